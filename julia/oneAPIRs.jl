@@ -1,0 +1,3 @@
+module oneAPIRs
+
+end

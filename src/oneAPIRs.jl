@@ -1,0 +1,1 @@
+include("../julia/oneAPIRs.jl")
