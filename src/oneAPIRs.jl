@@ -1,1 +1,1 @@
-include("../julia/oneAPIRs.jl")
+Base.include(@__MODULE__, "../julia/oneAPIRs.jl")
