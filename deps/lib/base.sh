@@ -1,0 +1,46 @@
+# What every script starts from: strict mode, the checkout, the cache, and messages.
+# Messages go to stderr, so that stdout holds only what the caller asked for.
+
+set -euo pipefail
+shopt -s inherit_errexit nullglob
+
+root=$(CDPATH='' cd -P -- "${BASH_SOURCE[0]%/*}/../.." && pwd)
+
+say() { printf 'oneAPIRs: %s\n' "$*" >&2; }
+
+die() {
+    say "$@"
+    exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+# A short name for the text on stdin.
+digest() { sha256sum | cut -c1-12; }
+
+# Prints a variable as rust/settings reads it: without the spaces and the quotes around it.
+setting() {
+    local text=${!1:-} trimmed='^[[:space:]]*(.*[^[:space:]])?[[:space:]]*$'
+    [[ $text =~ $trimmed ]] && text=${BASH_REMATCH[1]}
+    if [[ $text == \"*\" || $text == \'*\' ]]; then
+        [[ ${text:1:-1} =~ $trimmed ]] && text=${BASH_REMATCH[1]}
+    fi
+    printf '%s' "$text"
+}
+
+# The same folder as `Settings::cache_dir`.
+cache_folder() {
+    local folder
+    if folder=$(setting ONEAPI_CACHE_DIR) && [[ $folder ]]; then
+        :
+    elif folder=$(setting XDG_CACHE_HOME) && [[ $folder ]]; then
+        folder+=/oneAPIRs
+    elif folder=$(setting HOME) && [[ $folder ]]; then
+        folder+=/.cache/oneAPIRs
+    else
+        die "there is no home folder to keep a cache in. Set ONEAPI_CACHE_DIR to a folder that you can write to."
+    fi
+    realpath --canonicalize-missing -- "$folder"
+}
+
+cache=$(cache_folder)
