@@ -1,0 +1,57 @@
+"""
+The Level Zero names that programs use: the kinds of memory, device pointers and command queues.
+"""
+module oneL0
+
+export ZePtr, ZE_NULL, ZeCommandQueue
+public DeviceBuffer, SharedBuffer, HostBuffer
+
+abstract type AbstractBuffer end
+
+"Memory that only the device can touch. It is the fastest kind, and the default."
+struct DeviceBuffer <: AbstractBuffer end
+
+"Memory that migrates to whichever of the host and the device touches it."
+struct SharedBuffer <: AbstractBuffer end
+
+"Pinned host memory, which the device reaches over its bus."
+struct HostBuffer <: AbstractBuffer end
+
+"""
+    ZePtr{T}
+
+The address of a `T` in memory that the device can reach. Unlike a `Ptr`, the host cannot load
+through it.
+"""
+primitive type ZePtr{T} 64 end
+
+ZePtr{T}(address::Union{Int, UInt, ZePtr}) where {T} = Base.bitcast(ZePtr{T}, address)
+
+"The null [`ZePtr`](@ref)."
+const ZE_NULL = ZePtr{Cvoid}(0)
+
+Base.UInt(p::ZePtr) = Base.bitcast(UInt, p)
+Base.Int(p::ZePtr) = Base.bitcast(Int, p)
+Base.convert(::Type{ZePtr{T}}, p::Union{Int, UInt, ZePtr}) where {T} = ZePtr{T}(p)
+Base.convert(::Type{I}, p::ZePtr) where {I <: Union{Int, UInt}} = I(p)
+Base.unsafe_convert(::Type{ZePtr{T}}, p::ZePtr) where {T} = ZePtr{T}(p)
+Base.eltype(::Type{ZePtr{T}}) where {T} = T
+
+Base.:(==)(p::ZePtr, q::ZePtr) = UInt(p) == UInt(q)
+Base.isless(p::ZePtr, q::ZePtr) = UInt(p) < UInt(q)
+Base.hash(p::ZePtr, seed::UInt) = hash(UInt(p), seed)
+Base.:+(p::ZePtr{T}, bytes::Integer) where {T} = ZePtr{T}(UInt(p) + bytes % UInt)
+Base.:+(bytes::Integer, p::ZePtr) = p + bytes
+Base.:-(p::ZePtr{T}, bytes::Integer) where {T} = ZePtr{T}(UInt(p) - bytes % UInt)
+Base.:-(p::ZePtr, q::ZePtr) = UInt(p) - UInt(q)
+Base.show(io::IO, p::ZePtr) = print(io, typeof(p), "(", repr(UInt(p)), ")")
+
+"""
+    ZeCommandQueue(context(), device(); priority = :normal)
+
+A stream on a native command queue, for `@oneapi queue=` and for libraries that need a queue's
+handle. It runs its work in order and never batches.
+"""
+function ZeCommandQueue end
+
+end
