@@ -1,0 +1,3 @@
+//! A strict, portable Level Zero driver.
+
+pub mod engine;
