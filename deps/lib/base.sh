@@ -43,4 +43,13 @@ cache_folder() {
     realpath --canonicalize-missing -- "$folder"
 }
 
+# Makes the path in a variable absolute, for the programs that are started in other folders.
+anchor() {
+    local path
+    path=$(setting "$1")
+    [[ -z $path || $path == /* ]] || export "$1=$PWD/$path"
+}
+
+anchor ONEAPI_CACHE_DIR
+anchor ONEAPI_LIBRARY_DIR
 cache=$(cache_folder)

@@ -2,7 +2,7 @@
 # came of it, so that finding nothing to do takes milliseconds and needs no cargo.
 
 libraries_sources() {
-    cd "$root"
+    cd "$root" || return
     printf '%s\n' "${RUSTFLAGS:-}"
     find Cargo.toml Cargo.lock rust -regex 'rust/[^/]*/\(tests\|benches\|examples\)' -prune -o -type f -print0 |
         LC_ALL=C sort -z | xargs -0 cksum

@@ -156,6 +156,14 @@ end
     end
 end
 
+@testset "relative folders still hold after Julia changes its own" begin
+    with_fake_julia("echo \"\$ONEAPI_CACHE_DIR|\$ONEAPI_LIBRARY_DIR\"") do machine
+        env = ["ONEAPI_CACHE_DIR" => "cache", "ONEAPI_LIBRARY_DIR" => "bin"]
+        result = launch(machine; env, dir = machine.folder)
+        @test result.out == "$(machine.folder)/cache|$(machine.folder)/bin\n"
+    end
+end
+
 @testset "the package loads beside the user's project, and ~/.julia is only read" begin
     with_machine() do machine
         symlink(joinpath(Sys.BINDIR, "julia"), joinpath(machine, "bin/julia"))

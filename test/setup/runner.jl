@@ -82,3 +82,18 @@ end
     @test_throws "exited with 1" julia_output("exit(1)")
     @test_throws "the child leaked" run_julia("print(\"LE\", \"AK\")")
 end
+
+@testset "the leak checker watches a child, but its table is not the child's output" begin
+    if haskey(ENV, "ZEL_ENABLE_BASIC_LEAK_CHECKER")
+        code = """
+            loader = Libc.Libdl.dlopen(ENV["ONEAPI_LOADER_LIBRARY"])
+            ccall(Libc.Libdl.dlsym(loader, :zeInit), Cint, (Cint,), 0)
+            """
+        env = ["ONEAPI_DEVICE" => "null"]
+        raw = run_captured(addenv(`$(Base.julia_cmd()) --startup-file=no -e $code`, env...))
+        @test occursin("zeContextDestroy", raw.out * raw.err)
+        @test run_julia(code; env) == (; ok = true, exitcode = 0, out = "", err = "")
+    else
+        @test_skip "needs the loader"
+    end
+end

@@ -14,6 +14,9 @@ const WITHOUT_LOADER = Pair{
     "ZEL_ENABLE_BASIC_LEAK_CHECKER" => nothing,
 ]
 
+# The leak checker prints this at every exit, clean or not.
+const LEAK_CHECKER_TABLE = r"Check balance of create/destroy calls\n-+\n(?: +.*ze\w+ = \d.*\n)+"
+
 """
     run_julia(code; env = [], flags = [], timeout = 300) -> (; ok, exitcode, out, err)
 
@@ -32,7 +35,8 @@ function run_julia(code::AbstractString; env = (), flags = (), timeout::Real = 3
     result = run_captured(addenv(julia, variables); timeout)
     output = result.out * result.err
     occursin("LEAK", output) && error("the child leaked:\n$output")
-    return result
+    out, err = replace.((result.out, result.err), LEAK_CHECKER_TABLE => "")
+    return (; result..., out, err)
 end
 
 "The standard output of `code`, which is run as by [`run_julia`](@ref) and must succeed."
