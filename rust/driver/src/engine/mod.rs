@@ -22,6 +22,7 @@
 //! - In the steady state, a queue's and a marker's calls do not allocate on Rust's heap.
 
 mod command;
+pub mod cuda;
 
 use std::any::Any;
 use std::time::Duration;

@@ -1,0 +1,219 @@
+//! Which graph runs a chain of launches. This is policy, and makes no call to CUDA.
+//!
+//! Changing a node's arguments costs an eighth of a direct launch, changing its kernel some two
+//! thirds, and instantiating a graph as much as forty launches. So a sequence of kernels gets a
+//! graph of its own only when it comes back; until then it rewrites the *spare* graph of its form.
+//!
+//! Instantiation is paid for from a balance that launches add to. That bounds its share of the
+//! time for any program, and when the balance is short and there is no spare, launches go direct.
+
+#![forbid(unsafe_code)]
+
+/// The most graphs that a queue keeps.
+const CAPACITY: usize = 64;
+/// How many sequences are remembered, to notice one that comes back.
+const SIGHTINGS: usize = 512;
+/// The balance at first, and at most: enough for the phases of a short loop, with no delay.
+const FULL_BALANCE: usize = 16 * price(32);
+
+/// The launches that pay for one graph. By then it has cost a tenth of launching them directly.
+const fn price(nodes: usize) -> usize {
+    128 + 10 * nodes
+}
+
+/// What cannot be changed in a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Form {
+    pub nodes: usize,
+    /// Whether a grid is set up before the one ahead of it has ended.
+    pub early: bool,
+}
+
+struct Entry<G> {
+    graph: G,
+    form: Form,
+    /// A hash of the kernels that it last ran. Any graph of the right form can run a chain, so a
+    /// collision costs only time.
+    sequence: u64,
+    spare: bool,
+    last_use: u64,
+}
+
+pub(super) struct GraphCache<G> {
+    entries: Vec<Entry<G>>,
+    sightings: Vec<u64>,
+    balance: usize,
+    clock: u64,
+}
+
+impl<G> GraphCache<G> {
+    pub fn new() -> Self {
+        Self {
+            entries: Vec::new(),
+            sightings: Vec::new(),
+            balance: FULL_BALANCE,
+            clock: 0,
+        }
+    }
+
+    /// The graph to update and launch, or none if the chain should be launched directly.
+    pub fn choose<E>(
+        &mut self,
+        form: Form,
+        sequence: u64,
+        instantiate: impl FnOnce() -> Result<G, E>,
+    ) -> Result<Option<&mut G>, E> {
+        self.clock += 1;
+        self.balance = (self.balance + form.nodes).min(FULL_BALANCE);
+        let mut index = self.position(|entry| entry.form == form && entry.sequence == sequence);
+        if index.is_none() {
+            let recurs = self.sight(sequence);
+            index = self.position(|entry| entry.form == form && entry.spare);
+            if (recurs || index.is_none()) && self.pay(form) {
+                index = Some(self.insert(Entry {
+                    graph: instantiate()?,
+                    form,
+                    sequence,
+                    spare: index.is_none(),
+                    last_use: 0,
+                }));
+            }
+        }
+        Ok(index.map(|index| {
+            let entry = &mut self.entries[index];
+            (entry.sequence, entry.last_use) = (sequence, self.clock);
+            &mut entry.graph
+        }))
+    }
+
+    fn position(&self, wanted: impl Fn(&Entry<G>) -> bool) -> Option<usize> {
+        self.entries.iter().position(wanted)
+    }
+
+    /// Notes a sequence, and says whether it was seen lately.
+    fn sight(&mut self, sequence: u64) -> bool {
+        if self.sightings.contains(&sequence) {
+            return true;
+        }
+        match self.sightings.len() {
+            SIGHTINGS => self.sightings[self.clock as usize % SIGHTINGS] = sequence,
+            _ => self.sightings.push(sequence),
+        }
+        false
+    }
+
+    fn pay(&mut self, form: Form) -> bool {
+        let left = self.balance.checked_sub(price(form.nodes));
+        self.balance = left.unwrap_or(self.balance);
+        left.is_some()
+    }
+
+    fn insert(&mut self, entry: Entry<G>) -> usize {
+        if self.entries.len() == CAPACITY {
+            let stalest = (0..CAPACITY).min_by_key(|&index| self.entries[index].last_use);
+            self.entries.swap_remove(stalest.unwrap_or(0));
+        }
+        self.entries.push(entry);
+        self.entries.len() - 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+    use super::*;
+
+    /// What a program cost. A model graph is the list of its kernels.
+    #[derive(Debug, Default, PartialEq)]
+    struct Bill {
+        graphs: usize,
+        nodes_instantiated: usize,
+        kernels_changed: usize,
+        direct: usize,
+    }
+
+    fn run(
+        cache: &mut GraphCache<Vec<u64>>,
+        kernels: &[u64],
+        mut length: impl FnMut() -> usize,
+    ) -> Bill {
+        let (mut bill, mut rest) = (Bill::default(), kernels);
+        while let Some(chain) = rest.split_off(..length()) {
+            let (nodes, early) = (chain.len(), true);
+            let sequence = BuildHasherDefault::<DefaultHasher>::new().hash_one(chain);
+            let Ok(graph) = cache.choose(Form { nodes, early }, sequence, || {
+                bill.graphs += 1;
+                bill.nodes_instantiated += nodes;
+                Ok::<_, std::convert::Infallible>(chain.to_vec())
+            });
+            if let Some(graph) = graph {
+                bill.kernels_changed += graph.iter().zip(chain).filter(|(a, b)| a != b).count();
+                graph.copy_from_slice(chain);
+            } else {
+                bill.direct += nodes;
+            }
+            assert!(cache.entries.len() <= CAPACITY);
+        }
+        bill
+    }
+
+    fn a_loop(period: u64, launches: u64) -> Vec<u64> {
+        (0..launches).map(|i| i % period).collect()
+    }
+
+    fn random() -> impl FnMut() -> u64 {
+        let (hasher, mut count) = (BuildHasherDefault::<DefaultHasher>::new(), 0_u64);
+        move || {
+            count += 1;
+            hasher.hash_one(count)
+        }
+    }
+
+    #[test]
+    fn a_loop_that_divides_the_batch_needs_one_graph() {
+        let bill = run(&mut GraphCache::new(), &a_loop(2, 32_000), || 32);
+        assert_eq!((bill.graphs, bill.kernels_changed, bill.direct), (1, 0, 0));
+    }
+
+    #[test]
+    fn a_loop_that_does_not_divide_the_batch_settles_on_a_graph_for_each_phase() {
+        for period in [3, 7, 33, 61] {
+            let (mut cache, program) = (GraphCache::new(), a_loop(period, 32 * period * 20));
+            assert_eq!(run(&mut cache, &program, || 32).graphs, period as usize);
+            assert_eq!(run(&mut cache, &program, || 32), Bill::default());
+        }
+    }
+
+    #[test]
+    fn a_sequence_that_never_repeats_rewrites_one_graph() {
+        let mut random = random();
+        let program: Vec<u64> = (0..64_000).map(|_| random() % 5).collect();
+        let bill = run(&mut GraphCache::new(), &program, || 32);
+        assert_eq!((bill.graphs, bill.direct), (1, 0));
+    }
+
+    #[test]
+    fn instantiation_stays_under_an_eighth_of_direct_launching_whatever_comes_back() {
+        // As measured, in microseconds.
+        let share = |bill: Bill| {
+            (50 * bill.graphs + 4 * bill.nodes_instantiated) as f64 / (4.6 * 200_000.0)
+        };
+        let mut random = random();
+        for period in [65, 101, 257, 1009] {
+            let program = a_loop(period, 200_000);
+            assert!(share(run(&mut GraphCache::new(), &program, || 32)) < 0.125);
+            let ragged = || 2 + random() as usize % 31;
+            assert!(share(run(&mut GraphCache::new(), &program, ragged)) < 0.125);
+        }
+    }
+
+    #[test]
+    fn a_new_loop_displaces_graphs_that_are_no_longer_used() {
+        let mut cache = GraphCache::new();
+        run(&mut cache, &a_loop(201, 200_000), || 32);
+        let program = a_loop(7, 32 * 7 * 20);
+        run(&mut cache, &program, || 32);
+        assert_eq!(run(&mut cache, &program, || 32), Bill::default());
+    }
+}

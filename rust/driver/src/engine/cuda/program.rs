@@ -1,0 +1,248 @@
+//! From SPIR-V, by way of CUDA C, to kernels, and from an argument block to CUDA's parameters.
+
+use std::ffi::{CString, c_void};
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUfunction_attribute};
+use oneapi_nvrtc::{Nvrtc, Target};
+
+use super::call::{Handle, cuda, cuda_value};
+use super::context::{Card, Stream};
+use crate::engine::{Error, Kernel, KernelProperties, Parameter, ParameterKind, Program, Result};
+
+pub(super) struct Compiler {
+    nvrtc: Arc<Nvrtc>,
+    target: Target,
+}
+
+impl Compiler {
+    pub fn new(nvrtc: Arc<Nvrtc>, target: Target) -> Self {
+        Self { nvrtc, target }
+    }
+
+    pub fn identity(&self) -> String {
+        let ((major, minor), translator) = (self.nvrtc.version(), spirv_cuda::REVISION);
+        format!(
+            "{:?}, NVRTC {major}.{minor}, translator {translator}",
+            self.target
+        )
+    }
+
+    /// Whether its kernels wait for the grid before them, and so may be started early.
+    pub fn awaits_previous_grid(&self) -> bool {
+        matches!(self.target, Target::Cubin(90..) | Target::Ptx(90..))
+    }
+
+    pub fn compile(&self, spirv: &[u32]) -> Result<Vec<u8>> {
+        let source = spirv_cuda::translate(spirv).map_err(|e| Error::Build(e.to_string()))?;
+        let binary = self
+            .nvrtc
+            .compile(&source, self.target, spirv_cuda::NVRTC_OPTIONS);
+        binary.map_err(|e| Error::Build(e.to_string()))
+    }
+}
+
+/// Code on the card. Graphs that have named its kernels keep it loaded.
+pub(super) struct Module {
+    card: &'static Card,
+    handle: Handle<sys::CUmod_st>,
+}
+
+impl Module {
+    /// Loads a cubin, or PTX that ends in a zero byte.
+    pub fn load(card: &'static Card, image: &[u8]) -> Result<Arc<Self>> {
+        card.enter()?;
+        // SAFETY: the image is NVRTC's or our own, whole, so it says where it ends.
+        let handle = Handle(unsafe { cuda_value!(cuModuleLoadData(image.as_ptr().cast())) }?);
+        Ok(Arc::new(Self { card, handle }))
+    }
+
+    pub fn function(self: &Arc<Self>, symbol: &str) -> Result<Function> {
+        self.card.enter()?;
+        let symbol = CString::new(symbol).map_err(|e| Error::Build(e.to_string()))?;
+        // SAFETY: the module is live, and the symbol a C string.
+        let raw = unsafe { cuda_value!(cuModuleGetFunction(self.handle.0, symbol.as_ptr())) }?;
+        Ok(Function {
+            handle: Handle(raw),
+            module: self.clone(),
+        })
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: each of its functions holds it, and a kernel outlives its launches.
+        self.card
+            .release(|| unsafe { sys::cuModuleUnload(self.handle.0) });
+    }
+}
+
+pub(super) struct Function {
+    handle: Handle<sys::CUfunc_st>,
+    pub module: Arc<Module>,
+}
+
+impl Function {
+    /// No other function has this number for as long as the module is loaded.
+    pub fn id(&self) -> usize {
+        self.handle.0.addr()
+    }
+
+    /// Describes a launch, in the form that a graph's node takes.
+    pub fn call(
+        &self,
+        groups: [u32; 3],
+        items: [u32; 3],
+        arguments: &mut [*mut c_void],
+    ) -> CUDA_KERNEL_NODE_PARAMS {
+        CUDA_KERNEL_NODE_PARAMS {
+            func: self.handle.0,
+            gridDimX: groups[0],
+            gridDimY: groups[1],
+            gridDimZ: groups[2],
+            blockDimX: items[0],
+            blockDimY: items[1],
+            blockDimZ: items[2],
+            sharedMemBytes: 0,
+            kernelParams: arguments.as_mut_ptr(),
+            extra: null_mut(),
+            kern: null_mut(),
+            ctx: null_mut(),
+        }
+    }
+
+    fn attribute(&self, attribute: CUfunction_attribute) -> Result<u32> {
+        // SAFETY: the function is live.
+        unsafe { cuda_value!(cuFuncGetAttribute(attribute, self.handle.0)) }.map(i32::cast_unsigned)
+    }
+}
+
+/// Launches a kernel by itself.
+///
+/// # Safety
+/// `call` must point to the function's arguments, and the kernel must be safe to run with them.
+pub(super) unsafe fn launch(stream: &Stream, call: &CUDA_KERNEL_NODE_PARAMS) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        cuda!(cuLaunchKernel(
+            call.func,
+            call.gridDimX,
+            call.gridDimY,
+            call.gridDimZ,
+            call.blockDimX,
+            call.blockDimY,
+            call.blockDimZ,
+            call.sharedMemBytes,
+            stream.raw(),
+            call.kernelParams,
+            null_mut(),
+        ))
+    }
+}
+
+pub(super) struct CudaProgram {
+    module: Arc<Module>,
+    binary: Vec<u8>,
+}
+
+impl CudaProgram {
+    pub fn load(card: &'static Card, binary: &[u8]) -> Result<Self> {
+        let binary = binary.to_vec();
+        match Module::load(card, &binary) {
+            Ok(module) => Ok(Self { module, binary }),
+            Err(Error::Failed(log)) => Err(Error::Build(log)),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl Program for CudaProgram {
+    fn binary(&self) -> Result<Vec<u8>> {
+        Ok(self.binary.clone())
+    }
+
+    fn kernel(&self, name: &str, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
+        use CUfunction_attribute::*;
+        let function = self.module.function(&spirv_cuda::symbol(name))?;
+        let properties = KernelProperties {
+            max_items: function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            sub_group_size: 32,
+            local_memory: function.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
+            private_memory: function.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+        };
+        Ok(Box::new(CudaKernel {
+            function,
+            parameters: parameters.into(),
+            properties,
+        }))
+    }
+}
+
+pub(super) struct CudaKernel {
+    pub function: Function,
+    parameters: Box<[Parameter]>,
+    properties: KernelProperties,
+}
+
+impl Kernel for CudaKernel {
+    fn properties(&self) -> KernelProperties {
+        self.properties
+    }
+}
+
+/// A launch with its kernel and its argument block.
+#[derive(Clone, Copy)]
+pub(super) struct Work<'a> {
+    pub kernel: &'a CudaKernel,
+    pub groups: [u32; 3],
+    pub items: [u32; 3],
+    pub block: &'a [u8],
+}
+
+/// Room for the arguments of one launch, which is kept so that launching allocates nothing.
+#[derive(Default)]
+pub(super) struct Arguments {
+    block: Vec<u8>,
+    pointers: Vec<*mut c_void>,
+}
+
+// SAFETY: the pointers lead only into `block`.
+unsafe impl Send for Arguments {}
+
+impl Arguments {
+    /// Describes `work` to CUDA. The description holds until the next call.
+    pub fn describe(&mut self, work: Work) -> CUDA_KERNEL_NODE_PARAMS {
+        let Work { kernel, block, .. } = work;
+        block.clone_into(&mut self.block);
+        let mut local_bytes = 0_u32;
+        for parameter in kernel
+            .parameters
+            .iter()
+            .filter(|p| p.kind == ParameterKind::Local)
+        {
+            // The size that was asked for gives way to the offset that the kernel takes.
+            let size = parameter
+                .of(block)
+                .first_chunk()
+                .copied()
+                .map_or(0, u32::from_le_bytes);
+            let offset = local_bytes.next_multiple_of(spirv_cuda::LOCAL_ALIGNMENT);
+            self.block[parameter.offset..][..4].copy_from_slice(&offset.to_le_bytes());
+            local_bytes = offset + size;
+        }
+        let start = self.block.as_mut_ptr();
+        let pointers = kernel
+            .parameters
+            .iter()
+            .map(|p| start.wrapping_add(p.offset).cast());
+        self.pointers.clear();
+        self.pointers.extend(pointers);
+        CUDA_KERNEL_NODE_PARAMS {
+            sharedMemBytes: local_bytes,
+            ..kernel
+                .function
+                .call(work.groups, work.items, &mut self.pointers)
+        }
+    }
+}
