@@ -5,5 +5,6 @@ Run Julia code on a GPU, or on the CPU, through Level Zero. Start with [`oneArra
 module oneAPIRs
 
 include("runtime/runtime.jl")
+include("device/device.jl")
 
 end

@@ -1,0 +1,30 @@
+# What a kernel can call: arrays, indices, barriers, atomics, printing, and the methods that stand
+# in for those of Base that cannot run on a device.
+
+using Core: LLVMPtr
+using Random: Random
+
+export oneDeviceArray, oneDeviceVector, oneDeviceMatrix, oneLocalArray
+export get_work_dim, get_global_id, get_global_size, get_global_offset, get_global_linear_id
+export get_local_id, get_local_size, get_enqueued_local_size, get_local_linear_id
+export get_group_id, get_num_groups
+export get_sub_group_id, get_sub_group_local_id, get_sub_group_size, get_max_sub_group_size
+export get_num_sub_groups, get_enqueued_num_sub_groups, sub_group_shuffle, sub_group_shuffle_xor
+export barrier, sub_group_barrier
+public AS, LOCAL_MEM_FENCE, GLOBAL_MEM_FENCE
+public atomic_add!, atomic_sub!, atomic_inc!, atomic_dec!, atomic_min!, atomic_max!
+public atomic_and!, atomic_or!, atomic_xor!, atomic_xchg!, atomic_cmpxchg!
+public @atomic, @print, @println, @printf
+
+include("intrinsic.jl")
+include("pointer.jl")
+include("array.jl")
+include("indices.jl")
+include("cooperation.jl")
+include("atomics.jl")
+include("printing.jl")
+include("random.jl")
+include("elementary.jl")
+include("float32.jl")
+include("int128.jl")
+include("heapless.jl")

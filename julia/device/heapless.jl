@@ -1,0 +1,35 @@
+# Stand-ins for the parts of Base that use the heap or the C library.
+
+# A kernel builds a string only as the message of an exception, which is never compiled. Without
+# these, inference would still work through all of Base's printing for every new kernel.
+@noinline heap_string()::String = Base.inferencebarrier("")
+
+@device_override Base.string(@nospecialize(pieces...)) = heap_string()
+@device_override Base.print_to_string(@nospecialize(pieces...)) = heap_string()
+@device_override Base.repr(@nospecialize(value)) = heap_string()
+
+@device_override Base.unaliascopy(::AbstractArray) = throw(ArgumentError(
+    "the arrays overlap, and a kernel cannot make a copy",
+))
+
+# Base sends long tuples through a vector.
+@device_override Base.map(f::F, t::Base.Any32) where {F} = ntuple(i -> f(t[i]), Val(length(t)))
+@device_override Base.map(f::F, t::Base.Any32, u::Base.Any32) where {F} = ntuple(
+    i -> f(t[i], u[i]),
+    Val(min(length(t), length(u))),
+)
+
+# `reinterpret` of a struct copies between two `Ref`s.
+@device_override function Base.memcpy(to::Ptr, from::Ptr, bytes::Integer)
+    for i in 1:bytes
+        unsafe_store!(Ptr{UInt8}(to), unsafe_load(Ptr{UInt8}(from), i), i)
+    end
+    return Ptr{Cvoid}(to)
+end
+
+@device_override function Base.memset(to::Ptr, byte, bytes::Integer)
+    for i in 1:bytes
+        unsafe_store!(Ptr{UInt8}(to), byte % UInt8, i)
+    end
+    return Ptr{Cvoid}(to)
+end

@@ -1,0 +1,28 @@
+# Division of 128-bit integers, which no device has. The compiler builds their other operations from
+# pairs of 64-bit words.
+
+function long_division(x::UInt128, y::UInt128)::NTuple{2, UInt128}
+    iszero(y) && throw(DivideError())
+    if iszero((x | y) >> 64)
+        return divrem(x % UInt64, y % UInt64)
+    end
+    quotient = zero(UInt128)
+    for bit in (leading_zeros(y) - leading_zeros(x)):-1:0
+        multiple = y << (bit % UInt)
+        fits = multiple <= x
+        x -= ifelse(fits, multiple, zero(x))
+        quotient = quotient << 1 | fits
+    end
+    return quotient, x
+end
+
+unsigned_division(x::Int128, y::Int128) = long_division(abs(x) % UInt128, abs(y) % UInt128)
+
+@device_override Base.div(x::UInt128, y::UInt128) = long_division(x, y)[1]
+@device_override Base.rem(x::UInt128, y::UInt128) = long_division(x, y)[2]
+@device_override Base.rem(x::Int128, y::Int128) = flipsign(unsigned_division(x, y)[2] % Int128, x)
+
+@device_override function Base.div(x::Int128, y::Int128)
+    (x == typemin(Int128)) & (y == -1) && throw(DivideError())
+    return flipsign(unsigned_division(x, y)[1] % Int128, x ⊻ y)
+end

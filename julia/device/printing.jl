@@ -1,0 +1,77 @@
+# Printing from kernels. An item appends a record to its stream's buffer: the 8-byte id of a format,
+# then the values, padded to a multiple of 8 bytes. The host formats the records at its next wait.
+
+"Text that is known when a kernel is compiled, and takes no room in a record."
+struct Literal{text} end
+
+"Marks the values of a record as the arguments of a C format."
+struct CFormat{text} end
+
+record_size(::Type{T}) where {T} = 8 + cld(sizeof(T), 8) * 8
+
+const OUTPUT_HEADER = 8
+
+@inline function write_record(values::Vararg{Any, N}) where {N}
+    buffer = @intrinsic output_buffer()::LLVMPtr{UInt32, AS.CrossWorkgroup}
+    capacity = load_element(buffer, 2)
+    bytes = record_size(typeof(values)) % UInt32
+    # A full buffer is claimed no further, or its count could wrap round.
+    @intrinsic(atomic_load(buffer)::UInt32) < capacity || return nothing
+    start = atomic_add!(buffer, bytes)
+    # Leave room for an id of zero, by which the host sees that records were dropped.
+    Int(start) + bytes + 8 <= capacity || return nothing
+    record = advance(buffer, OUTPUT_HEADER + start)
+    store_element!(retype(UInt64, record), @intrinsic(format_id(typeof(values))::UInt64), 1)
+    @intrinsic pointerset(advance(record, 8), values, 1, 8)::typeof(record)
+    return nothing
+end
+
+"The expressions that give a printed argument's pieces, with its literal text made `Literal`s."
+function print_pieces(argument)::Vector{Any}
+    Meta.isexpr(argument, :string) && return mapreduce(print_pieces, vcat, argument.args)
+    argument isa Union{String, Char} && return [Literal{Symbol(argument)}()]
+    argument isa QuoteNode && return [Literal{Symbol(argument.value)}()]
+    return [argument]
+end
+
+function print_call(prefix::Vector, arguments)::Expr
+    pieces = mapreduce(print_pieces, vcat, arguments; init = Any[])
+    return esc(:($write_record($(prefix...), $(pieces...))))
+end
+
+"""
+    @print(values...)
+
+Print from a kernel. The values may be literal or interpolated strings, literal symbols, and any
+isbits values. The text appears on `stdout` at the stream's next wait. As in oneAPI.jl, floats print
+as with `%f`, a `Bool` as 0 or 1, and an `Int8` as a character.
+"""
+macro print(values...)
+    return print_call([], values)
+end
+
+"Like [`@print`](@ref), with a newline at the end."
+macro println(values...)
+    return print_call([], (values..., "\n"))
+end
+
+"One conversion of a C format: its flags, width and precision, and then its letter."
+const C_CONVERSION = r"(%[-+ #0]*\d*(?:\.\d*)?)(?:hh|h|ll|l|z|j|t)?([diuoxXcspfFeEgGaA%])"
+
+"""
+    @printf("format", values...)
+
+Print from a kernel with a C format, which must be a literal. The length modifiers, as in `%ld`, are
+optional: each value's own type decides. `%s` takes a literal string or any isbits value.
+"""
+macro printf(format, values...)
+    format isa String || throw(ArgumentError("@printf needs a literal string as its format"))
+    '%' in replace(format, C_CONVERSION => "") &&
+        throw(ArgumentError("@printf does not know a conversion in $(repr(format))"))
+    wanted = count(conversion -> conversion[2] != "%", eachmatch(C_CONVERSION, format))
+    wanted == length(values) ||
+        throw(ArgumentError("$(repr(format)) takes $wanted values, not $(length(values))"))
+    any(value -> Meta.isexpr(value, :string), values) &&
+        throw(ArgumentError("@printf takes no interpolated strings; use @print for those"))
+    return print_call([CFormat{Symbol(format)}()], values)
+end
