@@ -10,12 +10,14 @@ use cudarc::driver::sys::{self, CUdevice, CUevent_flags, CUresult, CUstream_flag
 
 use super::builtin::Builtins;
 use super::call::{Handle, check, cuda, cuda_value};
+use super::disposal::{Disposal, Waste};
 use crate::engine::{Priority, Result};
 
 pub(super) struct Card {
     device: CUdevice,
     /// The most items of a grid that may be set up while the one before it runs.
     pub early_items: u64,
+    pub disposal: Disposal,
     /// Made at first use: that takes a fraction of a second, and some of the card's memory.
     context: OnceLock<Handle<sys::CUctx_st>>,
     builtins: OnceLock<Builtins>,
@@ -26,6 +28,7 @@ impl Card {
         Self {
             device,
             early_items,
+            disposal: Disposal::default(),
             context: OnceLock::new(),
             builtins: OnceLock::new(),
         }
@@ -41,10 +44,17 @@ impl Card {
         unsafe { cuda!(cuCtxSetCurrent(context.0)) }
     }
 
-    /// Frees something in the context. If the card is lost, there is nothing left to free.
+    /// Destroys something in the context. If the card is lost, there is nothing left to do.
     pub fn release(&self, free: impl FnOnce() -> CUresult) {
         if self.enter().is_ok() {
             free();
+        }
+    }
+
+    /// The same, for what cannot be freed without waiting for the card.
+    pub fn discard(&self, waste: Waste) {
+        if self.enter().is_ok() {
+            self.disposal.add(waste);
         }
     }
 
@@ -77,6 +87,7 @@ impl Stream {
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: it takes only numbers.
         let handle = Handle(unsafe { cuda_value!(cuStreamCreateWithPriority(flags, priority)) }?);
+        card.disposal.watch(handle.0);
         Ok(Self { card, handle })
     }
 
@@ -102,6 +113,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        self.card.disposal.forget(self.raw());
         // SAFETY: it is not used again, and CUDA lets its work finish.
         self.card
             .release(|| unsafe { sys::cuStreamDestroy_v2(self.raw()) });

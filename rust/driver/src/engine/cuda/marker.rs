@@ -22,8 +22,13 @@ impl CudaMarker {
 
 impl Marker for CudaMarker {
     fn wait(&self, timeout: Duration) -> Result<bool> {
-        self.event.card.enter()?;
-        self.event.wait(timeout)
+        let card = self.event.card;
+        card.enter()?;
+        let reached = self.event.wait(timeout)?;
+        if reached {
+            card.disposal.free_if_idle();
+        }
+        Ok(reached)
     }
 
     fn time(&self) -> Result<u64> {

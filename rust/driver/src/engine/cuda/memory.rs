@@ -1,23 +1,20 @@
 //! Device memory, managed memory for the shared kind, and pinned memory for the host kind.
 
-use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use cudarc::driver::sys::{self, CUmemAttach_flags};
 
 use super::call::{cuda, cuda_value};
 use super::context::Card;
+use super::disposal::Waste;
 use crate::engine::{Error, Memory, MemoryKind, Result};
-
-/// Bytes of managed memory in the process, any of which may move to any card.
-static MANAGED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) struct Allocation {
     card: &'static Card,
-    kind: MemoryKind,
-    base: usize,
+    address: usize,
     bytes: usize,
-    alignment: usize,
+    /// What it becomes when it is dropped.
+    remains: Option<Waste>,
 }
 
 impl Allocation {
@@ -28,80 +25,98 @@ impl Allocation {
         alignment: usize,
     ) -> Result<Self> {
         card.enter()?;
-        let allocate = |bytes| {
-            let base = allocate(kind, bytes)?;
-            Ok(Self {
-                card,
-                kind,
-                base,
-                bytes,
-                alignment,
-            })
+        let with_slack = |slack| {
+            let (base, remains) = match allocate(kind, bytes + slack) {
+                Err(Error::OutOfMemory(_)) if card.disposal.free_now() => {
+                    allocate(kind, bytes + slack)
+                }
+                outcome => outcome,
+            }?;
+            let (address, remains) = (base.next_multiple_of(alignment), Some(remains));
+            Ok((
+                address - base <= slack,
+                Self {
+                    card,
+                    address,
+                    bytes,
+                    remains,
+                },
+            ))
         };
         // CUDA takes no alignment, but what it gives is seldom too little.
-        let exact = allocate(bytes)?;
-        if exact.address() == exact.base {
-            return Ok(exact);
+        if let (true, allocation) = with_slack(0)? {
+            return Ok(allocation);
         }
-        drop(exact);
-        allocate(bytes + alignment)
+        with_slack(alignment).map(|(_, allocation)| allocation)
     }
 
     pub fn bytes(&self) -> usize {
-        self.base + self.bytes - self.address()
+        self.bytes
     }
-}
-
-fn allocate(kind: MemoryKind, bytes: usize) -> Result<usize> {
-    match kind {
-        // SAFETY: it takes only a number.
-        MemoryKind::Device => Ok(unsafe { cuda_value!(cuMemAlloc_v2(bytes)) }? as usize),
-        MemoryKind::Host => {
-            let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
-            // SAFETY: it takes only numbers.
-            Ok(unsafe { cuda_value!(cuMemHostAlloc(bytes, flags)) }? as usize)
-        }
-        MemoryKind::Shared => allocate_managed(bytes),
-    }
-}
-
-/// CUDA grants more managed memory than the card has, and using it can then hang the card. So all
-/// of it must fit in what is free, as if none had moved there yet.
-fn allocate_managed(bytes: usize) -> Result<usize> {
-    let (mut free, mut total) = (0, 0);
-    // SAFETY: both point to integers.
-    unsafe { cuda!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
-    let claim = |held: usize| held.checked_add(bytes).filter(|&sum| sum <= free);
-    if let Err(held) = MANAGED_BYTES.fetch_update(Relaxed, Relaxed, claim) {
-        return Err(Error::OutOfMemory(format!(
-            "{bytes} bytes of shared memory, with the {held} in use, exceed the card's {free} free"
-        )));
-    }
-    let flags = CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
-    // SAFETY: it takes only numbers.
-    let address = unsafe { cuda_value!(cuMemAllocManaged(bytes, flags)) };
-    if address.is_err() {
-        MANAGED_BYTES.fetch_sub(bytes, Relaxed);
-    }
-    Ok(address? as usize)
 }
 
 impl Memory for Allocation {
     fn address(&self) -> usize {
-        self.base.next_multiple_of(self.alignment)
+        self.address
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        self.card.release(|| match self.kind {
-            // SAFETY: memory outlives the commands that use it.
-            MemoryKind::Host => unsafe { sys::cuMemFreeHost(self.base as *mut c_void) },
-            // SAFETY: as above.
-            _ => unsafe { sys::cuMemFree_v2(self.base as u64) },
-        });
-        if self.kind == MemoryKind::Shared {
-            MANAGED_BYTES.fetch_sub(self.bytes, Relaxed);
+        if let Some(remains) = self.remains.take() {
+            self.card.discard(remains);
         }
+    }
+}
+
+fn allocate(kind: MemoryKind, bytes: usize) -> Result<(usize, Waste)> {
+    Ok(match kind {
+        MemoryKind::Device => {
+            // SAFETY: it takes only a number.
+            let address = unsafe { cuda_value!(cuMemAlloc_v2(bytes)) }? as usize;
+            (address, Waste::Device { address })
+        }
+        MemoryKind::Host => {
+            let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+            // SAFETY: it takes only numbers.
+            let address = unsafe { cuda_value!(cuMemHostAlloc(bytes, flags)) }? as usize;
+            (address, Waste::Host { address, bytes })
+        }
+        MemoryKind::Shared => {
+            let (_claim, flags) = (Claim::new(bytes)?, CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL);
+            // SAFETY: it takes only numbers.
+            let address = unsafe { cuda_value!(cuMemAllocManaged(bytes, flags as u32)) }? as usize;
+            (address, Waste::Managed { address, _claim })
+        }
+    })
+}
+
+/// Bytes of managed memory in the process, any of which may move to any card.
+static MANAGED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// A share of [`MANAGED_BYTES`].
+///
+/// CUDA grants more managed memory than the card has, and using it can then hang the card. So all
+/// of it must fit in what is free, as if none had moved there yet.
+pub(super) struct Claim(usize);
+
+impl Claim {
+    fn new(bytes: usize) -> Result<Self> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: both point to integers.
+        unsafe { cuda!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        let add = |held: usize| held.checked_add(bytes).filter(|&sum| sum <= free);
+        match MANAGED_BYTES.fetch_update(Relaxed, Relaxed, add) {
+            Ok(_) => Ok(Self(bytes)),
+            Err(held) => Err(Error::OutOfMemory(format!(
+                "{bytes} bytes of shared memory, with the {held} in use, exceed the card's {free} free"
+            ))),
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        MANAGED_BYTES.fetch_sub(self.0, Relaxed);
     }
 }

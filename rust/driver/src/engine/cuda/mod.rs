@@ -8,6 +8,7 @@ mod call;
 mod clock;
 mod context;
 mod copy;
+mod disposal;
 mod graph;
 mod graph_cache;
 mod marker;

@@ -9,6 +9,7 @@ use oneapi_nvrtc::{Nvrtc, Target};
 
 use super::call::{Handle, cuda, cuda_value};
 use super::context::{Card, Stream};
+use super::disposal::Waste;
 use crate::engine::{Error, Kernel, KernelProperties, Parameter, ParameterKind, Program, Result};
 
 pub(super) struct Compiler {
@@ -72,9 +73,8 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        // SAFETY: each of its functions holds it, and a kernel outlives its launches.
-        self.card
-            .release(|| unsafe { sys::cuModuleUnload(self.handle.0) });
+        // Each of its functions holds it, and a kernel outlives its launches.
+        self.card.discard(Waste::Module(Handle(self.handle.0)));
     }
 }
 
