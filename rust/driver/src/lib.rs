@@ -1,3 +1,25 @@
 //! A strict, portable Level Zero driver.
+//!
+//! It is asynchronous like a GPU's driver, and refuses, with a description, whatever a GPU's driver
+//! forbids or silently gets wrong. From the top down:
+//!
+//! - `api`: the C entry points, which turn pointers and handles into objects.
+//! - `list`, `event`, `program`, `memory`, `context`, `device`: the objects and their rules.
+//! - `order`: what comes after what, what is still in use, and what must be held back.
+//! - [`engine`]: what runs the work.
 
+mod api;
+mod context;
+mod device;
 pub mod engine;
+mod event;
+mod fault;
+mod list;
+mod memory;
+mod order;
+mod program;
+mod refusal;
+mod spirv;
+mod table;
+
+pub use api::entry_points;

@@ -4,6 +4,16 @@ use std::ffi::{c_char, c_void};
 
 use crate::constants::*;
 
+/// A structure that starts like [`ze_base_desc_t`].
+///
+/// # Safety
+/// It does, and `STYPE` marks this type and no other.
+pub unsafe trait Structure {
+    const STYPE: ze_structure_type_t;
+
+    fn stype(&self) -> ze_structure_type_t;
+}
+
 macro_rules! structures {
     ($($name:ident $(($stype:ident, $next:ty))? { $($field:ident: $kind:ty,)* })*) => {
         $(
@@ -13,6 +23,17 @@ macro_rules! structures {
                 $(pub stype: ze_structure_type_t, pub pNext: $next,)?
                 $(pub $field: $kind,)*
             }
+
+            $(
+                // SAFETY: the two fields come first, just above.
+                unsafe impl Structure for $name {
+                    const STYPE: ze_structure_type_t = $stype;
+
+                    fn stype(&self) -> ze_structure_type_t {
+                        self.stype
+                    }
+                }
+            )?
 
             impl Default for $name {
                 #[allow(clippy::needless_update)]

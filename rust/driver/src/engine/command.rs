@@ -16,6 +16,14 @@ pub struct Batch<'a> {
     pub arguments: &'a [u8],
 }
 
+impl Batch<'_> {
+    /// No commands.
+    pub const EMPTY: Self = Self {
+        commands: &[],
+        arguments: &[],
+    };
+}
+
 /// One thing for a device to do.
 #[derive(Clone, Copy)]
 pub enum Command {

@@ -23,11 +23,16 @@
 
 mod command;
 pub mod cuda;
+mod host;
+mod null;
+mod opencl;
+mod select;
 
 use std::any::Any;
 use std::time::Duration;
 
 pub use command::{Batch, Command, KernelRef, Launch, Parameter, ParameterKind, Pattern};
+pub(crate) use select::select;
 
 /// Why an engine could not do something. The text reaches the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +45,15 @@ pub enum Error {
     Failed(String),
     /// The device is gone for good, as after a fault in a kernel.
     Lost(String),
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn text(&self) -> &str {
+        let (Self::OutOfMemory(text) | Self::Build(text) | Self::Failed(text) | Self::Lost(text)) =
+            self;
+        text
+    }
 }
 
 /// The outcome of an engine's call.

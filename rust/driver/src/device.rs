@@ -1,0 +1,100 @@
+//! The process's devices: those of the one engine that was chosen, as the profile shows them.
+
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicU64;
+
+use level_zero_sys::*;
+use oneapi_settings::{Profile, Settings};
+
+use crate::refusal::Result;
+use crate::table::Kind;
+use crate::{engine, fault};
+
+/// A bad setting leaves no device, and [`Discovery::remarks`] says why.
+static PROFILE: LazyLock<Option<Profile>> = LazyLock::new(|| Settings::from_env().ok()?.profile);
+static DISCOVERY: LazyLock<Discovery> = LazyLock::new(Discovery::run);
+
+/// The largest allocation without relaxed limits, and the largest that a plain kernel addresses.
+pub const SMALL_ALLOCATION: u64 = 4 << 30;
+
+/// Whether the driver is of API 1.3: no in-order lists, list synchronisation or list appending.
+pub fn is_legacy() -> bool {
+    *PROFILE == Some(Profile::Legacy)
+}
+
+/// Whether a regular list can be appended to an immediate one.
+pub fn appends_lists() -> bool {
+    !matches!(*PROFILE, Some(Profile::Legacy | Profile::NoBatching))
+}
+
+/// What starting the engine gave.
+pub struct Discovery {
+    pub devices: Vec<Device>,
+    /// Why engines were passed over or failed, one a line.
+    pub remarks: String,
+}
+
+impl Discovery {
+    /// Starts the engine, the first time.
+    pub fn get() -> &'static Self {
+        &DISCOVERY
+    }
+
+    fn run() -> Self {
+        let settings = Settings::from_env().map_err(|error| error.to_string());
+        let settings = settings.and_then(|settings| fault::Plan::new(&settings).map(|_| settings));
+        let (devices, remarks) = match settings {
+            Ok(settings) => engine::select(&settings),
+            Err(reason) => (Vec::new(), vec![reason]),
+        };
+        Self {
+            devices: devices.into_iter().enumerate().map(Device::new).collect(),
+            remarks: remarks.join("\n"),
+        }
+    }
+}
+
+pub struct Device {
+    pub index: usize,
+    pub engine: Box<dyn engine::Device>,
+    /// The engine's, less what the profile takes away.
+    pub properties: engine::Properties,
+    /// Bytes of device and shared memory that are allocated.
+    pub allocated: AtomicU64,
+}
+
+impl Device {
+    fn new((index, engine): (usize, Box<dyn engine::Device>)) -> Self {
+        let mut properties = engine.properties().clone();
+        if *PROFILE == Some(Profile::IrisXe) {
+            properties.float64 = false;
+            properties.max_items = properties.max_items.min(512);
+            properties.max_items_per_dim = properties.max_items_per_dim.map(|items| items.min(512));
+            properties.local_memory = properties.local_memory.min(64 << 10);
+        }
+        Self {
+            index,
+            engine,
+            properties,
+            allocated: AtomicU64::new(0),
+        }
+    }
+
+    pub fn get(handle: ze_device_handle_t) -> Result<&'static Self> {
+        let (index, generation) = Kind::Device.split(handle.0);
+        let device = Discovery::get()
+            .devices
+            .get(index)
+            .filter(|_| generation == 0);
+        device.ok_or_else(|| Kind::Device.unknown(handle.0))
+    }
+
+    pub fn handle(&self) -> ze_device_handle_t {
+        ze_device_handle_t(Kind::Device.handle(self.index, 0))
+    }
+
+    /// The largest allocation that needs no relaxed limits.
+    pub fn max_allocation(&self) -> u64 {
+        self.properties.memory.min(SMALL_ALLOCATION)
+    }
+}

@@ -1,0 +1,236 @@
+//! Allocations, and the rules for the ranges that commands name.
+//!
+//! An [`Allocation`] outlives its memory for as long as a kernel's argument remembers it. That
+//! tells a stale argument from a new allocation at the same address.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use crate::context::Home;
+use crate::device::Device;
+use crate::engine::{self, Command, MemoryKind, Pattern};
+use crate::order::Usage;
+use crate::refusal::{Result, refuse, require};
+
+const MIN_ALIGNMENT: usize = 64;
+const MAX_ALIGNMENT: usize = 64 << 10;
+
+/// What a program asks to have allocated.
+pub struct Request {
+    pub kind: MemoryKind,
+    pub device: &'static Device,
+    pub bytes: usize,
+    /// A power of two, or zero for any.
+    pub alignment: usize,
+    /// Whether it carries the relaxed-limits descriptor.
+    pub relaxed: bool,
+}
+
+pub struct Allocation {
+    pub base: usize,
+    pub bytes: usize,
+    pub kind: MemoryKind,
+    pub device: &'static Device,
+    pub usage: Usage,
+    freed: AtomicBool,
+    memory: Mutex<Option<Box<dyn engine::Memory>>>,
+}
+
+impl Allocation {
+    pub fn new(request: &Request) -> Result<Self> {
+        let &Request {
+            kind,
+            device,
+            bytes,
+            alignment,
+            relaxed,
+        } = request;
+        require!(
+            bytes > 0,
+            ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+            "an allocation cannot be empty"
+        );
+        require!(
+            relaxed || bytes as u64 <= device.max_allocation(),
+            ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+            "{bytes} bytes exceed maxMemAllocSize, {}, without the relaxed-limits descriptor",
+            device.max_allocation()
+        );
+        require!(
+            alignment == 0 || alignment.is_power_of_two() && alignment <= MAX_ALIGNMENT,
+            ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT,
+            "the alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"
+        );
+        let (charge, total) = (charge(kind, bytes), device.properties.memory);
+        let add = |allocated: u64| allocated.checked_add(charge).filter(|&sum| sum <= total);
+        if let Err(allocated) = device.allocated.fetch_update(Relaxed, Relaxed, add) {
+            refuse!(
+                ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                "{bytes} bytes do not fit beside the {allocated} allocated of {total}"
+            );
+        }
+        let memory = device
+            .engine
+            .allocate(kind, bytes, alignment.max(MIN_ALIGNMENT));
+        let memory = memory.inspect_err(|_| _ = device.allocated.fetch_sub(charge, Relaxed))?;
+        Ok(Self {
+            base: memory.address(),
+            bytes,
+            kind,
+            device,
+            usage: Usage::new(),
+            freed: AtomicBool::new(false),
+            memory: Mutex::new(Some(memory)),
+        })
+    }
+
+    /// Marks the allocation as freed, and gives up its memory.
+    pub fn release(&self) -> Option<Box<dyn engine::Memory>> {
+        self.freed.store(true, Relaxed);
+        let memory = self.memory.lock().take()?;
+        self.device
+            .allocated
+            .fetch_sub(charge(self.kind, self.bytes), Relaxed);
+        Some(memory)
+    }
+
+    pub fn is_freed(&self) -> bool {
+        self.freed.load(Relaxed)
+    }
+
+    pub fn contains(&self, address: usize) -> bool {
+        address.wrapping_sub(self.base) < self.bytes
+    }
+
+    /// Refuses another device's own memory.
+    pub fn check_reach(&self, device: &Device) -> Result<()> {
+        require!(
+            self.kind != MemoryKind::Device || std::ptr::eq(self.device, device),
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "the memory at {:#x} belongs to another device",
+            self.base
+        );
+        Ok(())
+    }
+}
+
+/// How much of the device's memory an allocation takes.
+fn charge(kind: MemoryKind, bytes: usize) -> u64 {
+    if kind == MemoryKind::Host {
+        0
+    } else {
+        bytes as u64
+    }
+}
+
+/// A valid command on memory, with the allocations that it touches.
+pub struct Transfer {
+    pub command: Command,
+    pub touches: [Option<Arc<Allocation>>; 2],
+}
+
+impl Transfer {
+    pub fn copy(home: &Home, destination: usize, source: usize, bytes: usize) -> Result<Self> {
+        let touches = [
+            range(home, destination, bytes)?,
+            range(home, source, bytes)?,
+        ];
+        require!(
+            destination.abs_diff(source) >= bytes,
+            ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
+            "the {bytes} bytes at {source:#x} overlap those at {destination:#x}"
+        );
+        let [pageable_destination, pageable_source] = touches.each_ref().map(Option::is_none);
+        let command = Command::Copy {
+            destination,
+            source,
+            bytes,
+            pageable_destination,
+            pageable_source,
+        };
+        Ok(Self { command, touches })
+    }
+
+    pub fn fill(home: &Home, destination: usize, pattern: &[u8], bytes: usize) -> Result<Self> {
+        let (length, limit) = (pattern.len(), home.device.properties.max_fill_pattern);
+        let Some(pattern) = Pattern::new(pattern).filter(|_| length <= limit) else {
+            refuse!(
+                ZE_RESULT_ERROR_INVALID_SIZE,
+                "a pattern of {length} bytes is not a power of two up to {limit}"
+            );
+        };
+        require!(
+            bytes.is_multiple_of(length),
+            ZE_RESULT_ERROR_INVALID_SIZE,
+            "{bytes} bytes are not a whole number of patterns of {length}"
+        );
+        Self::write(
+            home,
+            destination,
+            bytes,
+            length,
+            Command::Fill {
+                destination,
+                bytes,
+                pattern,
+            },
+        )
+    }
+
+    pub fn timestamp(home: &Home, destination: usize) -> Result<Self> {
+        Self::write(home, destination, 8, 8, Command::Timestamp { destination })
+    }
+
+    fn write(
+        home: &Home,
+        address: usize,
+        bytes: usize,
+        alignment: usize,
+        command: Command,
+    ) -> Result<Self> {
+        let allocation = range(home, address, bytes)?;
+        require!(
+            allocation.is_some(),
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "{address:#x} is not allocated in this context, or was freed"
+        );
+        require!(
+            address.is_multiple_of(alignment),
+            ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT,
+            "{address:#x} is not aligned to the {alignment} bytes written at a time"
+        );
+        Ok(Self {
+            command,
+            touches: [allocation, None],
+        })
+    }
+}
+
+/// The allocation that holds a whole range, or none if the range is pageable memory.
+fn range(home: &Home, address: usize, bytes: usize) -> Result<Option<Arc<Allocation>>> {
+    require!(
+        address != 0,
+        ZE_RESULT_ERROR_INVALID_NULL_POINTER,
+        "the address is null"
+    );
+    require!(
+        bytes > 0,
+        ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+        "the range is empty"
+    );
+    let allocation = home.context.find(address);
+    let end = allocation
+        .as_ref()
+        .map_or(isize::MAX as usize, |found| found.base + found.bytes);
+    require!(
+        bytes <= end.saturating_sub(address),
+        ZE_RESULT_ERROR_INVALID_SIZE,
+        "the {bytes} bytes at {address:#x} run past the end of their memory"
+    );
+    if let Some(allocation) = &allocation {
+        allocation.check_reach(home.device)?;
+    }
+    Ok(allocation)
+}

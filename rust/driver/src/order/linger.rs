@@ -1,0 +1,69 @@
+//! Makes unordered commands really overtake each other.
+//!
+//! A command of a list with no order lingers in its feed, and those that linger together run last
+//! first. They go on when something waits for one of them, or else after a moment, for which one
+//! thread is started when first needed. It sleeps while nothing lingers.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use super::feed::Feed;
+use crate::refusal::{Result, refuse};
+
+const MOMENT: Duration = Duration::from_millis(2);
+
+struct Watch {
+    feeds: Vec<Weak<Feed>>,
+    started: bool,
+}
+
+static WATCH: Mutex<Watch> = Mutex::new(Watch {
+    feeds: Vec::new(),
+    started: false,
+});
+static ON_WATCH: Condvar = Condvar::new();
+
+/// Sees to it that the commands about to linger in a feed are released.
+pub fn watch(feed: &Arc<Feed>) -> Result<()> {
+    let mut watch = WATCH.lock();
+    if !watch.started {
+        if let Err(error) = std::thread::Builder::new()
+            .name("ze-linger".into())
+            .spawn(sweep)
+        {
+            refuse!(
+                ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+                "cannot start a thread: {error}"
+            );
+        }
+        watch.started = true;
+    }
+    if watch
+        .feeds
+        .last()
+        .is_none_or(|last| last.as_ptr() != Arc::as_ptr(feed))
+    {
+        watch.feeds.push(Arc::downgrade(feed));
+    }
+    ON_WATCH.notify_one();
+    Ok(())
+}
+
+/// Releases whatever lingers now. The caller holds no feed and no signal.
+pub fn release_all() {
+    let feeds = std::mem::take(&mut WATCH.lock().feeds);
+    feeds
+        .iter()
+        .filter_map(Weak::upgrade)
+        .for_each(|feed| feed.release_unless_held());
+}
+
+fn sweep() {
+    loop {
+        ON_WATCH.wait_while(&mut WATCH.lock(), |watch| watch.feeds.is_empty());
+        std::thread::sleep(MOMENT);
+        release_all();
+    }
+}

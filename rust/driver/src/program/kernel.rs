@@ -1,0 +1,208 @@
+//! A kernel handle: an entry point, with the group size and arguments of its next launch.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use level_zero_sys::*;
+
+use super::Module;
+use super::arguments::Arguments;
+use crate::engine::{self, Batch, Command, KernelProperties, KernelRef, Launch};
+use crate::list::List;
+use crate::order::{Action, Events, Operation, Usage};
+use crate::refusal::{Result, refuse, require};
+use crate::table::{Kind, Table};
+
+pub static KERNELS: Table<Kernel> = Table::new(Kind::Kernel);
+
+/// The most scratch memory for one group.
+const MAX_GROUP_SCRATCH: u64 = 1 << 20;
+/// A group of this size keeps a GPU busy and a CPU's vector loop long.
+const SUGGESTED_ITEMS: u32 = 256;
+
+pub struct Kernel {
+    engine: Box<dyn engine::Kernel>,
+    module: Arc<Module>,
+    arguments: Arguments,
+    items: [u32; 3],
+    needs_indirect_access: bool,
+    has_indirect_access: bool,
+    pub required_items: Option<[u32; 3]>,
+    pub properties: KernelProperties,
+    /// Bytes that each item is said to spill.
+    pub spill: u32,
+    pub usage: Usage,
+}
+
+impl Kernel {
+    pub fn new(module: Arc<Module>, name: &CStr) -> Result<Self> {
+        let Some(entry) = module
+            .interface
+            .entries
+            .iter()
+            .find(|entry| *entry.name == *name)
+        else {
+            refuse!(
+                ZE_RESULT_ERROR_INVALID_KERNEL_NAME,
+                "the module has no kernel {name:?}"
+            );
+        };
+        let name = name.to_string_lossy();
+        let engine = module.program.kernel(&name, &entry.parameters)?;
+        let mut properties = engine.properties();
+        properties.max_items = properties
+            .max_items
+            .min(module.home.device.properties.max_items);
+        properties.sub_group_size = properties
+            .sub_group_size
+            .clamp(1, properties.max_items.max(1));
+        Ok(Self {
+            engine,
+            arguments: Arguments::new(entry),
+            items: entry.required_items.unwrap_or([1; 3]),
+            needs_indirect_access: entry.indirect,
+            has_indirect_access: false,
+            required_items: entry.required_items,
+            properties,
+            spill: named_spill(&name).unwrap_or(0),
+            usage: Usage::new(),
+            module,
+        })
+    }
+
+    pub fn argument_count(&self) -> usize {
+        self.arguments.count()
+    }
+
+    /// See [`Arguments::set`].
+    #[inline]
+    pub fn set_argument(&mut self, index: usize, bytes: usize, value: Option<&[u8]>) -> Result<()> {
+        self.arguments.set(&self.module, index, bytes, value)
+    }
+
+    pub fn set_indirect_access(&mut self, flags: ze_kernel_indirect_access_flags_t) -> Result<()> {
+        const ALL: u32 = ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST
+            | ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE
+            | ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED;
+        require!(
+            flags & !ALL == 0,
+            ZE_RESULT_ERROR_INVALID_ENUMERATION,
+            "{flags:#x} are not indirect-access flags"
+        );
+        self.has_indirect_access = flags != 0;
+        Ok(())
+    }
+
+    pub fn set_items(&mut self, items: [u32; 3]) -> Result<()> {
+        let limits = self.module.home.device.properties.max_items_per_dim;
+        require!(
+            within(items, limits) && volume(items) <= self.properties.max_items.into(),
+            ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+            "a group of {items:?} is empty, or beyond {limits:?} or this kernel's {} items",
+            self.properties.max_items
+        );
+        if let Some(required) = self.required_items {
+            require!(
+                items == required,
+                ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+                "the kernel requires a group of {required:?}, not {items:?}"
+            );
+        }
+        self.items = items;
+        Ok(())
+    }
+
+    /// A group size that divides the global size.
+    pub fn suggest_items(&self, global: [u32; 3]) -> Result<[u32; 3]> {
+        require!(
+            !global.contains(&0),
+            ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION,
+            "the global size {global:?} is empty"
+        );
+        let limits = self.module.home.device.properties.max_items_per_dim;
+        let mut room = self.properties.max_items.min(SUGGESTED_ITEMS);
+        let divisors = std::array::from_fn(|dim| {
+            let items = (1..=room.min(limits[dim]))
+                .rfind(|&items| global[dim].is_multiple_of(items))
+                .unwrap_or(1);
+            room /= items;
+            items
+        });
+        Ok(self.required_items.unwrap_or(divisors))
+    }
+
+    /// Appends a launch, which captures the group size and the arguments.
+    #[inline]
+    pub fn launch(&self, list: &mut List, groups: [u32; 3], events: Events) -> Result<()> {
+        list.home().admit(&self.module.home, "kernel")?;
+        self.check_launch(groups)?;
+        let arguments = self.arguments.block();
+        let launch = Launch {
+            // SAFETY: the lease below keeps the kernel until the command has ended or is gone.
+            kernel: unsafe { KernelRef::new(&*self.engine) },
+            groups,
+            items: self.items,
+            block_start: 0,
+            block_bytes: arguments.len(),
+        };
+        let action = Action::Run(Batch {
+            commands: &[Command::Launch(launch)],
+            arguments,
+        });
+        list.append(Operation { action, events }, self.spill, |track| {
+            track.lease(&self.usage);
+            self.arguments.lease(track);
+        })
+    }
+
+    #[inline]
+    fn check_launch(&self, groups: [u32; 3]) -> Result<()> {
+        let device = &self.module.home.device.properties;
+        require!(
+            within(groups, device.max_groups),
+            ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION,
+            "{groups:?} groups are none, or beyond {:?}",
+            device.max_groups
+        );
+        let local = self.arguments.check()? + u64::from(self.properties.local_memory);
+        require!(
+            local <= device.local_memory.into(),
+            ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+            "a group needs {local} bytes of local memory, and the device has {}",
+            device.local_memory
+        );
+        require!(
+            self.has_indirect_access || !self.needs_indirect_access,
+            ZE_RESULT_ERROR_INVALID_KERNEL_ATTRIBUTE_VALUE,
+            "the kernel reaches memory through an address that is no pointer argument, so it needs the indirect-access flags"
+        );
+        require!(
+            self.spill == 0 || u64::from(self.spill) * volume(self.items) <= MAX_GROUP_SCRATCH,
+            ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+            "a group of {:?} that spills {} bytes an item needs more than 1 MiB of scratch memory",
+            self.items,
+            self.spill
+        );
+        Ok(())
+    }
+}
+
+fn within(shape: [u32; 3], limits: [u32; 3]) -> bool {
+    (0..3).all(|dim| shape[dim].wrapping_sub(1) < limits[dim])
+}
+
+fn volume(shape: [u32; 3]) -> u64 {
+    shape
+        .into_iter()
+        .map(u64::from)
+        .fold(1, u64::saturating_mul)
+}
+
+/// No engine has a GPU's scratch memory, so a test asks for it by name: `spills_4096`, say.
+fn named_spill(name: &str) -> Option<u32> {
+    let (_, rest) = name.split_once("spills_")?;
+    rest.split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
+}

@@ -1,0 +1,116 @@
+//! Finds kernels that reach global memory other than through a pointer argument.
+//!
+//! A GPU keeps such memory resident only if the kernel declares indirect access; a CPU would never
+//! notice. A value is *rooted* if it may derive from a pointer argument or a variable, and an access
+//! through a global pointer that is not rooted is indirect. Whatever is not followed exactly, such
+//! as private memory and calls, counts as rooted, so a kernel is never accused falsely.
+
+use std::collections::{HashMap, HashSet};
+
+use rspirv::dr::{Function, Instruction, Module};
+use rspirv::spirv::{Op, StorageClass, Word};
+
+use super::ids;
+use super::types::Types;
+
+/// The functions that make an indirect access, themselves or through those that they call.
+pub fn functions(module: &Module, types: &Types) -> HashSet<Word> {
+    let values = module.all_inst_iter();
+    let classes = values
+        .filter_map(|value| Some((value.result_id?, types.storage_class(value.result_type?)?)));
+    let pointers = Pointers(classes.collect());
+    let rooted = rooted(module, &pointers);
+    let is_indirect = |instruction: &Instruction| {
+        accessed(instruction)
+            .is_some_and(|pointer| pointers.is_global(pointer) && !rooted.contains(&pointer))
+    };
+    let mut direct = Vec::new();
+    let mut callers = Graph::new();
+    for (id, function) in module
+        .functions
+        .iter()
+        .filter_map(|function| Some((function.def_id()?, function)))
+    {
+        direct.extend(body(function).any(is_indirect).then_some(id));
+        let calls =
+            body(function).filter(|instruction| instruction.class.opcode == Op::FunctionCall);
+        for callee in calls.filter_map(|call| ids(call).next()) {
+            callers.entry(callee).or_default().push(id);
+        }
+    }
+    reach(direct, &callers)
+}
+
+/// The storage class of each value that is a pointer.
+struct Pointers(HashMap<Word, StorageClass>);
+
+impl Pointers {
+    fn is_global(&self, value: Word) -> bool {
+        self.0.get(&value) == Some(&StorageClass::CrossWorkgroup)
+    }
+
+    /// Whether what is loaded through it comes from outside the kernel.
+    fn leads_outside(&self, value: Word) -> bool {
+        self.is_global(value) || self.0.get(&value) == Some(&StorageClass::Input)
+    }
+}
+
+type Graph = HashMap<Word, Vec<Word>>;
+
+fn rooted(module: &Module, pointers: &Pointers) -> HashSet<Word> {
+    let kernels: HashSet<Word> = module
+        .entry_points
+        .iter()
+        .filter_map(|entry| ids(entry).next())
+        .collect();
+    let is_pointer = |id: &Word| pointers.0.contains_key(id);
+    let globals = module
+        .types_global_values
+        .iter()
+        .filter_map(|global| global.result_id);
+    let mut roots: Vec<Word> = globals.filter(is_pointer).collect();
+    let mut users = Graph::new();
+    for function in &module.functions {
+        let is_kernel = function.def_id().is_some_and(|id| kernels.contains(&id));
+        let parameters = function
+            .parameters
+            .iter()
+            .filter_map(|parameter| parameter.result_id);
+        roots.extend(parameters.filter(|id| !is_kernel || is_pointer(id)));
+        for instruction in body(function) {
+            let Some(result) = instruction.result_id else {
+                continue;
+            };
+            match (instruction.class.opcode, accessed(instruction)) {
+                (_, Some(pointer)) if pointers.leads_outside(pointer) => {}
+                (_, Some(_)) | (Op::Variable | Op::FunctionCall | Op::Undef, _) => {
+                    roots.push(result)
+                }
+                _ => ids(instruction)
+                    .for_each(|operand| users.entry(operand).or_default().push(result)),
+            }
+        }
+    }
+    reach(roots, &users)
+}
+
+/// The pointer that an instruction reads or writes through.
+fn accessed(instruction: &Instruction) -> Option<Word> {
+    let accesses = matches!(instruction.class.opcode, Op::Load | Op::Store)
+        || instruction.class.opname.starts_with("Atomic");
+    ids(instruction).next().filter(|_| accesses)
+}
+
+fn body(function: &Function) -> impl Iterator<Item = &Instruction> {
+    function.blocks.iter().flat_map(|block| &block.instructions)
+}
+
+fn reach(mut frontier: Vec<Word>, graph: &Graph) -> HashSet<Word> {
+    let mut reached = HashSet::new();
+    while let Some(id) = frontier.pop() {
+        if reached.insert(id) {
+            frontier.extend(graph.get(&id).into_iter().flatten());
+        }
+    }
+    reached
+}

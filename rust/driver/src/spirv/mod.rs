@@ -1,0 +1,216 @@
+//! What the API's rules need to know about a SPIR-V module: its kernels and their parameters.
+//!
+//! Reading a module also checks its grammar and its ids, because the engines' compilers crash on
+//! damage that they do not expect. Nothing here recurses, so nesting has no limit.
+
+#![forbid(unsafe_code)]
+
+mod indirect;
+mod types;
+
+use std::collections::HashMap;
+use std::ffi::CString;
+
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{
+    AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Word,
+};
+
+use crate::engine::Parameter;
+use types::Types;
+
+/// The specification's limit on a module's id bound.
+const MAX_IDS: Word = 4_194_303;
+
+/// What a module needs and offers.
+pub struct Interface {
+    pub entries: Vec<EntryPoint>,
+    pub needs_float16: bool,
+    pub needs_float64: bool,
+}
+
+pub struct EntryPoint {
+    pub name: CString,
+    pub parameters: Vec<Parameter>,
+    /// The group size that it was compiled for, if any.
+    pub required_items: Option<[u32; 3]>,
+    /// Whether it surely reaches global memory other than through a pointer argument.
+    pub indirect: bool,
+}
+
+impl EntryPoint {
+    /// The length of an argument block.
+    pub fn block_bytes(&self) -> usize {
+        self.parameters
+            .last()
+            .map_or(0, |last| last.offset + last.bytes)
+    }
+}
+
+impl Interface {
+    /// Fails with a line for the build log.
+    pub fn read(words: &[Word]) -> Result<Self, String> {
+        let module = parse(words).map_err(|reason| format!("the SPIR-V is damaged: {reason}"))?;
+        let model = module
+            .memory_model
+            .as_ref()
+            .map(|model| &model.operands[..]);
+        if model
+            != Some(&[
+                AddressingModel::Physical64.into(),
+                MemoryModel::OpenCL.into(),
+            ])
+        {
+            return Err("the module's memory model is not Physical64 OpenCL".into());
+        }
+        let types = Types::new(&module);
+        let functions = module
+            .functions
+            .iter()
+            .filter_map(|function| Some((function.def_id()?, function)));
+        let reader = Reader {
+            module: &module,
+            types,
+            functions: functions.collect(),
+        };
+        let indirect = indirect::functions(&module, &reader.types);
+        let entries = module
+            .entry_points
+            .iter()
+            .map(|entry| reader.entry_point(entry, |id| indirect.contains(&id)));
+        let entries: Vec<_> = entries.collect::<Result<_, _>>()?;
+        if entries.is_empty() {
+            return Err("the module has no kernel".into());
+        }
+        let needs = |wanted: Capability| {
+            module
+                .capabilities
+                .iter()
+                .any(|declared| declared.operands == [wanted.into()])
+        };
+        Ok(Self {
+            entries,
+            needs_float16: needs(Capability::Float16),
+            needs_float64: needs(Capability::Float64),
+        })
+    }
+}
+
+fn parse(words: &[Word]) -> Result<dr::Module, String> {
+    check_lengths(words)?;
+    let module = dr::load_words(words).map_err(|error| error.to_string())?;
+    let bound = module.header.as_ref().map_or(0, |header| header.bound);
+    if bound > MAX_IDS {
+        return Err(format!("its id bound, {bound}, is above {MAX_IDS}"));
+    }
+    let mut defined = vec![false; bound as usize];
+    for id in module
+        .all_inst_iter()
+        .filter_map(|instruction| instruction.result_id)
+    {
+        match defined.get_mut(id as usize) {
+            Some(defined) if id != 0 && !*defined => *defined = true,
+            _ => return Err(format!("id {id} is out of bounds or defined twice")),
+        }
+    }
+    let uses = module
+        .all_inst_iter()
+        .flat_map(|instruction| ids(instruction).chain(instruction.result_type));
+    if let Some(id) = uses
+        .into_iter()
+        .find(|&id| defined.get(id as usize) != Some(&true))
+    {
+        return Err(format!("id {id} is used but never defined"));
+    }
+    Ok(module)
+}
+
+/// Checks that the instructions fill the module exactly, which the parser takes on trust.
+fn check_lengths(words: &[Word]) -> Result<(), String> {
+    let mut rest = words.get(5..).ok_or("it is shorter than a header")?;
+    while let Some(first) = rest.first() {
+        let next = rest
+            .get((first >> 16) as usize..)
+            .filter(|next| next.len() < rest.len());
+        rest = next.ok_or_else(|| {
+            format!(
+                "the instruction at word {} has a wrong length",
+                words.len() - rest.len()
+            )
+        })?;
+    }
+    Ok(())
+}
+
+/// The ids among an instruction's operands.
+fn ids(instruction: &Instruction) -> impl Iterator<Item = Word> {
+    instruction.operands.iter().filter_map(Operand::id_ref_any)
+}
+
+struct Reader<'a> {
+    module: &'a dr::Module,
+    types: Types,
+    functions: HashMap<Word, &'a dr::Function>,
+}
+
+impl Reader<'_> {
+    fn entry_point(
+        &self,
+        entry: &Instruction,
+        is_indirect: impl Fn(Word) -> bool,
+    ) -> Result<EntryPoint, String> {
+        let [
+            Operand::ExecutionModel(ExecutionModel::Kernel),
+            Operand::IdRef(id),
+            Operand::LiteralString(name),
+            ..,
+        ] = &entry.operands[..]
+        else {
+            return Err("an entry point is not a kernel".into());
+        };
+        let function = self
+            .functions
+            .get(id)
+            .filter(|function| !function.blocks.is_empty());
+        let function = function.ok_or_else(|| format!("the kernel {name} has no body"))?;
+        let mut parameters = Vec::new();
+        let mut end = 0_usize;
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let Some((kind, bytes)) = self.types.parameter(parameter) else {
+                return Err(format!(
+                    "parameter {index} of {name} has a type that cannot be passed"
+                ));
+            };
+            let offset = end.next_multiple_of(8);
+            parameters.push(Parameter {
+                kind,
+                offset,
+                bytes,
+            });
+            end = offset + bytes;
+        }
+        Ok(EntryPoint {
+            name: CString::new(name.as_str()).map_err(|error| error.to_string())?,
+            parameters,
+            required_items: self.required_items(*id),
+            indirect: is_indirect(*id),
+        })
+    }
+
+    fn required_items(&self, function: Word) -> Option<[u32; 3]> {
+        use Operand::{IdRef, LiteralBit32};
+        self.module
+            .execution_modes
+            .iter()
+            .find_map(|mode| match mode.operands[..] {
+                [
+                    IdRef(id),
+                    Operand::ExecutionMode(ExecutionMode::LocalSize),
+                    LiteralBit32(x),
+                    LiteralBit32(y),
+                    LiteralBit32(z),
+                ] if id == function => Some([x, y, z]),
+                _ => None,
+            })
+    }
+}
