@@ -8,6 +8,7 @@ use parking_lot::RwLock;
 
 use crate::device::Device;
 use crate::memory::Allocation;
+use crate::order::Pinned;
 use crate::refusal::{Result, refuse, require};
 use crate::table::{Kind, Table, Verdict};
 
@@ -67,7 +68,7 @@ impl Context {
             "{address:#x} is interior to the allocation at {:#x}, all of which a GPU's driver would free",
             allocation.base
         );
-        let verdict = Verdict::new(allocation.usage.check_idle("allocation"))?;
+        let verdict = Verdict::new(allocation.usage.retire("allocation", Pinned::UntilRun))?;
         self.allocations.write().remove(&address);
         verdict.dispose(allocation.release());
         Ok(())

@@ -11,7 +11,7 @@ use level_zero_sys::*;
 use parking_lot::Mutex;
 
 use crate::context::{Context, Home};
-use crate::order::{self, Point, Points, Signal, Source, Track, Usage};
+use crate::order::{self, Pinned, Point, Points, Signal, Source, Track, Usage};
 use crate::refusal::{Result, require};
 use crate::table::{Guard, Kind, Table};
 
@@ -250,9 +250,9 @@ impl Event {
         Ok(())
     }
 
-    pub fn check_idle(&self) -> Result<()> {
+    pub fn retire(&self) -> Result<()> {
         self.check_settled()?;
-        self.usage.check_idle("event")
+        self.usage.retire("event", Pinned::UntilRun)
     }
 }
 

@@ -5,6 +5,7 @@
 //! recorded until it is reset, which cannot happen in flight; so submitting it leases nothing.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use level_zero_sys::*;
 
@@ -12,7 +13,7 @@ use crate::context::Home;
 use crate::device;
 use crate::engine::{Batch, Priority};
 use crate::event::Event;
-use crate::order::{Action, Events, Operation, Points, Recording, Stream, Timeout, Track};
+use crate::order::{Action, Events, Ledger, Operation, Recording, Stream, Timeout, Track};
 use crate::refusal::{Result, refuse, require};
 use crate::table::{Kind, Table};
 
@@ -197,6 +198,11 @@ impl Queue {
                 "the list is given twice, so it would be in flight"
             );
             list.check_idle()?;
+            require!(
+                !list.ledger.is_spoiled(),
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                "memory or an event that the list names is gone; reset the list"
+            );
             rule(list)?;
             self.stream.reserve_scratch(list.spill)?;
         }
@@ -230,13 +236,13 @@ pub struct Regular {
     /// The most bytes that an item of any of its kernels spills.
     spill: u32,
     track: Track,
-    /// The end of its last submission.
-    submission: Points,
+    ledger: Arc<Ledger>,
 }
 
 impl Regular {
     pub fn new(home: Home, desc: &ze_command_list_desc_t) -> Result<Self> {
         check_ordinal(desc.commandQueueGroupOrdinal)?;
+        let ledger = Arc::<Ledger>::default();
         Ok(Self {
             home,
             in_order: desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0 && !device::is_legacy(),
@@ -245,8 +251,8 @@ impl Regular {
             recording: Recording::default(),
             waits: Vec::new(),
             spill: 0,
-            track: Track::recording(),
-            submission: Points::default(),
+            track: Track::recording(ledger.clone()),
+            ledger,
         })
     }
 
@@ -318,7 +324,7 @@ impl Regular {
                 signal: entry.signal,
             };
             stream.submit(Operation { action, events }, self.in_order, |track| {
-                track.note_in(&mut self.submission)
+                self.ledger.submit(track)
             })?;
         }
         Ok(())
@@ -340,7 +346,7 @@ impl Regular {
 
     fn check_idle(&self) -> Result<()> {
         require!(
-            self.submission.are_seen(),
+            !self.ledger.is_in_flight(),
             ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
             "the list is in flight: the host has not seen its last submission end"
         );

@@ -11,6 +11,8 @@
 mod api;
 mod constants;
 mod handles;
+#[cfg(test)]
+mod header;
 mod result;
 mod structures;
 

@@ -184,11 +184,8 @@ impl<T> Out<T> {
     {
         non_null(count.0)?;
         // SAFETY: see the module.
-        let room = if self.is_null() {
-            0
-        } else {
-            unsafe { *count.0 }.try_into().unwrap_or(0)
-        };
+        let room = (!self.is_null()).then(|| unsafe { *count.0 });
+        let room = room.and_then(|room| room.try_into().ok()).unwrap_or(0);
         let length = if room == 0 {
             values.len()
         } else {

@@ -45,7 +45,7 @@ pub fn zeEventCreate(
 }
 
 pub fn zeEventDestroy(event: ze_event_handle_t) -> Result<()> {
-    EVENTS.destroy(event.0, Event::check_idle)
+    EVENTS.destroy(event.0, Event::retire)
 }
 
 pub fn zeEventHostSignal(event: ze_event_handle_t) -> Result<()> {

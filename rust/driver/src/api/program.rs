@@ -8,6 +8,7 @@ use level_zero_sys::*;
 use super::boundary::{In, Out};
 use crate::context::Home;
 use crate::device;
+use crate::order::Pinned;
 use crate::program::{BUILD_LOGS, KERNELS, Kernel, MODULES, Module};
 use crate::refusal::{self, Result, refuse, require};
 
@@ -105,7 +106,9 @@ pub fn zeKernelCreate(
 }
 
 pub fn zeKernelDestroy(kernel: ze_kernel_handle_t) -> Result<()> {
-    KERNELS.destroy(kernel.0, |kernel| kernel.usage.check_idle("kernel"))
+    KERNELS.destroy(kernel.0, |kernel| {
+        kernel.usage.retire("kernel", Pinned::UntilReset)
+    })
 }
 
 pub fn zeKernelSetGroupSize(kernel: ze_kernel_handle_t, x: u32, y: u32, z: u32) -> Result<()> {

@@ -2,14 +2,12 @@
 
 use oneapi_settings::{DeviceChoice, Settings};
 
-use super::{Device, null, opencl};
+use super::{Device, cuda, null, opencl};
 
-/// Gives at least one device, or says why not.
+/// Gives its devices, or says why those that the machine has cannot be used.
 type Engine = fn(&Settings) -> Result<Vec<Box<dyn Device>>, String>;
 
-const CUDA: (&str, Engine) = ("no NVIDIA device", |_| {
-    Err("this build has no CUDA engine".into())
-});
+const CUDA: (&str, Engine) = ("no NVIDIA device", cuda::devices);
 const CPU: (&str, Engine) = ("no CPU device", opencl::devices);
 const NULL: (&str, Engine) = ("no null device", null::devices);
 
@@ -30,6 +28,7 @@ pub fn select(settings: &Settings) -> (Vec<Box<dyn Device>>, Vec<String>) {
     let mut remarks = Vec::new();
     for (lack, start) in engines {
         match start(settings) {
+            Ok(devices) if devices.is_empty() => remarks.push(format!("{lack} was found")),
             Ok(devices) => return (devices, remarks),
             Err(reason) => remarks.push(format!("{lack}: {reason}")),
         }

@@ -18,4 +18,4 @@ pub use feed::{Recording, resume};
 pub use signal::{Signal, Source, Timeout};
 pub use stream::{Action, Events, Operation, Stream};
 pub use timeline::{Point, Points};
-pub use usage::{Track, Usage};
+pub use usage::{Ledger, Pinned, Track, Usage};

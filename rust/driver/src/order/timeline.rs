@@ -40,6 +40,11 @@ impl Timeline {
         self.seen.load(Acquire) >= tick
     }
 
+    /// As [`Self::see`], for a timeline with no edges and one writer.
+    pub fn skip_to(&self, tick: u64) {
+        self.seen.store(tick, Release);
+    }
+
     pub fn add_edge(&self, tick: u64, cause: Cause) {
         self.edges.lock().push_back((tick, cause));
     }

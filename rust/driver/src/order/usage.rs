@@ -2,23 +2,63 @@
 //!
 //! A timeline and an object that it uses share a *lease*: the tick of the last use. Renewing it is
 //! a plain store, and it lapses by itself when that tick is seen, so a launch counts no references
-//! and finishing one costs nothing. A regular list is a timeline too, whose step ends at its reset.
+//! and finishing one costs nothing.
+//!
+//! A regular list is a timeline too, whose step ends at its reset. Until then it pins its kernels.
+//! Memory and events may go once it has run, but then it cannot run again.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 
 use parking_lot::Mutex;
 
 use super::timeline::{Cause, Point, Points, Timeline};
-use crate::refusal::{Result, refuse};
+use crate::refusal::{Result, refuse, require};
+
+/// What has become of a regular list since its reset.
+#[derive(Default)]
+pub struct Ledger {
+    submitted: AtomicBool,
+    /// The end of its last submission.
+    submission: Mutex<Points>,
+    /// Whether something that it names is gone.
+    spoiled: AtomicBool,
+}
+
+impl Ledger {
+    /// Notes that the list is in flight until the last step of `track` is seen.
+    pub fn submit(&self, track: &Track) {
+        track.note_in(&mut self.submission.lock());
+        self.submitted.store(true, Release);
+    }
+
+    pub fn is_in_flight(&self) -> bool {
+        self.submitted.load(Acquire) && !self.submission.lock().are_seen()
+    }
+
+    pub fn is_spoiled(&self) -> bool {
+        self.spoiled.load(Relaxed)
+    }
+
+    fn has_run(&self) -> bool {
+        self.submitted.load(Acquire) && self.submission.lock().are_seen()
+    }
+}
+
+/// How long a regular list pins an object that it names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pinned {
+    UntilRun,
+    UntilReset,
+}
 
 struct Lease {
     timeline: Arc<Timeline>,
     until: AtomicU64,
-    /// Whether the timeline is a regular list's.
-    recorded: bool,
+    /// If the timeline is a regular list's.
+    list: Option<Arc<Ledger>>,
 }
 
 impl Lease {
@@ -52,19 +92,26 @@ impl Usage {
         self.id
     }
 
-    /// Refuses while a command names the object, which is a `noun`.
-    pub fn check_idle(&self, noun: &str) -> Result<()> {
-        match self.leases.lock().iter().find(|lease| !lease.has_lapsed()) {
-            None => Ok(()),
-            Some(lease) if lease.recorded => refuse!(
+    /// Lets the object, which is a `noun`, go; or refuses because a command still names it.
+    pub fn retire(&self, noun: &str, pinned: Pinned) -> Result<()> {
+        let leases = self.leases.lock();
+        let running = || leases.iter().filter(|lease| !lease.has_lapsed());
+        for lease in running() {
+            let Some(list) = lease.list.as_ref().filter(|list| !list.is_in_flight()) else {
+                refuse!(
+                    ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
+                    "a command in flight names the {noun}: the host has not seen it end"
+                );
+            };
+            require!(
+                pinned == Pinned::UntilRun && list.has_run(),
                 ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
                 "a regular list names the {noun}, and has not been reset"
-            ),
-            Some(_) => refuse!(
-                ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
-                "a command in flight names the {noun}: the host has not seen it end"
-            ),
+            );
         }
+        let lists = running().filter_map(|lease| lease.list.as_ref());
+        lists.for_each(|list| list.spoiled.store(true, Relaxed));
+        Ok(())
     }
 }
 
@@ -73,23 +120,27 @@ impl Usage {
 pub struct Track {
     timeline: Arc<Timeline>,
     tick: u64,
-    recorded: bool,
+    list: Option<Arc<Ledger>>,
     leases: HashMap<u64, Arc<Lease>, BuildHasherDefault<IdHasher>>,
 }
 
 impl Track {
     /// The track of a regular list, with its first step begun.
-    pub fn recording() -> Self {
+    pub fn recording(ledger: Arc<Ledger>) -> Self {
         Self {
             tick: 1,
-            recorded: true,
+            list: Some(ledger),
             ..Self::default()
         }
     }
 
     /// Lets go of all that a regular list has named.
     pub fn restart(&mut self) {
-        self.timeline.see(self.tick);
+        self.timeline.skip_to(self.tick);
+        if let Some(ledger) = &self.list {
+            ledger.submitted.store(false, Relaxed);
+            ledger.spoiled.store(false, Relaxed);
+        }
         self.step();
     }
 
@@ -144,7 +195,7 @@ impl Track {
         let lease = Arc::new(Lease {
             timeline: self.timeline.clone(),
             until: AtomicU64::new(self.tick),
-            recorded: self.recorded,
+            list: self.list.clone(),
         });
         if self.leases.len() == self.leases.capacity() {
             self.leases.retain(|_, lease| is_shared(lease));

@@ -117,11 +117,11 @@ impl CpuMarker {
         let helper = HELPER.get_or_init(|| {
             let (sender, events) = mpsc::sync_channel::<Owned>(1);
             let wait = self.runtime.cl.clWaitForEvents;
-            // SAFETY: the list is one live event.
             let help = move || {
-                events
-                    .into_iter()
-                    .for_each(|event| _ = unsafe { wait(1, &event.raw) })
+                for event in events {
+                    // SAFETY: the list is one live event.
+                    unsafe { wait(1, &event.raw) };
+                }
             };
             let _ = std::thread::Builder::new()
                 .name("ze-cpu-helper".into())
