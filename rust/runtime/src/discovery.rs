@@ -1,0 +1,105 @@
+//! Finding the devices, and keeping the reason for each one that was passed over.
+//!
+//! Intel's loader is asked first, for Intel GPUs. If it has none, the portable driver is opened
+//! directly, so the default device needs no loader. Past this module nobody knows which answered.
+
+use std::path::Path;
+
+use level_zero_sys::{ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, ZE_RESULT_ERROR_UNINITIALIZED};
+use oneapi_settings::DeviceChoice;
+
+use crate::native::{Context, Driver, Library};
+use crate::{Error, Result, Settings};
+
+const SYSTEM_LOADER: &str = "libze_loader.so.1";
+
+/// The devices to use, and what to tell a user who expected others.
+#[derive(Default)]
+pub struct Found {
+    pub contexts: Vec<&'static Context>,
+    pub notes: Vec<String>,
+}
+
+pub fn discover(settings: &Settings, portable_driver: &Path) -> Result<Found> {
+    let mut found = Found::default();
+    if let Some(loader) = &settings.loader_library {
+        found.search(Library::Loader(loader));
+    } else {
+        if matches!(settings.device, DeviceChoice::Auto | DeviceChoice::Intel) {
+            let installed = settings.installed("loader");
+            let installed = installed.map(|prefix| prefix.join("lib").join(SYSTEM_LOADER));
+            let installed = installed.filter(|path| path.exists());
+            let loader = installed.as_deref().unwrap_or(SYSTEM_LOADER.as_ref());
+            found.search(Library::Loader(loader));
+        }
+        if found.contexts.is_empty() && settings.device != DeviceChoice::Intel {
+            found.search(Library::Driver(portable_driver));
+        }
+    }
+    if found.contexts.is_empty() {
+        let notes = found.notes.join("\n");
+        return Err(Error::NoDevice(format!(
+            "no device could be started.\n{notes}"
+        )));
+    }
+    Ok(found)
+}
+
+impl Found {
+    fn search(&mut self, library: Library) {
+        match Driver::start(library) {
+            Ok(drivers) => drivers.into_iter().for_each(|driver| self.open(driver)),
+            Err(error) => self.notes.push(explain(library, &error)),
+        }
+    }
+
+    fn open(&mut self, driver: Driver) {
+        let devices = driver.devices().unwrap_or_else(|error| {
+            self.notes
+                .push(format!("A driver gave no devices: {error}."));
+            Vec::new()
+        });
+        self.notes.extend(driver.last_words());
+        for device in devices {
+            match Context::create(driver, device) {
+                Ok(context) => self.contexts.push(context),
+                Err(error) => self.notes.push(format!("A device did not start: {error}.")),
+            }
+        }
+    }
+}
+
+fn explain(library: Library, error: &Error) -> String {
+    let result = match error {
+        Error::Driver { result, .. } => Some(*result),
+        _ => None,
+    };
+    match (library, result) {
+        (Library::Driver(_), _) => format!("The portable driver did not start: {error}."),
+        (_, None) => format!(
+            "No Intel GPU, as there is no Level Zero loader ({error}). \
+             To use one, install Intel's GPU driver and libze1."
+        ),
+        (_, Some(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)) => NO_PERMISSION.into(),
+        // Intel's driver does not say when it was kept out; it just finds nothing.
+        (_, Some(ZE_RESULT_ERROR_UNINITIALIZED)) if render_node_is_locked() => NO_PERMISSION.into(),
+        (_, Some(_)) => format!(
+            "No Intel GPU, as the Level Zero loader found no working driver ({error}). \
+             To use one, install libze-intel-gpu1."
+        ),
+    }
+}
+
+const NO_PERMISSION: &str = "No Intel GPU, as this user has no permission for the device. \
+                             Join the group that owns /dev/dri/renderD*, usually `render`.";
+
+fn render_node_is_locked() -> bool {
+    let nodes = std::fs::read_dir("/dev/dri")
+        .into_iter()
+        .flatten()
+        .flatten();
+    nodes
+        .filter(|node| node.file_name().as_encoded_bytes().starts_with(b"renderD"))
+        .filter_map(|node| std::fs::File::open(node.path()).err())
+        .any(|error| error.kind() == std::io::ErrorKind::PermissionDenied)
+}

@@ -1,0 +1,108 @@
+//! Gathering launches in a regular list, so that many cost one submission.
+//!
+//! The open batch holds exactly the operations past the ledger's `submitted`, and is never empty
+//! once a launch returns. A launch never waits for a batch: with none to be had it goes out directly.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::State;
+use crate::Result;
+use crate::native::{Command, Event, List};
+use crate::timeline::Seq;
+
+/// Launches in a full batch.
+pub const BATCH_SIZE: u64 = 32;
+/// Batches that a lane may have, open and executing together.
+const BATCHES: usize = 8;
+
+/// A lane's regular lists.
+#[derive(Default)]
+pub struct Batches {
+    /// With its event already in hand, so that a lack of events cannot strand recorded work.
+    open: Option<(List, Arc<Event>)>,
+    executing: VecDeque<(Seq, List)>,
+    spare: Vec<List>,
+    /// The timer has this lane on its list.
+    timed: bool,
+}
+
+impl Batches {
+    /// Takes back the lists that have run, which lets go of their kernels.
+    pub fn retire(&mut self, completed: Seq) {
+        while let Some((_, mut list)) = self.executing.pop_front_if(|batch| batch.0 <= completed) {
+            if list.reset().is_ok() {
+                self.spare.push(list);
+            }
+        }
+    }
+}
+
+impl State {
+    /// Sees that a batch is open, if one can be had at once.
+    #[inline]
+    pub(super) fn ready_batch(&mut self) -> bool {
+        self.batches.open.is_some() || self.open_batch().is_some()
+    }
+
+    fn open_batch(&mut self) -> Option<()> {
+        let device = self.lane.device;
+        if !self.runs_lists() || device.settings.sync_each_submission {
+            return None;
+        }
+        self.poll_in_passing();
+        if self.batches.executing.len() == BATCHES {
+            return None;
+        }
+        let list = (self.batches.spare.pop()).or_else(|| List::regular(device.context).ok())?;
+        let event = device.events.take().ok()?;
+        let first = self.ledger.recorded() + 1;
+        if !self.batches.timed {
+            device.timer.watch(self.lane, first).ok()?;
+            self.batches.timed = true;
+        }
+        self.batches.open = Some((list, event));
+        self.lane.open_batch.set(first);
+        Some(())
+    }
+
+    /// Records a launch in the open batch, and submits that if it is full.
+    #[inline]
+    pub(super) fn record(&mut self, command: Command) -> Result {
+        let (list, _) = self.batches.open.as_mut().expect("a batch is open");
+        let recorded = list.push(command);
+        let seq = self.ledger.record(1);
+        if let Err(error) = recorded {
+            // The launches before this one are sound, and go out now.
+            let failure = self.fail(error);
+            return self.submit_batch().and(Err(failure));
+        }
+        if seq.since(self.ledger.submitted()) == BATCH_SIZE {
+            self.submit_batch()?;
+        }
+        Ok(())
+    }
+
+    /// Submits the open batch, if there is one.
+    pub fn submit_batch(&mut self) -> Result {
+        let Some((mut list, event)) = self.batches.open.take() else {
+            return Ok(());
+        };
+        self.lane.open_batch.set(Seq::default());
+        self.ledger.submit();
+        let sent = (list.close()).and_then(|()| self.send(Command::Run(&list), None, Some(event)));
+        (self.batches.executing).push_back((self.ledger.submitted(), list));
+        sent.map_err(|error| self.fail(error))
+    }
+
+    /// The timer's visit: submits the batch that began at `first`, if it is still open. Returns the
+    /// batch to watch next; with none, the lane is off the timer's list.
+    pub fn submit_if_idle(&mut self, first: Seq) -> Option<Seq> {
+        if self.lane.open_batch.get() == first {
+            // A failure is kept for the stream's next operation.
+            let _ = self.submit_batch();
+        }
+        self.batches.timed = self.batches.open.is_some();
+        self.batches.timed.then(|| self.lane.open_batch.get())
+    }
+}

@@ -1,0 +1,103 @@
+//! Learning how far a lane has come, and letting go of what it has passed.
+
+use super::{Held, State};
+use crate::handle::KernelId;
+use crate::timeline::{Seq, Use};
+use crate::{Result, Stats};
+
+impl State {
+    /// Asks the events that are under way, oldest first.
+    pub fn poll(&mut self) -> Result {
+        let mut reached = None;
+        for (seq, event) in self.ledger.marks() {
+            if !event.is_signalled()? {
+                break;
+            }
+            reached = Some(*seq);
+        }
+        if let Some(seq) = reached {
+            self.complete(seq);
+        }
+        Ok(())
+    }
+
+    /// Polls on behalf of an operation that has already committed, and so cannot fail. Nothing is
+    /// lost with the error: whoever needs the answer asks again.
+    pub(super) fn poll_in_passing(&mut self) {
+        let _ = self.poll();
+    }
+
+    /// Passes if `seq` has completed, and otherwise answers that the caller must wait for it.
+    pub(super) fn reach(&mut self, seq: Seq) -> Result {
+        if self.ledger.completed() < seq {
+            self.poll()?;
+        }
+        if self.ledger.completed() < seq {
+            return Err(self.at(seq).would_block());
+        }
+        Ok(())
+    }
+
+    pub(super) fn complete(&mut self, seq: Seq) {
+        self.ledger.complete(seq);
+        let (completed, events) = (self.ledger.completed(), &self.lane.device.events);
+        // Lists go first, since a kernel must outlive every list that names it.
+        self.batches.retire(completed);
+        self.outlet.retire(completed);
+        self.kernels.retire(completed);
+        while let Some(event) = self.ledger.pop_passed_mark() {
+            events.recycle(event);
+        }
+        while let Some(held) = self.ledger.pop_passed_hold() {
+            if let Held::Event(event) = held {
+                events.recycle(event);
+            }
+        }
+        self.lane.completed.set(completed);
+    }
+
+    pub fn is_drained(&self) -> bool {
+        self.ledger.backlog() == 0
+    }
+
+    /// Keeps something until `seq` has completed, or drops it if that is past.
+    pub fn hold(&mut self, seq: Seq, held: Held) {
+        if self.reach(seq).is_err() {
+            self.ledger.hold(seq, held);
+        }
+    }
+
+    /// The first operation whose end would give freed memory back.
+    pub fn next_release(&self) -> Option<Use> {
+        let mut holds = self.ledger.holds();
+        let (seq, _) = holds.find(|(_, held)| matches!(held, Held::Memory(_)))?;
+        Some(self.at(*seq))
+    }
+
+    /// Passes on what completed kernels have printed, and fails if one of them faulted.
+    pub(super) fn conclude(&mut self) -> Result {
+        self.lane.concluded.set(self.ledger.completed());
+        if self.is_drained() {
+            self.rested = true;
+            self.report.collect_output();
+        }
+        self.report.take_fault()
+    }
+
+    /// The end of a synchronisation: reports what went wrong, once, and leaves the lane working.
+    pub fn settle(&mut self) -> Result {
+        let fault = self.conclude();
+        self.failure.take().map_or(fault, Err)
+    }
+
+    /// Lets go of this lane's handle of a destroyed kernel, as soon as the device allows.
+    pub fn forget_kernel(&mut self, kernel: KernelId) {
+        self.kernels.forget(kernel);
+    }
+
+    pub(super) fn add_to(&self, stats: &mut Stats) {
+        self.counts.add_to(stats);
+        stats.retained_kernels += self.kernels.retained() as u64;
+        stats.native_lists += 1;
+    }
+}

@@ -1,0 +1,64 @@
+//! A device's supply of events.
+//!
+//! Each lane and each host waiter holds its own reference to an event. It is reset and reused only
+//! by whoever gives back the last one, so never under a waiter.
+
+use std::sync::Arc;
+
+use crate::Result;
+use crate::lock::{Mutex, Rank};
+use crate::native::{Context, Event, EventPool, Visibility};
+
+/// Unsignalled events kept for reuse.
+const SPARE_EVENTS: usize = 64;
+
+pub struct Events {
+    context: &'static Context,
+    pools: Mutex<Vec<Arc<EventPool>>>,
+    spare: Mutex<Vec<Arc<Event>>>,
+}
+
+impl Events {
+    pub fn new(context: &'static Context) -> Self {
+        Self {
+            context,
+            pools: Mutex::new(Rank::Pool, Vec::new()),
+            spare: Mutex::new(Rank::Leaf, Vec::with_capacity(SPARE_EVENTS)),
+        }
+    }
+
+    /// An unsignalled event that the host can wait for.
+    pub fn take(&self) -> Result<Arc<Event>> {
+        let spare = self.spare.lock().pop();
+        spare.map_or_else(|| self.create(Visibility::Host), Ok)
+    }
+
+    pub fn create(&self, visibility: Visibility) -> Result<Arc<Event>> {
+        let mut pools = self.pools.lock();
+        loop {
+            let mut fitting = pools.iter().filter(|pool| pool.visibility == visibility);
+            if let Some(created) = fitting.find_map(EventPool::create_event) {
+                return created.map(Arc::new);
+            }
+            pools.push(EventPool::new(self.context, visibility)?);
+        }
+    }
+
+    /// Gives back a reference to an event that its holder has passed.
+    pub fn recycle(&self, mut event: Arc<Event>) {
+        let reusable =
+            |event: &mut Event| event.visibility() == Visibility::Host && event.reset().is_ok();
+        if Arc::get_mut(&mut event).is_some_and(reusable) {
+            let mut spare = self.spare.lock();
+            if spare.len() < SPARE_EVENTS {
+                spare.push(event);
+            }
+        }
+    }
+
+    pub fn clear(&self) {
+        let spare = std::mem::take(&mut *self.spare.lock());
+        drop(spare);
+        self.pools.lock().clear();
+    }
+}

@@ -1,0 +1,229 @@
+//! Putting work on a lane.
+//!
+//! An operation is first *admitted*, which may refuse it and changes nothing. After that it spends
+//! its number whatever happens, because a failed append may still run: it is never tried again, and
+//! what it names is kept until a later marker completes.
+
+use std::sync::Arc;
+
+use super::{Held, State};
+use crate::kernel::{Binding, Launch};
+use crate::native::{Command, Event, NativeHandles};
+use crate::timeline::{LaneId, Seq, Use};
+use crate::{Error, Result};
+
+/// The most unfinished operations on a lane. It bounds what the driver and the lane keep for them.
+const MAX_BACKLOG: u64 = 32_768;
+
+impl State {
+    /// The latest operation.
+    #[inline]
+    pub fn tail(&self) -> Use {
+        self.at(self.ledger.recorded())
+    }
+
+    pub(super) fn at(&self, seq: Seq) -> Use {
+        let lane = self.lane;
+        Use { lane, seq }
+    }
+
+    /// Fails while a failed submission has not been synchronised.
+    #[inline]
+    pub fn check(&self) -> Result {
+        self.lane.device.context.usable()?;
+        self.failure.as_ref().map_or(Ok(()), |f| Err(f.clone()))
+    }
+
+    /// Passes if the lane can take another operation now.
+    #[inline]
+    pub fn admit(&mut self) -> Result {
+        self.check()?;
+        if self.lane.device.settings.sync_each_submission {
+            return self.reach(self.ledger.recorded());
+        }
+        if self.ledger.backlog() >= MAX_BACKLOG {
+            self.poll()?;
+            if self.ledger.backlog() >= MAX_BACKLOG {
+                // Waiting for half of it keeps the device fed and the waits rare.
+                return self.reach(Seq(self.ledger.recorded().0 - MAX_BACKLOG / 2));
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes if a kernel that spills so much may be submitted. The driver grows its scratch memory
+    /// at submission, which is not safe under running work.
+    #[inline]
+    pub fn admit_spill(&mut self, spill: u32) -> Result {
+        if spill > self.scratch {
+            if self.lane.device.settings.scratch_hedge {
+                self.reach(self.ledger.recorded())?;
+            }
+            self.scratch = spill;
+        }
+        Ok(())
+    }
+
+    /// Launches a kernel: into the open batch if `batching` and one can be had, else directly.
+    /// `bind` makes this lane's handle of a kernel that it has not met.
+    #[inline]
+    pub fn launch(
+        &mut self,
+        launch: &Launch,
+        batching: bool,
+        bind: impl FnOnce() -> Result<Binding>,
+    ) -> Result {
+        self.admit()?;
+        if let Some(oldest) = self.kernels.obstacle(launch.kernel) {
+            self.reach(oldest)?;
+        }
+        self.admit_spill(launch.signature.info.spill)?;
+        let seq = self.ledger.recorded() + 1;
+        let command = (self.kernels).prepare(launch, seq, &mut self.report, bind)?;
+        self.counts.launches += 1;
+        // An idle device starts at once on the first launch, while the next ones gather.
+        if batching && !std::mem::take(&mut self.rested) && self.ready_batch() {
+            self.record(command)
+        } else {
+            self.issue(command, 1)
+        }
+    }
+
+    /// Submits an admitted command directly. It counts as `weight` operations towards the backlog.
+    pub fn issue(&mut self, command: Command, weight: u64) -> Result {
+        self.submit_batch()?;
+        self.ledger.record(weight);
+        // A list is of no use again until it is known to have run.
+        let marked = matches!(command, Command::Run(_))
+            || self.ledger.unmarked() >= self.outlet.mark_spacing(self.ledger.backlog());
+        (self.append(command, None, marked)).map_err(|error| self.fail(error))?;
+        if marked {
+            self.poll_in_passing();
+        }
+        Ok(())
+    }
+
+    /// Spends a number on work that somebody else may append.
+    pub fn reserve(&mut self) -> Result {
+        self.check()?;
+        self.submit_batch()?;
+        self.ledger.record(1);
+        self.ledger.submit();
+        Ok(())
+    }
+
+    /// Makes the device wait for `event`, which covers `seq` of another lane.
+    pub(super) fn await_event(&mut self, lane: LaneId, seq: Seq, event: Arc<Event>) -> Result {
+        // A marker appended later would come after this wait, and cover too much.
+        if !self.lent {
+            self.admit()?;
+            self.cover(self.ledger.recorded())?;
+        }
+        let own = self.ledger.record(1);
+        let appended = self.append(Command::Barrier, Some(&event), false);
+        self.ledger.hold(own, Held::Event(event));
+        appended.map_err(|error| self.fail(error))?;
+        self.waited.note(lane, seq);
+        Ok(())
+    }
+
+    /// Submits `seq`, and gives the earliest event that covers it, unless it is done.
+    pub fn cover(&mut self, seq: Seq) -> Result<Option<(Seq, Arc<Event>)>> {
+        if seq <= self.ledger.completed() {
+            return Ok(None);
+        }
+        if self.ledger.mark_covering(seq).is_none() {
+            if self.lent {
+                return Err(self.at(seq).would_block());
+            }
+            if seq > self.ledger.submitted() {
+                self.submit_batch()?;
+            } else {
+                self.append_marker()?;
+            }
+        }
+        Ok(self.ledger.mark_covering(seq).cloned())
+    }
+
+    /// Sees that an event covers all submitted work. A failure here loses none, so it is not kept.
+    fn append_marker(&mut self) -> Result {
+        if self.ledger.submitted() < self.ledger.recorded() {
+            // The open batch's own event will do.
+            return self.submit_batch();
+        }
+        self.ledger.record(1);
+        self.append(Command::Barrier, None, true)
+    }
+
+    /// Hands the latest recorded operation to the driver, with a new mark if `marked`.
+    fn append(&mut self, command: Command, after: Option<&Event>, marked: bool) -> Result {
+        self.ledger.submit();
+        let mark = marked.then(|| self.lane.device.events.take()).transpose()?;
+        self.send(command, after, mark)
+    }
+
+    pub(super) fn send(
+        &mut self,
+        command: Command,
+        after: Option<&Event>,
+        mark: Option<Arc<Event>>,
+    ) -> Result {
+        let (seq, ledger) = (self.ledger.submitted(), &mut self.ledger);
+        self.counts.submissions += 1;
+        let mut hold = |event| ledger.hold(seq, Held::Event(event));
+        let sent = (self.outlet).send(seq, command, after, mark.as_ref(), &mut hold);
+        match mark {
+            Some(event) if sent.is_ok() => self.ledger.mark(event),
+            // Nobody may wait for it, yet the device may still signal it.
+            Some(event) => hold(event),
+            None => {}
+        }
+        sent
+    }
+
+    /// Keeps the first failure for every operation up to the next synchronisation.
+    #[cold]
+    pub fn fail(&mut self, error: Error) -> Error {
+        if error == Error::DeviceLost {
+            return error;
+        }
+        let failure = || Error::Submission(Box::new(error));
+        self.failure.get_or_insert_with(failure).clone()
+    }
+
+    /// Hands the native list to a library, behind all that is recorded.
+    pub fn lend(&mut self) -> Result<NativeHandles> {
+        self.admit()?;
+        self.submit_batch()?;
+        self.append_marker()?;
+        self.lent = true;
+        Ok(self.outlet.handles())
+    }
+
+    /// Takes the native list back. Later work comes after the library's.
+    pub fn take_back(&mut self) {
+        self.lent = false;
+        self.outlet.resume();
+        self.ledger.record(1);
+        self.ledger.submit();
+    }
+
+    /// An event for the latest operation to keep, where the driver has no in-order lists.
+    pub fn pin_tail(&mut self) -> Result<Option<Arc<Event>>> {
+        self.check()?;
+        match self.outlet.chain() {
+            Some(chain) => Ok(chain.pin()),
+            None => self.cover(self.ledger.recorded()).map(|_| None),
+        }
+    }
+
+    /// Counts launches that a graph makes.
+    pub fn count_launches(&mut self, launches: u64) {
+        self.counts.launches += launches;
+    }
+
+    /// Whether this lane can run a regular list as one submission.
+    pub fn runs_lists(&self) -> bool {
+        self.lane.device.context.properties.batching && !self.kind.queue
+    }
+}

@@ -1,0 +1,143 @@
+//! The lock order, declared once and checked in debug builds.
+//!
+//! A thread takes locks in rising [`Rank`]. Only allocations may be held several at once, and then
+//! in the order of their slots. No lock is held while waiting for the device.
+//!
+//! This crate's unit tests get shuttle's mutex, so that they can explore interleavings.
+
+use std::ops::{Deref, DerefMut};
+
+#[cfg(not(test))]
+use parking_lot as raw;
+#[cfg(test)]
+use shuttle::sync as raw;
+
+/// What a lock protects, outermost first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// A stream, for the whole of an operation.
+    Stream,
+    /// A graph.
+    Graph,
+    /// The allocations that an operation uses.
+    Allocation,
+    /// A capture under way.
+    Capture,
+    /// The choice of a device's lane for downloads.
+    Courier,
+    /// A device's list of lanes.
+    Roster,
+    /// One lane at a time.
+    Lane,
+    /// A slot of the tables of modules, kernels, events and graphs.
+    Slot,
+    /// A memory pool.
+    Pool,
+    /// Anything under which no other lock is taken.
+    Leaf,
+}
+
+/// A mutex that knows its place in the order.
+pub struct Mutex<T> {
+    rank: Rank,
+    inner: raw::Mutex<T>,
+}
+
+/// Holds a [`Mutex`].
+pub struct Guard<'a, T> {
+    inner: raw::MutexGuard<'a, T>,
+    _order: order::Held,
+}
+
+impl<T> Mutex<T> {
+    pub fn new(rank: Rank, value: T) -> Self {
+        let inner = raw::Mutex::new(value);
+        Self { rank, inner }
+    }
+
+    #[inline]
+    pub fn lock(&self) -> Guard<'_, T> {
+        let _order = order::Held::take(self.rank);
+        let inner = self.inner.lock();
+        #[cfg(test)]
+        let inner = inner.unwrap();
+        Guard { inner, _order }
+    }
+}
+
+impl<T> Deref for Guard<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.inner
+    }
+}
+
+impl<T> DerefMut for Guard<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.inner
+    }
+}
+
+#[cfg(debug_assertions)]
+mod order {
+    use std::cell::Cell;
+
+    #[cfg(test)]
+    use shuttle::thread_local;
+
+    use super::Rank;
+
+    const RANKS: usize = Rank::Leaf as usize + 1;
+
+    thread_local! {
+        /// How many locks of each rank this thread holds.
+        static HELD: [Cell<u32>; RANKS] = Default::default();
+    }
+
+    pub struct Held(Rank);
+
+    impl Held {
+        pub fn take(rank: Rank) -> Self {
+            HELD.with(|held| {
+                let first_forbidden = rank as usize + usize::from(rank == Rank::Allocation);
+                let in_order = held[first_forbidden..].iter().all(|n| n.get() == 0);
+                assert!(in_order, "a {rank:?} lock was taken out of order");
+                held[rank as usize].update(|n| n + 1);
+            });
+            Self(rank)
+        }
+    }
+
+    impl Drop for Held {
+        fn drop(&mut self) {
+            HELD.with(|held| held[self.0 as usize].update(|n| n - 1));
+        }
+    }
+}
+
+#[cfg(not(debug_assertions))]
+mod order {
+    pub struct Held;
+
+    impl Held {
+        pub fn take(_: super::Rank) -> Self {
+            Self
+        }
+    }
+}
+
+#[cfg(all(test, debug_assertions))]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "a Lane lock was taken out of order")]
+    fn two_lanes_cannot_be_held_at_once() {
+        let hold_both = || {
+            let lanes = [(); 2].map(|()| Mutex::new(Rank::Lane, ()));
+            let _held = (lanes[0].lock(), lanes[1].lock());
+        };
+        shuttle::check_random(hold_both, 1);
+    }
+}

@@ -1,0 +1,244 @@
+//! Which chunk of which slab serves a request. Plain data: it makes no driver call.
+//!
+//! A free chunk keeps its last use. It may go at once to the lane of that use, whose order protects
+//! it, and to anybody once the use is done. A large block is just a slab with one chunk.
+
+#![forbid(unsafe_code)]
+
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use crate::native::{Address, MemoryKind};
+use crate::timeline::LaneId;
+
+const SMALLEST: u64 = 256;
+const LARGEST_IN_SLAB: u64 = 1 << 20;
+const SLAB: u64 = 2 << 20;
+/// Every slab and block has this alignment, so a chunk has it too, or else its own size.
+pub const ALIGNMENT: u64 = 4096;
+
+/// What the pool needs to know of a chunk's last use.
+pub trait LastUse: Copy {
+    fn lane(self) -> LaneId;
+    fn is_done(self) -> bool;
+}
+
+/// Chunks that can stand in for each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Class {
+    pub kind: MemoryKind,
+    pub size: u64,
+    /// Whether a freed chunk stays for reuse.
+    pub pooled: bool,
+}
+
+impl Class {
+    pub fn of(kind: MemoryKind, bytes: u64, alignment: u64, pooled: bool) -> Self {
+        let pooled = pooled && alignment <= ALIGNMENT;
+        let size = if !pooled {
+            bytes
+        } else if bytes <= LARGEST_IN_SLAB {
+            bytes.max(alignment).max(SMALLEST).next_power_of_two()
+        } else {
+            // Coarse enough that near sizes share blocks, and it wastes at most an eighth.
+            bytes.next_multiple_of((1 << (bytes.ilog2() - 3)).min(SLAB))
+        };
+        Self { kind, size, pooled }
+    }
+
+    /// Shared memory migrates whole, so host access to one chunk would disturb kernels on the rest.
+    fn shares_slabs(self) -> bool {
+        self.pooled && self.size <= LARGEST_IN_SLAB && self.kind != MemoryKind::Shared
+    }
+
+    /// How much to ask of the driver when there is no chunk to be had.
+    pub fn slab_size(self) -> u64 {
+        if self.shares_slabs() { SLAB } else { self.size }
+    }
+}
+
+/// A part of a slab. Whoever has it owns that part.
+#[derive(Debug)]
+pub struct Chunk {
+    pub address: Address,
+    slab: usize,
+}
+
+struct Bin<U> {
+    clean: Vec<Chunk>,
+    dirty: FxHashMap<LaneId, Vec<(Chunk, U)>>,
+}
+
+impl<U> Default for Bin<U> {
+    fn default() -> Self {
+        Self {
+            clean: Vec::new(),
+            dirty: FxHashMap::default(),
+        }
+    }
+}
+
+impl<U: LastUse> Bin<U> {
+    fn sweep(&mut self) {
+        self.dirty.retain(|_, chunks| {
+            let done = chunks.extract_if(.., |(_, last)| last.is_done());
+            self.clean.extend(done.map(|(chunk, _)| chunk));
+            !chunks.is_empty()
+        });
+    }
+
+    fn unfinished(&self) -> impl Iterator<Item = U> {
+        let pending = |chunks: &Vec<(Chunk, U)>| {
+            let mut uses = chunks.iter().map(|&(_, last)| last);
+            uses.find(|last| !last.is_done())
+        };
+        self.dirty.values().filter_map(pending)
+    }
+}
+
+/// Slabs backed by a `B` each, and their free chunks.
+pub struct Pool<B, U> {
+    slabs: Slab<(B, Class)>,
+    bins: FxHashMap<Class, Bin<U>>,
+    /// The most that free blocks may add up to.
+    budget: u64,
+    idle_blocks: u64,
+    pub reserved: u64,
+    pub used: u64,
+}
+
+impl<B, U: LastUse> Pool<B, U> {
+    pub fn new(budget: u64) -> Self {
+        Self {
+            slabs: Slab::new(),
+            bins: FxHashMap::default(),
+            budget,
+            idle_blocks: 0,
+            reserved: 0,
+            used: 0,
+        }
+    }
+
+    /// A chunk that is clean, or whose last use is on one of the `own` lanes.
+    #[inline]
+    pub fn take(
+        &mut self,
+        class: Class,
+        mut own: impl Iterator<Item = LaneId>,
+    ) -> Option<(Chunk, Option<U>)> {
+        let bin = self.bins.get_mut(&class)?;
+        let taken = match own.find_map(|lane| bin.dirty.get_mut(&lane)?.pop()) {
+            Some((chunk, last)) => (chunk, Some(last)),
+            None => {
+                if bin.clean.is_empty() {
+                    bin.sweep();
+                }
+                (bin.clean.pop()?, None)
+            }
+        };
+        self.used += class.size;
+        if !class.shares_slabs() {
+            self.idle_blocks -= class.size;
+        }
+        Some(taken)
+    }
+
+    /// Any free chunk, with its owner. Its new user will wait for that lane.
+    pub fn inherit(&mut self, class: Class) -> Option<(Chunk, Option<U>)> {
+        let lanes: Vec<LaneId> = self.bins.get(&class)?.dirty.keys().copied().collect();
+        self.take(class, lanes.into_iter())
+    }
+
+    /// Adds a slab of [`Class::slab_size`] at `base`, and takes its first chunk.
+    pub fn grow(&mut self, class: Class, backing: B, base: Address) -> Chunk {
+        let slab = self.slabs.insert((backing, class));
+        let chunk = |index| Chunk {
+            address: base.offset(index * class.size),
+            slab,
+        };
+        if class.shares_slabs() {
+            let rest = (1..SLAB / class.size).rev().map(chunk);
+            self.bins.entry(class).or_default().clean.extend(rest);
+        }
+        self.reserved += class.slab_size();
+        self.used += class.size;
+        chunk(0)
+    }
+
+    /// Notes that a chunk's allocation is gone, though the chunk may not be back yet.
+    #[inline]
+    pub fn end_use(&mut self, chunk: &Chunk) {
+        self.used -= self.slabs[chunk.slab].1.size;
+    }
+
+    /// Keeps a chunk for reuse, or gives it back if it is a block that should go to the driver.
+    #[inline]
+    pub fn keep(&mut self, chunk: Chunk, last: Option<U>) -> Result<(), Chunk> {
+        let class = self.slabs[chunk.slab].1;
+        if !class.shares_slabs() {
+            if !class.pooled || self.is_over_budget(class) {
+                return Err(chunk);
+            }
+            self.idle_blocks += class.size;
+        }
+        let bin = self.bins.entry(class).or_default();
+        match last.filter(|last| !last.is_done()) {
+            Some(last) => bin
+                .dirty
+                .entry(last.lane())
+                .or_default()
+                .push((chunk, last)),
+            None => bin.clean.push(chunk),
+        }
+        Ok(())
+    }
+
+    /// Whether there is no room to keep one more free block of this class.
+    pub fn is_over_budget(&self, class: Class) -> bool {
+        !class.shares_slabs() && self.idle_blocks + class.size > self.budget
+    }
+
+    /// Removes a block that [`Self::keep`] refused.
+    pub fn discard(&mut self, block: Chunk) -> B {
+        let (backing, class) = self.slabs.remove(block.slab);
+        self.reserved -= class.slab_size();
+        backing
+    }
+
+    /// Removes the slabs whose chunks are all free and clean.
+    pub fn trim(&mut self) -> Vec<B> {
+        let mut emptied = Vec::new();
+        self.bins.retain(|class, bin| {
+            bin.sweep();
+            let mut free = FxHashMap::<usize, u64>::default();
+            for chunk in &bin.clean {
+                *free.entry(chunk.slab).or_default() += class.size;
+            }
+            free.retain(|_, bytes| *bytes == class.slab_size());
+            bin.clean.retain(|chunk| !free.contains_key(&chunk.slab));
+            for (slab, bytes) in free {
+                emptied.push(self.slabs.remove(slab).0);
+                self.reserved -= bytes;
+                if !class.shares_slabs() {
+                    self.idle_blocks -= bytes;
+                }
+            }
+            !(bin.clean.is_empty() && bin.dirty.is_empty())
+        });
+        emptied
+    }
+
+    /// On each lane, some unfinished use of a free chunk of this class.
+    pub fn unfinished_in(&self, class: Class) -> Vec<U> {
+        let bin = self.bins.get(&class);
+        bin.into_iter().flat_map(Bin::unfinished).collect()
+    }
+
+    /// Some unfinished use of any free chunk.
+    pub fn any_unfinished(&self) -> Option<U> {
+        self.bins.values().flat_map(Bin::unfinished).next()
+    }
+}
+
+#[cfg(test)]
+mod tests;

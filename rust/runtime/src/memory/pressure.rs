@@ -1,0 +1,92 @@
+//! When device memory should make the caller's garbage collector run.
+//!
+//! A collector sees only the few bytes of each array's handle, so left alone it would let dead
+//! arrays fill the device. The allowance between collections grows with what survives them, which
+//! keeps their cost in step with allocation.
+
+#![forbid(unsafe_code)]
+
+/// The least allocation between collections, where the limit allows.
+const ALLOWANCE: u64 = 128 << 20;
+
+/// How hard to collect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collection {
+    /// Young objects only.
+    Quick,
+    /// Everything.
+    Full,
+}
+
+pub struct Pressure {
+    allowance: u64,
+    /// The least use since the last collection.
+    floor: u64,
+    /// The least use since the last full collection.
+    full_floor: u64,
+}
+
+impl Pressure {
+    pub fn new(limit: u64) -> Self {
+        Self {
+            allowance: ALLOWANCE.min(limit / 4),
+            floor: 0,
+            full_floor: 0,
+        }
+    }
+
+    /// The collection that is due with `used` bytes in use. It is taken to follow, so a caller with
+    /// no collector is asked ever more rarely.
+    #[inline]
+    pub fn due(&mut self, used: u64) -> Option<Collection> {
+        self.floor = self.floor.min(used);
+        self.full_floor = self.full_floor.min(used);
+        if used - self.floor <= self.allowance.max(self.floor / 2) {
+            return None;
+        }
+        // Quick collections that free too little mean that the garbage is old.
+        let survivors = std::mem::replace(&mut self.floor, used);
+        if survivors - self.full_floor <= self.allowance.max(self.full_floor) {
+            return Some(Collection::Quick);
+        }
+        self.full_floor = used;
+        Some(Collection::Full)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const STEP: u64 = 4 << 20;
+
+    /// Allocates 10,000 times. Returns the peak use and the number of collections.
+    fn simulate(collect: impl Fn(Collection, u64) -> u64) -> (u64, u32) {
+        let (mut pressure, mut used, mut peak, mut collections) = (Pressure::new(1 << 40), 0, 0, 0);
+        for _ in 0..10_000 {
+            while let Some(collection) = pressure.due(used) {
+                used = collect(collection, used);
+                collections += 1;
+            }
+            used += STEP;
+            peak = peak.max(used);
+        }
+        (peak, collections)
+    }
+
+    #[test]
+    fn young_garbage_stays_within_the_allowance() {
+        assert_eq!(simulate(|_, _| 0).0, ALLOWANCE + STEP);
+    }
+
+    #[test]
+    fn old_garbage_brings_on_a_full_collection() {
+        let (peak, _) = simulate(|how, used| if how == Collection::Full { 0 } else { used });
+        assert_eq!(peak, 2 * (ALLOWANCE + STEP));
+    }
+
+    #[test]
+    fn live_data_is_collected_only_logarithmically_often() {
+        assert!(simulate(|_, used| used).1 < 20);
+    }
+}

@@ -1,0 +1,101 @@
+//! A device with its own context, and whether it still works.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use level_zero_sys::*;
+
+use super::{Driver, Properties, call};
+use crate::{Error, Result};
+
+/// A device with its own context. Everything else is made from one, which therefore lives for ever.
+pub struct Context {
+    pub(super) driver: Driver,
+    pub(super) device: ze_device_handle_t,
+    pub(super) handle: ze_context_handle_t,
+    pub properties: Properties,
+    /// Why the device can no longer be used.
+    ended: OnceLock<Error>,
+    /// How many blocks were freed. While this stands still, an address names one allocation.
+    pub(super) frees: AtomicU64,
+    pub(super) events: AtomicU64,
+}
+
+impl Context {
+    pub fn create(driver: Driver, device: ze_device_handle_t) -> Result<&'static Self> {
+        let properties = Properties::query(&driver, device)?;
+        let (description, mut handle) = Default::default();
+        // SAFETY: the driver is live, and the pointers are to locals.
+        unsafe {
+            call!(
+                driver,
+                zeContextCreate(driver.handle, &description, &mut handle)
+            )
+        }?;
+        Ok(Box::leak(Box::new(Self {
+            driver,
+            device,
+            handle,
+            properties,
+            ended: OnceLock::new(),
+            frees: AtomicU64::new(0),
+            events: AtomicU64::new(0),
+        })))
+    }
+
+    pub(super) fn api(&self) -> &Api {
+        self.driver.api()
+    }
+
+    #[inline]
+    pub(super) fn check(&self, call: &'static str, result: ze_result_t) -> Result {
+        match result {
+            ZE_RESULT_SUCCESS => Ok(()),
+            ZE_RESULT_ERROR_DEVICE_LOST => {
+                Err(self.ended.get_or_init(|| Error::DeviceLost).clone())
+            }
+            _ => Err(self.driver.failure(call, result)),
+        }
+    }
+
+    /// Fails once the device is lost or the runtime has shut down.
+    #[inline]
+    pub fn usable(&self) -> Result {
+        self.ended.get().map_or(Ok(()), |end| Err(end.clone()))
+    }
+
+    /// Refuses all further work.
+    pub fn end(&self) {
+        let _ = self.ended.set(Error::SHUT_DOWN);
+    }
+
+    /// Changes whenever memory goes back to the driver.
+    pub fn memory_epoch(&self) -> u64 {
+        self.frees.load(Relaxed)
+    }
+
+    pub fn live_events(&self) -> u64 {
+        self.events.load(Relaxed)
+    }
+
+    /// Destroys the context, after everything that was made from it.
+    pub fn destroy(&self) {
+        self.end();
+        // SAFETY: the handle is live, and `end` keeps later calls away from it.
+        let _ = unsafe { call!(self, zeContextDestroy(self.handle)) };
+    }
+
+    /// Destroys an object for a `Drop`, which has nobody to tell of a failure.
+    ///
+    /// # Safety
+    /// `destroy` must be safe to call, and to call again if it fails.
+    pub(super) unsafe fn release(&self, call: &'static str, destroy: impl Fn(&Api) -> ze_result_t) {
+        // A passing failure, such as a lack of host memory, need not leak the object.
+        let destroyed = (self.check(call, destroy(self.api())))
+            .or_else(|_| self.check(call, destroy(self.api())));
+        debug_assert!(
+            destroyed.is_ok() || self.usable().is_err() || std::thread::panicking(),
+            "{destroyed:?}"
+        );
+    }
+}

@@ -1,0 +1,143 @@
+//! The runtime as a whole: starting it, its switches, and shutting it down.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::device::Device;
+use crate::discovery::discover;
+use crate::graph::SharedGraph;
+use crate::handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId, Table};
+use crate::kernel::{Kernel, Module, ModuleCache};
+use crate::lock::Rank;
+use crate::memory::Allocation;
+use crate::stream::{Event, Stream};
+use crate::waiter::Waiter;
+use crate::{Error, Properties, Result, Settings};
+
+/// The devices, and every object that a handle names. Any thread may call it.
+pub struct Runtime {
+    pub(crate) devices: Vec<&'static Device>,
+    pub(crate) streams: Table<StreamId, Stream>,
+    pub(crate) memory: Table<MemoryId, Allocation>,
+    pub(crate) modules: Table<ModuleId, Module>,
+    pub(crate) kernels: Table<KernelId, Arc<Kernel>>,
+    pub(crate) events: Table<EventId, Event>,
+    pub(crate) graphs: Table<GraphId, SharedGraph>,
+    pub(crate) waiter: Waiter,
+    pub(crate) cache: Option<ModuleCache>,
+    pub(crate) compilations: AtomicU64,
+    pub(crate) cache_hits: AtomicU64,
+    batching: AtomicBool,
+    pooling: AtomicBool,
+    shut_down: AtomicBool,
+    notes: Vec<String>,
+    settings: Settings,
+}
+
+impl Runtime {
+    /// Finds the devices. `portable_driver` is the library that serves where there is no Intel GPU.
+    pub fn start(settings: Settings, portable_driver: &Path) -> Result<&'static Self> {
+        let found = discover(&settings, portable_driver)?;
+        let devices = (0..).zip(found.contexts);
+        let devices = devices.map(|(index, context)| Device::new(index, context, &settings));
+        Ok(Box::leak(Box::new(Self {
+            devices: devices.collect(),
+            streams: Table::new(Rank::Stream),
+            memory: Table::new(Rank::Allocation),
+            modules: Table::new(Rank::Slot),
+            kernels: Table::new(Rank::Slot),
+            events: Table::new(Rank::Slot),
+            graphs: Table::new(Rank::Slot),
+            waiter: Waiter::default(),
+            cache: settings.cache_dir.as_deref().map(ModuleCache::new),
+            compilations: AtomicU64::new(0),
+            cache_hits: AtomicU64::new(0),
+            batching: AtomicBool::new(settings.batching),
+            pooling: AtomicBool::new(settings.pool),
+            shut_down: AtomicBool::new(false),
+            notes: found.notes,
+            settings,
+        })))
+    }
+
+    /// The settings that the runtime started with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Why devices that a user might expect were passed over.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// How many devices there are: at least one. They are numbered from 0.
+    pub fn device_count(&self) -> u32 {
+        self.devices.len() as u32
+    }
+
+    pub(crate) fn device(&self, index: u32) -> Result<&'static Device> {
+        self.devices.get(index as usize).copied().ok_or_else(|| {
+            let count = self.devices.len();
+            Error::InvalidArgument(format!("there is no device {index}; {count} were found"))
+        })
+    }
+
+    /// What a device is and can do.
+    pub fn properties(&self, device: u32) -> Result<&'static Properties> {
+        Ok(&self.device(device)?.context.properties)
+    }
+
+    /// Whether launches are batched where they can be.
+    #[inline]
+    pub fn batching(&self) -> bool {
+        self.batching.load(Relaxed)
+    }
+
+    /// Turns batching on or off for later launches.
+    pub fn set_batching(&self, on: bool) {
+        self.batching.store(on, Relaxed);
+    }
+
+    /// Whether allocations come from the pool.
+    #[inline]
+    pub fn pooling(&self) -> bool {
+        self.pooling.load(Relaxed)
+    }
+
+    /// Turns the pool on or off for later allocations.
+    pub fn set_pooling(&self, on: bool) {
+        self.pooling.store(on, Relaxed);
+    }
+
+    /// Takes the oldest print buffer that a wait has collected from a device's kernels.
+    pub fn take_output(&self, device: u32) -> Result<Option<Vec<u8>>> {
+        Ok(self.device(device)?.output.lock().pop_front())
+    }
+
+    /// Finishes all work and gives everything back to the driver. Every handle goes stale.
+    ///
+    /// If a device is still busy after `patience`, nothing is freed under it, and the result is
+    /// false. No other thread may be inside a call.
+    pub fn shutdown(&self, patience: Duration) -> bool {
+        if self.shut_down.swap(true, Relaxed) {
+            return true;
+        }
+        let deadline = Instant::now() + patience;
+        let busy = self.devices.iter().filter(|device| !device.stop(deadline));
+        if busy.count() > 0 {
+            return false;
+        }
+        // Each object goes before those that it names.
+        self.streams.drain().for_each(drop);
+        (self.devices.iter()).for_each(|device| device.roster.close_all());
+        self.events.drain().for_each(drop);
+        self.graphs.drain().for_each(drop);
+        self.kernels.drain().for_each(drop);
+        self.modules.drain().for_each(drop);
+        self.memory.drain().for_each(drop);
+        self.devices.iter().for_each(|device| device.destroy());
+        true
+    }
+}

@@ -1,0 +1,164 @@
+//! Order by hand: events, and synchronising the host with a stream.
+//!
+//! An event is the uses at the tail of a stream when it was recorded. It needs no native event of
+//! its own, since the timeline has a mark that covers it, or makes one.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::{LANES, Mode};
+use crate::graph::Capture;
+use crate::lane::State;
+use crate::timeline::Use;
+use crate::{Error, EventId, Progress, Result, Runtime, StreamId, native};
+
+/// What a synchronisation waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    /// The stream's own work.
+    Stream,
+    /// That, and what finished tasks have left behind on its device.
+    AndLeftovers,
+}
+
+#[derive(Clone, Default)]
+pub struct Event {
+    work: SmallVec<[Use; LANES]>,
+    /// The capture that it was recorded in, where alone it has a meaning.
+    capture: Option<Arc<Capture>>,
+    /// Native events that must not be reused early while this one lives.
+    pinned: Vec<Arc<native::Event>>,
+}
+
+impl Event {
+    fn running_work(&self) -> Result<impl Iterator<Item = Use>> {
+        match self.capture {
+            None => Ok(self.work.iter().copied()),
+            Some(_) => Err(Error::InvalidState(
+                "an event that was recorded in a capture orders only streams within that capture",
+            )),
+        }
+    }
+}
+
+impl Runtime {
+    /// Submits a stream's work, and makes an event that stands for all of it.
+    pub fn record_event(&self, stream: StreamId) -> Result<EventId> {
+        let route = &mut self.streams.lock(stream)?.route;
+        let mut event = Event {
+            capture: route.capture()?,
+            ..Event::default()
+        };
+        if event.capture.is_none() {
+            route.each_lane(|state| {
+                event.pinned.extend(state.pin_tail()?);
+                event.work.push(state.tail());
+                Ok(())
+            })?;
+        }
+        Ok(self.events.insert(event))
+    }
+
+    fn event(&self, event: EventId) -> Result<Event> {
+        Ok(self.events.lock(event)?.clone())
+    }
+
+    /// Makes a stream's later work come after an event, without blocking the host; only an event of
+    /// another device has to be waited for first. An event of a capture draws the stream into it.
+    pub fn wait_event(&self, stream: StreamId, event: EventId) -> Result {
+        let route = &mut self.streams.lock(stream)?.route;
+        let event = self.event(event)?;
+        let own = route.capture()?;
+        if let Some(capture) = event.capture.as_ref().filter(|capture| capture.is_open()) {
+            return route.join(capture, own);
+        }
+        for work in event.running_work()? {
+            if !work.lane.device.is(route.device) {
+                work.conclude()?;
+            } else if let Some(capture) = &own {
+                capture.add_dependency(work)?;
+            } else {
+                route.lanes.iter().try_for_each(|lane| lane.follow(work))?;
+            }
+        }
+        route.each_lane(|state| state.check())
+    }
+
+    /// Passes once an event's work is done. Answering *would block* makes this a query as well.
+    pub fn synchronize_event(&self, event: EventId) -> Result {
+        self.event(event)?.running_work()?.try_for_each(|work| {
+            // So that asking again and again comes to an end.
+            work.signal()?;
+            work.conclude()
+        })
+    }
+
+    /// Lets go of an event. Waits for it are not affected.
+    pub fn destroy_event(&self, event: EventId) -> Result {
+        self.events.remove(event).map(drop)
+    }
+
+    /// Passes once the work that a stream had at the first try is done. Then it reports a failed
+    /// submission or a kernel's fault, once, and the stream works again.
+    pub fn synchronize(&self, stream: StreamId, wait: Wait, progress: &mut Progress) -> Result {
+        let route = &mut self.streams.lock(stream)?.route;
+        let roster = &route.device.roster;
+        route.ready_to_wait()?;
+        route.device.context.usable()?;
+        let goal = progress.held::<EventId>();
+        let mut work = match goal {
+            Some(goal) => std::mem::take(&mut self.events.lock(goal)?.work),
+            None => route.tails().collect(),
+        };
+        if goal.is_none() {
+            if wait == Wait::AndLeftovers {
+                roster.leftovers(&mut work);
+            }
+            for work in &work {
+                // A failure stays on its lane, and is reported when the rest is done.
+                let _ = work.submit();
+            }
+        }
+        self.abandon(progress);
+        while let Some(&last) = work.last() {
+            if !last.poll()? {
+                let goal = Event {
+                    work,
+                    ..Event::default()
+                };
+                progress.held = self.events.insert(goal).into();
+                return Err(last.would_block());
+            }
+            work.pop();
+        }
+        route.each_lane(State::settle)?;
+        match wait {
+            Wait::Stream => Ok(()),
+            Wait::AndLeftovers => roster.settle_leftovers(),
+        }
+    }
+}
+
+impl super::Route {
+    /// Joins a capture, unless the stream is in it already. Its operations then go into the graph
+    /// in the order of their calls, which keeps every order that events can ask for.
+    fn join(&mut self, capture: &Arc<Capture>, own: Option<Arc<Capture>>) -> Result {
+        match own {
+            Some(own) if Arc::ptr_eq(&own, capture) => Ok(()),
+            None if capture.device.is(self.device) => {
+                self.flush()?;
+                self.tails()
+                    .try_for_each(|work| capture.add_dependency(work))?;
+                self.mode = Mode::Capturing {
+                    capture: capture.clone(),
+                    origin: false,
+                };
+                Ok(())
+            }
+            _ => Err(Error::InvalidState(
+                "a stream cannot join a capture on another device, or while it is in another capture",
+            )),
+        }
+    }
+}

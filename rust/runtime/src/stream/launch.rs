@@ -1,0 +1,81 @@
+//! Launching a kernel: the hot path. In the steady state it allocates nothing and shares no cache
+//! line with a launch on another stream.
+
+use std::collections::hash_map::Entry;
+
+use smallvec::SmallVec;
+
+use super::Signatures;
+use crate::error::require;
+use crate::kernel::{Launch, Signature};
+use crate::memory::Claim;
+use crate::{Address, KernelId, MemoryId, Result, Runtime, Shape, StreamId};
+
+/// Signatures that a stream keeps. Past this it starts afresh, which sheds destroyed kernels.
+const MAX_SIGNATURES: usize = 1 << 14;
+
+impl Runtime {
+    /// Launches a kernel with the arguments that its parameters pick from `block`, after the last
+    /// uses of the memory that they name.
+    pub fn launch(&self, stream: StreamId, kernel: KernelId, shape: Shape, block: &[u8]) -> Result {
+        let mut stream = self.streams.lock(stream)?;
+        let super::Stream { signatures, route } = &mut *stream;
+        let (device, signature) = (route.device, self.signature(signatures, kernel)?);
+        require!(
+            signature.device.is(device),
+            "kernel {:?} was built for device {}, but the stream is on device {}",
+            signature.name,
+            signature.device.index,
+            device.index
+        );
+        require!(
+            block.len() >= signature.block_size,
+            "kernel {:?} needs an argument block of {} bytes, not {}",
+            signature.name,
+            signature.block_size,
+            block.len()
+        );
+        let grid = shape.resolve(&device.context.properties, signature.info.max_items)?;
+        let capture = route.capture()?;
+
+        let mut memory = SmallVec::<[MemoryId; 16]>::new();
+        signature.memory(block).for_each(|id| memory.push(id));
+        let mut claim = Claim::default();
+        claim.lock(self, device, &mut memory)?;
+        let mut bases = SmallVec::<[Address; 16]>::new();
+        for id in signature.passed_memory(block) {
+            bases.push(claim.get(id)?.address);
+        }
+        let Some(grid) = grid else {
+            return route.each_lane(|state| state.check());
+        };
+        let launch = Launch {
+            kernel,
+            signature,
+            grid,
+            block,
+            bases: &bases,
+            seed: route.seed,
+        };
+        if let Some(capture) = capture {
+            return capture.add_launch(&mut claim, self.kernel(kernel)?, &launch);
+        }
+        let bind = || self.kernel(kernel)?.bind();
+        route.run(&mut claim, |state| {
+            state.launch(&launch, self.batching(), bind)
+        })?;
+        route.seed = route.seed.wrapping_add(1);
+        Ok(())
+    }
+
+    #[inline]
+    fn signature<'a>(&self, known: &'a mut Signatures, kernel: KernelId) -> Result<&'a Signature> {
+        if known.len() > MAX_SIGNATURES {
+            known.clear();
+        }
+        Ok(match known.entry(kernel) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(self.kernel(kernel)?.signature.clone()),
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! A lane's numbers, the events that report on them, and what is kept until they complete.
+//!
+//! Plain data: `completed <= submitted <= recorded`, and marks and holds are sorted by number.
+
+use std::collections::VecDeque;
+
+use super::Seq;
+
+/// The books of one lane, with events of type `E` and held things of type `H`.
+pub struct Ledger<E, H> {
+    recorded: Seq,
+    submitted: Seq,
+    completed: Seq,
+    /// Each event signals that its operation, and so every earlier one, has completed.
+    marks: VecDeque<(Seq, E)>,
+    holds: VecDeque<(Seq, H)>,
+}
+
+impl<E, H> Ledger<E, H> {
+    /// Books that go on from `completed`.
+    pub fn new(completed: Seq) -> Self {
+        Self {
+            recorded: completed,
+            submitted: completed,
+            completed,
+            marks: VecDeque::new(),
+            holds: VecDeque::new(),
+        }
+    }
+
+    pub fn recorded(&self) -> Seq {
+        self.recorded
+    }
+
+    pub fn submitted(&self) -> Seq {
+        self.submitted
+    }
+
+    pub fn completed(&self) -> Seq {
+        self.completed
+    }
+
+    /// How many operations are not known to have completed.
+    pub fn backlog(&self) -> u64 {
+        self.recorded.since(self.completed)
+    }
+
+    /// How many operations no event covers yet.
+    pub fn unmarked(&self) -> u64 {
+        let covered = self.marks.back().map_or(self.completed, |mark| mark.0);
+        self.recorded.since(covered)
+    }
+
+    /// Spends numbers, and returns the last.
+    pub fn record(&mut self, operations: u64) -> Seq {
+        self.recorded = self.recorded + operations;
+        self.recorded
+    }
+
+    /// Notes that all that is recorded was handed to the driver, whatever the driver answered.
+    pub fn submit(&mut self) {
+        self.submitted = self.recorded;
+    }
+
+    /// Notes that `event` signals the end of all that is submitted.
+    pub fn mark(&mut self, event: E) {
+        self.marks.push_back((self.submitted, event));
+    }
+
+    /// The earliest mark at or past `seq`.
+    pub fn mark_covering(&self, seq: Seq) -> Option<&(Seq, E)> {
+        self.marks
+            .get(self.marks.partition_point(|mark| mark.0 < seq))
+    }
+
+    /// The marks, oldest first.
+    pub fn marks(&self) -> impl Iterator<Item = &(Seq, E)> {
+        self.marks.iter()
+    }
+
+    /// Keeps something until `seq` has completed.
+    pub fn hold(&mut self, seq: Seq, held: H) {
+        let place = self.holds.partition_point(|hold| hold.0 <= seq);
+        self.holds.insert(place, (seq, held));
+    }
+
+    /// What is held, soonest to go first.
+    pub fn holds(&self) -> impl Iterator<Item = &(Seq, H)> {
+        self.holds.iter()
+    }
+
+    /// Notes that `seq` has completed. News may come late, and then changes nothing.
+    pub fn complete(&mut self, seq: Seq) {
+        debug_assert!(seq <= self.submitted);
+        self.completed = self.completed.max(seq);
+    }
+
+    /// Takes out an event that has served.
+    pub fn pop_passed_mark(&mut self) -> Option<E> {
+        let completed = self.completed;
+        Some(self.marks.pop_front_if(|mark| mark.0 <= completed)?.1)
+    }
+
+    /// Takes out something that the device no longer needs.
+    pub fn pop_passed_hold(&mut self) -> Option<H> {
+        let completed = self.completed;
+        Some(self.holds.pop_front_if(|hold| hold.0 <= completed)?.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marked_at(marks: &[u64]) -> Ledger<u64, char> {
+        let mut ledger = Ledger::new(Seq(0));
+        for &mark in marks {
+            ledger.record(mark - ledger.recorded().0);
+            ledger.submit();
+            ledger.mark(mark);
+        }
+        ledger
+    }
+
+    #[test]
+    fn a_use_is_covered_by_the_earliest_mark_at_or_past_it() {
+        let ledger = marked_at(&[32, 64]);
+        let covering = |seq| ledger.mark_covering(Seq(seq)).map(|mark| mark.1);
+        assert_eq!(
+            [1, 32, 33, 64, 65].map(covering),
+            [Some(32), Some(32), Some(64), Some(64), None]
+        );
+    }
+
+    #[test]
+    fn things_are_let_go_by_their_last_use_and_not_by_arrival() {
+        let mut ledger = marked_at(&[10, 20]);
+        ledger.hold(Seq(15), 'b');
+        ledger.hold(Seq(5), 'a');
+        assert_eq!(ledger.pop_passed_hold(), None);
+        ledger.complete(Seq(10));
+        assert_eq!(ledger.pop_passed_hold(), Some('a'));
+        assert_eq!(ledger.pop_passed_hold(), None);
+        assert_eq!(ledger.pop_passed_mark(), Some(10));
+        assert_eq!(ledger.pop_passed_mark(), None);
+    }
+
+    #[test]
+    fn late_news_does_not_undo_completion() {
+        let mut ledger = marked_at(&[10, 20]);
+        ledger.complete(Seq(20));
+        ledger.complete(Seq(10));
+        assert_eq!((ledger.completed(), ledger.backlog()), (Seq(20), 0));
+    }
+
+    #[test]
+    fn a_failed_submission_leaves_its_numbers_unmarked() {
+        let mut ledger = marked_at(&[10]);
+        ledger.record(5);
+        ledger.submit();
+        assert_eq!(ledger.unmarked(), 5);
+        assert!(ledger.mark_covering(Seq(11)).is_none());
+    }
+}
