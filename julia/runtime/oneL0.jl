@@ -1,9 +1,9 @@
 """
-The Level Zero names that programs use: the kinds of memory, device pointers and command queues.
+The Level Zero names that programs use: kinds of memory, device pointers, queues and errors.
 """
 module oneL0
 
-export ZePtr, ZE_NULL, ZeCommandQueue
+export OutOfGPUMemoryError, ZeCommandQueue, ZeError, ZePtr, ZE_NULL
 public DeviceBuffer, SharedBuffer, HostBuffer
 
 abstract type AbstractBuffer end
@@ -53,5 +53,29 @@ A stream on a native command queue, for `@oneapi queue=` and for libraries that 
 handle. It runs its work in order and never batches.
 """
 function ZeCommandQueue end
+
+"""
+    ZeError
+
+A failure of the runtime, the driver or the device. Its `status` is one of `:no_device`,
+`:build_failed`, `:driver_failed`, `:submission_failed`, `:device_lost`, `:invalid_state`,
+`:unsupported` and `:internal`.
+"""
+struct ZeError <: Exception
+    status::Symbol
+    message::String
+end
+
+"Nothing that could be collected, waited for or trimmed made room for an allocation."
+struct OutOfGPUMemoryError <: Exception
+    message::String
+end
+
+Base.showerror(io::IO, e::Union{ZeError, OutOfGPUMemoryError}) = print(
+    io,
+    nameof(typeof(e)),
+    ": ",
+    e.message,
+)
 
 end

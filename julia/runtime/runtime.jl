@@ -2,11 +2,28 @@
 
 using Libdl: Libdl, dlopen, dlsym
 
-export oneL0
+export oneL0, context, context!, device, device!, devices, driver, driver!
+export flush!, global_queue, global_stream, synchronize
+public oneStream, record_event, wait_event, @spawn, @sync, capture, replay, with_native_handles
+public BATCHING, POOL, pool_status, reclaim, trim_pools!, functional, stats, versioninfo
 
 include("oneL0.jl")
-using .oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, SharedBuffer, ZePtr
+using .oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, SharedBuffer
+using .oneL0: OutOfGPUMemoryError, ZeError, ZePtr
 
-include("library.jl")
 include("abi.jl")
+include("library.jl")
 include("errors.jl")
+include("waiting.jl")
+include("devices.jl")
+include("streams.jl")
+include("tasks.jl")
+include("events.jl")
+include("graphs.jl")
+include("memory.jl")
+include("pool.jl")
+include("kernels.jl")
+include("insight.jl")
+
+# Registered before any hook of the program's, so that it runs after them.
+__init__() = atexit(shut_down)

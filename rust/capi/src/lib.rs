@@ -1,9 +1,23 @@
 //! The C ABI of oneAPIRs: handles and status codes, and no logic.
+//!
+//! A function that can fail returns null or an owned [`error::Error`], and gives its results
+//! through pointers. No panic crosses the boundary. The runtime starts at the first call that needs
+//! it. Numbers and layouts that are here stay as they are; a struct that is passed with its size
+//! may grow at its end.
+//!
+//! # Safety
+//!
+//! Every pointer is null or valid for its type, and for the count that goes with it. Handles need
+//! no such care: a null, stale or wrong one is an error.
 
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod arguments;
+pub mod device;
 pub mod error;
-
-/// The library's version, as a static string such as `0.1.0`.
-#[unsafe(no_mangle)]
-pub extern "C" fn oneapi_version() -> *const std::ffi::c_char {
-    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
-}
+pub mod graph;
+pub mod kernel;
+pub mod memory;
+pub mod process;
+pub mod stream;
+pub mod wait;

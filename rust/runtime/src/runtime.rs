@@ -124,6 +124,7 @@ impl Runtime {
         if self.shut_down.swap(true, Relaxed) {
             return true;
         }
+        self.waiter.stop();
         let deadline = Instant::now() + patience;
         let busy = self.devices.iter().filter(|device| !device.stop(deadline));
         if busy.count() > 0 {

@@ -33,9 +33,16 @@ pub struct Waiter {
     /// Outside the lock order: nothing else is locked under it.
     arrivals: Mutex<Arrivals>,
     arrived: Condvar,
+    /// Whether callbacks have ended. Held while they run, so that `stop` waits for the last.
+    stopped: Mutex<bool>,
 }
 
 impl Waiter {
+    /// Makes no more callbacks: the program that they would call is on its way out.
+    pub fn stop(&self) {
+        *self.stopped.lock() = true;
+    }
+
     fn run(&self) {
         let mut waits: Vec<Pending> = Vec::new();
         let mut youngest = Instant::now();
@@ -46,6 +53,10 @@ impl Waiter {
                 youngest = Instant::now();
             }
             MutexGuard::unlocked(&mut arrivals, || {
+                let stopped = self.stopped.lock();
+                if *stopped {
+                    waits.clear();
+                }
                 // An error ends the wait too: the woken caller meets it when it tries again.
                 let over = |wait: &mut Pending| wait.work.wait(Duration::ZERO) != Ok(false);
                 waits.extract_if(.., over).for_each(|wait| (wait.wake)());

@@ -1,0 +1,154 @@
+# The devices, and the driver and contexts that oneAPI.jl programs expect around them.
+
+"A device, from [`device`](@ref) or [`devices`](@ref)."
+mutable struct Device
+    const index::Int
+    const name::String
+    const is_cpu::Bool
+    const has_float16::Bool
+    const has_float64::Bool
+    const max_items::Int
+    const max_items_per_dim::Dims{3}
+    const max_groups::Dims{3}
+    const local_memory::Int
+    const compute_units::Int
+    const sub_group_size::Int
+    const info::DeviceInfo
+    # Whether each launch is waited for, as `ONEAPI_SYNC_EACH_SUBMISSION` asks.
+    const synchronous::Bool
+end
+
+function Device(index::Int)
+    info = @describe oneapi_device_info((index - 1)::UInt32)::DeviceInfo
+    name = Ref(info.name)
+    return Device(
+        index,
+        GC.@preserve(name, unsafe_string(Ptr{UInt8}(pointer_from_objref(name)))),
+        info.is_cpu,
+        info.float16,
+        info.float64,
+        info.max_items,
+        info.max_items_per_dim,
+        info.max_groups,
+        info.local_memory,
+        info.compute_units,
+        info.sub_group_size,
+        info,
+        settings().sync_each_submission,
+    )
+end
+
+"The number that the library knows a device by."
+ordinal(dev::Device)::UInt32 = dev.index - 1
+
+Base.show(io::IO, dev::Device) = print(io, "device ", dev.index, " (", dev.name, ")")
+
+"The Level Zero driver that was chosen at the start, by `ONEAPI_DEVICE`."
+struct Driver end
+
+"The context of a device. Each device has one, which owns its memory."
+struct Context
+    device::Device
+end
+
+"Empty until the runtime has started."
+const DEVICES = Base.Lockable(Device[])
+
+function started_devices()::Vector{Device}
+    @lock DEVICES begin
+        if isempty(DEVICES[])
+            count = @query gc_safe oneapi_device_count()::UInt32
+            append!(DEVICES[], Device[Device(index) for index in 1:Int(count)])
+        end
+        return DEVICES[]
+    end
+end
+
+"How long the end of the process waits for unfinished work."
+const EXIT_PATIENCE_NS = 10 * 10^9
+
+function shut_down()::Nothing
+    @lock(DEVICES, isempty(DEVICES[])) && return
+    nanoseconds = EXIT_PATIENCE_NS
+    @ccall gc_safe = true library().oneapi_shutdown(nanoseconds::UInt64)::Bool
+    return
+end
+
+"""
+    oneAPIRs.functional(show_reason = false) -> Bool
+
+Whether there is a device to run on. With `show_reason`, log why there is none.
+"""
+function functional(show_reason::Bool = false)::Bool
+    try
+        return !isempty(started_devices())
+    catch failure
+        failure isa Union{ZeError, ErrorException} || rethrow()
+        show_reason && @error "oneAPIRs is not functional: $(sprint(showerror, failure))"
+        return false
+    end
+end
+
+"""
+    devices([driver]) -> Vector
+
+The devices that `ONEAPI_DEVICE` chose. Throws, with the reasons, if there is none.
+"""
+devices(::Driver = Driver())::Vector{Device} = copy(started_devices())
+
+"""
+    device()
+    device(a::oneArray)
+
+The device that this task works on, which is the first until [`device!`](@ref) changes it; or the
+device that holds an array.
+"""
+device()::Device = task_state().device
+
+"""
+    device!(dev)
+    device!(index::Integer)
+
+Make this task work on another of the [`devices`](@ref), and return it.
+"""
+device!(dev::Device)::Device = switch_device!(task_state(), dev)
+
+function device!(index::Integer)::Device
+    all = started_devices()
+    index in eachindex(all) ||
+        throw(ArgumentError("there is no device $index; `devices()` has $(length(all))"))
+    return device!(all[index])
+end
+
+"""
+    driver()
+
+The driver of the [`devices`](@ref). `ONEAPI_DEVICE` chooses it when the first device starts.
+"""
+driver()::Driver = (started_devices(); Driver())
+
+"""
+    driver!(drv)
+
+Make this task work on the first device of `drv`.
+"""
+driver!(drv::Driver)::Driver = (device!(1); drv)
+
+"""
+    context()
+
+The context of this task's device.
+"""
+context()::Context = Context(device())
+
+"""
+    context!(ctx)
+
+Make this task work on the device of `ctx`.
+"""
+context!(ctx::Context)::Context = (device!(ctx.device); ctx)
+
+function check_context(ctx::Context, dev::Device)::Device
+    ctx.device === dev || throw(ArgumentError("the context belongs to $(ctx.device), not to $dev"))
+    return dev
+end

@@ -1,0 +1,170 @@
+//! The process's one runtime: starting and ending it, its switches and its counts.
+
+use std::ffi::{CStr, CString, OsStr, c_char};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use oneapi_runtime::{Runtime, Settings};
+
+use crate::arguments::{required, write_sized};
+use crate::error::{Error, Status, c_string, guard};
+
+static RUNTIME: OnceLock<&'static Runtime> = OnceLock::new();
+
+#[inline]
+pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
+    RUNTIME.get().copied().map_or_else(start, Ok)
+}
+
+/// A start that fails is tried again by the next call.
+#[cold]
+fn start() -> Result<&'static Runtime, Error> {
+    static STARTING: Mutex<()> = Mutex::new(());
+    let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(runtime) = RUNTIME.get() {
+        return Ok(runtime);
+    }
+    let settings = Settings::from_env().map_err(|error| Error::new(Status::NoDevice, error))?;
+    let runtime = Runtime::start(settings, &portable_driver())?;
+    Ok(RUNTIME.get_or_init(|| runtime))
+}
+
+/// The portable driver lies beside this library.
+fn portable_driver() -> PathBuf {
+    let mut found = MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: `dladdr` fills `found` when it succeeds, with a name that lives as long as this code.
+    let own = unsafe {
+        let known = libc::dladdr((&raw const RUNTIME).cast(), found.as_mut_ptr()) != 0;
+        known.then(|| CStr::from_ptr(found.assume_init().dli_fname))
+    };
+    let own = Path::new(OsStr::from_bytes(own.unwrap_or_default().to_bytes()));
+    own.with_file_name("libze_portable.so")
+}
+
+/// The library's version, as a static string such as `0.1.0`.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// Why devices that a user might expect were passed over, one reason a line, as a static string.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_notes(notes: Option<&mut MaybeUninit<*const c_char>>) -> *mut Error {
+    static NOTES: OnceLock<CString> = OnceLock::new();
+    guard(|| {
+        let (notes, lines) = (required(notes, "notes")?, runtime()?.notes());
+        notes.write(NOTES.get_or_init(|| c_string(&lines.join("\n"))).as_ptr());
+        Ok(())
+    })
+}
+
+/// Finishes all work and gives everything back to the driver; later calls fail. If a device is still
+/// busy after the timeout, nothing is freed under it, and the result is false. No other thread may
+/// be inside a call.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_shutdown(timeout_ns: u64) -> bool {
+    let shutdown = |runtime: &&Runtime| runtime.shutdown(Duration::from_nanos(timeout_ns));
+    std::panic::catch_unwind(|| RUNTIME.get().is_none_or(shutdown)).unwrap_or(false)
+}
+
+/// The settings in force.
+#[repr(C)]
+pub struct oneapi_settings_t {
+    /// How long a recorded launch may lie unsubmitted, or 0 for no limit.
+    pub batch_timeout_us: u64,
+    /// `ONEAPI_EVENT_REUSE`.
+    pub event_reuse: u32,
+    /// Whether launches are batched where they can be.
+    pub batching: bool,
+    /// Whether allocations come from the pool.
+    pub pool: bool,
+    /// `ONEAPI_SYNC_EACH_SUBMISSION`.
+    pub sync_each_submission: bool,
+    /// `ONEAPI_SCRATCH_HEDGE`.
+    pub scratch_hedge: bool,
+}
+
+/// The settings in force. `size` is `sizeof *settings`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oneapi_settings(
+    settings: *mut oneapi_settings_t,
+    size: usize,
+) -> *mut Error {
+    guard(|| {
+        let runtime = runtime()?;
+        let at_start = runtime.settings();
+        let value = oneapi_settings_t {
+            batch_timeout_us: at_start.batch_timeout.unwrap_or_default().as_micros() as u64,
+            event_reuse: at_start.event_reuse as u32,
+            batching: runtime.batching(),
+            pool: runtime.pooling(),
+            sync_each_submission: at_start.sync_each_submission,
+            scratch_hedge: at_start.scratch_hedge,
+        };
+        // SAFETY: the crate's contract.
+        unsafe { write_sized(value, settings, size) }
+    })
+}
+
+/// Turns batching on or off for later launches.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_set_batching(on: bool) -> *mut Error {
+    guard(|| runtime().map(|runtime| runtime.set_batching(on)))
+}
+
+/// Turns the pool on or off for later allocations.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_set_pool(on: bool) -> *mut Error {
+    guard(|| runtime().map(|runtime| runtime.set_pooling(on)))
+}
+
+/// Counts over all devices.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct oneapi_stats_t {
+    /// Kernels launched.
+    pub launches: u64,
+    /// Appends to an immediate list or a queue.
+    pub submissions: u64,
+    /// Slabs and blocks asked of the driver for the program's allocations.
+    pub driver_allocations: u64,
+    /// Bytes of those that are held now.
+    pub reserved_bytes: u64,
+    /// Bytes of those that live allocations occupy.
+    pub used_bytes: u64,
+    /// Distinct kernels with unfinished launches, summed over streams.
+    pub retained_kernels: u64,
+    /// Native events alive.
+    pub native_events: u64,
+    /// Immediate lists and queues alive.
+    pub native_lists: u64,
+    /// Modules made.
+    pub compilations: u64,
+    /// Those of them that came from the disk cache.
+    pub cache_hits: u64,
+}
+
+/// The counts as of now. `size` is `sizeof *stats`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oneapi_stats(stats: *mut oneapi_stats_t, size: usize) -> *mut Error {
+    guard(|| {
+        let now = runtime()?.stats();
+        let value = oneapi_stats_t {
+            launches: now.launches,
+            submissions: now.submissions,
+            driver_allocations: now.driver_allocations,
+            reserved_bytes: now.reserved_bytes,
+            used_bytes: now.used_bytes,
+            retained_kernels: now.retained_kernels,
+            native_events: now.native_events,
+            native_lists: now.native_lists,
+            compilations: now.compilations,
+            cache_hits: now.cache_hits,
+        };
+        // SAFETY: the crate's contract.
+        unsafe { write_sized(value, stats, size) }
+    })
+}
