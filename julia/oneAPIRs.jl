@@ -6,5 +6,6 @@ module oneAPIRs
 
 include("runtime/runtime.jl")
 include("device/device.jl")
+include("compiler/compiler.jl")
 
 end

@@ -44,7 +44,7 @@ Base.@constprop :aggressive @inline function oneLocalArray(
     dims::Tuple{Vararg{Integer}},
 ) where {T}
     bytes = prod(map(Int, dims)) * Base.aligned_sizeof(T)
-    start = @intrinsic local_memory(bytes, Base.datatype_alignment(T))::LLVMPtr{T, AS.Workgroup}
+    start = @intrinsic local_memory(bytes)::LLVMPtr{T, AS.Workgroup}
     return oneDeviceArray(dims, start)
 end
 Base.@constprop :aggressive @inline oneLocalArray(

@@ -13,6 +13,8 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod arguments;
+/// cbindgen:ignore
+pub mod compile;
 pub mod device;
 pub mod error;
 pub mod graph;

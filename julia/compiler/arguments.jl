@@ -1,0 +1,63 @@
+# The argument block: which values may be in it, and where each lies.
+
+"""
+    argument_block(f, args...)
+
+The value whose bytes a launch hands to the runtime. A type is known from the kernel's signature, so
+it takes no room.
+"""
+@generated function argument_block(values...)
+    slots = Any[values[i] <: Type ? nothing : :(values[$i]) for i in eachindex(values)]
+    return Expr(:block, Expr(:meta, :inline), Expr(:tuple, slots...))
+end
+
+function write_arguments(text::IOBuffer, table::TypeTable, signature::DataType)
+    slots = Any[type <: Type ? Nothing : type for type in signature.parameters]
+    block = Tuple{slots...}::DataType
+    for (index, type) in enumerate(signature.parameters)
+        write_line(text, ["argument", type_label(table, type), string(fieldoffset(block, index))])
+    end
+    return nothing
+end
+
+"The path to a part of `type` that cannot be copied to a device, and that part's type; or `nothing`."
+function host_part(@nospecialize(type), path::String = "")::Union{Pair{String, Any}, Nothing}
+    (isbitstype(type) || Base.isbitsunion(type) || CC.isconstType(type)) && return nothing
+    if isconcretetype(type) && !ismutabletype(type) && !(type <: HostOnly)
+        for index in 1:fieldcount(type)
+            part = host_part(fieldtype(type, index), string(path, ".", fieldname(type, index)))
+            part === nothing || return part
+        end
+        Base.allocatedinline(type) && return nothing
+    end
+    return Pair{String, Any}(path, type)
+end
+
+"Why the arguments cannot be passed, or `nothing` if they can."
+function argument_problem(signature::DataType)::Union{String, Nothing}
+    for (index, type) in enumerate(signature.parameters)
+        part = host_part(type)
+        part === nothing || return Base.invokelatest(describe_argument, index - 1, type, part)
+    end
+    return nothing
+end
+
+function describe_argument(position::Int, @nospecialize(type), (path, part)::Pair{String, Any})
+    subject = position == 0 ? "The kernel function" : "Argument $position"
+    cause = "$subject is a $type, which is not isbits"
+    isempty(path) || (cause *= ": its field $path is a $part")
+    remedy = if part <: Array
+        "Copy the array to the device with oneArray(...)."
+    elseif part === Core.Box
+        BOX_REMEDY
+    elseif !isconcretetype(part)
+        "Give the field a concrete type, or make its type a parameter."
+    elseif part <: AbstractArray
+        "Pass the array itself, or inside a tuple or a closure, so that it is converted."
+    elseif part === Symbol
+        "Pass Val(symbol), or an enum."
+    else
+        "Pass only isbits values, types and oneArrays."
+    end
+    return "$cause.\n$remedy"
+end

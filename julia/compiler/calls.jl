@@ -1,0 +1,119 @@
+# Which primitive of the typed IR each of Julia's statements is, if any.
+
+"A statement that gives a value."
+struct Call
+    name::Symbol
+    operands::Vector{Any}
+    # The method that `:invoke` calls, the type that `:isa` and `:assert` test for, or the type
+    # that a device's primitive gives.
+    subject::Any
+end
+
+Call(name::Symbol, operands::Vector{Any}) = Call(name, operands, nothing)
+
+copy_of(@nospecialize(operand)) = Call(:narrow, Any[operand])
+
+"Inference knows nothing of what a device's primitive gives, so its call says."
+function result_type(body::Body, index::Int, call::Call)
+    is_declared = call.subject isa Type && !(call.name in (:isa, :assert))
+    return is_declared ? call.subject : result_type(body, index)
+end
+
+"The intrinsics that take their result's type first."
+const CONVERSIONS = (
+    :bitcast,
+    :sext_int,
+    :zext_int,
+    :trunc_int,
+    :sitofp,
+    :uitofp,
+    :fptosi,
+    :fptoui,
+    :fpext,
+    :fptrunc,
+)
+
+"Expressions that mean nothing on a device."
+const HINTS = (
+    :aliasscope,
+    :code_coverage_effect,
+    :gc_preserve_begin,
+    :gc_preserve_end,
+    :inbounds,
+    :loopinfo,
+    :meta,
+    :popaliasscope,
+)
+
+"The call that a statement amounts to, or `nothing` if a device cannot run it."
+function as_call(body::Body, @nospecialize(statement))::Union{Call, Nothing}
+    statement isa Core.PiNode && return copy_of(statement.val)
+    statement isa Union{Core.EnterNode, Core.PhiCNode, Core.UpsilonNode} && return nothing
+    statement isa Expr || return copy_of(statement)
+    head, arguments = statement.head, statement.args
+    head in (:boundscheck, :static_parameter) && return copy_of(statement)
+    head === :throw_undef_if_not && return Call(:defined, arguments[2:2])
+    if head === :new || head === :splatnew
+        type = known_value(body, arguments[1])
+        type isa DataType && !(type <: HostOnly) || return nothing
+        return Call(head === :new ? :new : :narrow, arguments[2:end])
+    elseif head === :foreigncall
+        is_address = known_value(body, arguments[1]) === :jl_value_ptr
+        return is_address ? Call(:bitcast, arguments[6:6]) : nothing
+    end
+
+    f, operands = called_function(body, statement), call_operands(statement)
+    f === intrinsic && return device_call(body, operands)
+    f === heap_string && return nothing
+    head === :invoke && return Call(:invoke, operands, invoked_method(statement))
+    f isa Core.IntrinsicFunction && return intrinsic_call(nameof(f), operands[2:end])
+    return f isa Core.Builtin ? builtin_call(body, f, operands[2:end]) : nothing
+end
+
+function device_call(body::Body, operands::Vector{Any})::Union{Call, Nothing}
+    name = known_value(body, operands[2])::Symbol
+    name === :format_id || return Call(name, operands[4:end], known_value(body, operands[3]))
+    format = known_value(body, operands[4])
+    return format isa DataType && isbitstype(format) ?
+        Call(:narrow, Any[format_id(format)], UInt64) :
+        nothing
+end
+
+function intrinsic_call(name::Symbol, operands::Vector{Any})::Union{Call, Nothing}
+    name === :have_fma && return copy_of(true)
+    name in CONVERSIONS && return Call(name, operands[2:end])
+    (name in (:llvmcall, :cglobal) || startswith(String(name), "atomic_")) && return nothing
+    return Call(name, operands)
+end
+
+function builtin_call(body::Body, @nospecialize(f), operands::Vector{Any})::Union{Call, Nothing}
+    count = length(operands)
+    f === tuple && return Call(:new, operands)
+    f === Core.donotdelete && return copy_of(nothing)
+    f === (===) && count == 2 && return Call(:egal, operands)
+    f === Core.ifelse && count == 3 && return Call(:ifelse, operands)
+    f === Core.compilerbarrier && count == 2 && return copy_of(operands[2])
+    if (f === isa || f === typeassert) && count == 2
+        type = known_value(body, operands[2])
+        return type isa Type ? Call(f === isa ? :isa : :assert, operands[1:1], type) : nothing
+    elseif f === getfield && count >= 2 || f === setfield! && count >= 3
+        index = field_index(body, operands[1], operands[2])
+        index === nothing && return nothing
+        f === setfield! && return Call(:setfield, Any[operands[1], index, operands[3]])
+        has_flag = count > 2 && operand_type(body, operands[end]) === Bool
+        return Call(:getfield, Any[operands[1], index, has_flag ? operands[end] : true])
+    end
+    return nothing
+end
+
+"An operand for the field's number. A name must mean the same field in every member of a union."
+function field_index(body::Body, @nospecialize(object), @nospecialize(field))
+    operand_type(body, field) === Int && return field
+    name = known_value(body, field)
+    name isa Symbol || return nothing
+    indices = Int[]
+    for type in Base.uniontypes(operand_type(body, object))
+        push!(indices, isconcretetype(type) ? Base.fieldindex(type::DataType, name, false) : 0)
+    end
+    return !isempty(indices) && allequal(indices) && indices[1] > 0 ? indices[1] : nothing
+end

@@ -1,0 +1,26 @@
+# From a Julia method to SPIR-V. Julia infers and optimises the kernel, the files here write the
+# result out flat, and rust/compiler does the rest.
+#
+# Nothing here is specialised on a user's types, so all of it is compiled when the package is.
+
+const CC = Core.Compiler
+
+using Base.StackTraces: StackFrame
+using Core: CodeInfo, CodeInstance, MethodInstance
+
+export KernelException, @device_code_typed, @device_code_spirv
+public KernelError
+
+include("interpreter.jl")
+include("body.jl")
+include("types.jl")
+include("calls.jl")
+include("throws.jl")
+include("writer.jl")
+include("arguments.jl")
+include("traces.jl")
+include("refusals.jl")
+include("exceptions.jl")
+include("output.jl")
+include("kernel.jl")
+include("reflection.jl")

@@ -1,0 +1,48 @@
+# What a kernel throws. The device records only the id of the site; the rest is known from compiling.
+
+"""
+    KernelException
+
+An item of a kernel threw. It is raised at the stream's next wait. `kind` names the type of what was
+thrown, such as `:BoundsError`; `message` is its text, if that was a literal; and `trace` holds the
+calls that led there, innermost first. If several items threw, it describes one of them.
+"""
+struct KernelException <: Exception
+    kernel::String
+    kind::Symbol
+    message::String
+    trace::Vector{StackFrame}
+end
+
+function Base.showerror(io::IO, exception::KernelException)
+    print(io, "KernelException: ", exception.kind, " in kernel `", exception.kernel, "`")
+    show_location(io, exception.trace)
+    isempty(exception.message) || print(io, ": ", exception.message)
+    return show_trace(io, exception.trace)
+end
+
+const SITES = Base.Lockable(Dict{UInt64, KernelException}())
+
+"The exception for the id that a kernel stored in its stream's fault word."
+function kernel_exception(site::UInt64)::KernelException
+    known = @lock SITES get(SITES[], site, nothing)
+    known === nothing || return known
+    message = "this process compiled no site with the id $(repr(site))"
+    return KernelException("unknown", :Exception, message, StackFrame[])
+end
+
+"Remember a site, from the words of its line in the compiler's reply."
+function register_site(writer::Writer, kernel::String, words::Vector{SubString{String}})
+    positions = read_positions(writer.bodies, words[4:end])
+    kind, message = Symbol(words[3]), ""
+    if kind === :Thrown
+        kind = exception_name(writer.interpreter, positions[1]...)
+        for (body, index) in positions
+            isempty(message) && never_returns(body, index) || break
+            message = exception_message(body, index)
+        end
+    end
+    exception = KernelException(kernel, kind, message, source_trace(positions))
+    @lock SITES SITES[][parse(UInt64, words[2])] = exception
+    return nothing
+end

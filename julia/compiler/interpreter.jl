@@ -1,0 +1,80 @@
+# Julia's own inference and optimiser, run with the device's methods and a cache of their own.
+
+"Inference for kernels. It is one concrete type, so Julia's compiler is specialised on it once."
+struct Interpreter <: CC.AbstractInterpreter
+    world::UInt
+    methods::CC.CachedMethodTable{CC.OverlayMethodTable}
+    results::Vector{CC.InferenceResult}
+end
+
+function Interpreter(world::UInt)
+    methods = CC.CachedMethodTable(CC.OverlayMethodTable(world, DEVICE_METHODS))
+    return Interpreter(world, methods, CC.InferenceResult[])
+end
+
+struct DeviceCache end
+
+"Longer splats are dynamic calls."
+const MAX_SPLAT = 256
+
+CC.cache_owner(::Interpreter) = DeviceCache()
+CC.get_inference_world(interpreter::Interpreter) = interpreter.world
+CC.get_inference_cache(interpreter::Interpreter) = interpreter.results
+CC.method_table(interpreter::Interpreter) = interpreter.methods
+CC.may_discard_trees(::Interpreter) = false
+CC.InferenceParams(::Interpreter) = CC.InferenceParams(; max_tuple_splat = MAX_SPLAT)
+
+# Overrides agree with the host's methods, so those may fold calls on constants.
+CC.is_nonoverlayed(::Interpreter) = true
+
+# Rust inlines what is left, but only Julia's inlining carries constants and types across a call.
+CC.OptimizationParams(::Interpreter) = CC.OptimizationParams(;
+    inlining = true,
+    inline_cost_threshold = 5000,
+    max_tuple_splat = MAX_SPLAT,
+    compilesig_invokes = false,
+)
+
+"The world in which this package was loaded."
+module LoadTime
+const WORLD = Ref(typemax(UInt))
+__init__() = (WORLD[] = Base.get_world_counter())
+end
+
+"Call `f` as it was precompiled, whatever the packages loaded since have invalidated."
+function as_precompiled(@nospecialize(f), @nospecialize(arguments...))
+    return Base.invoke_in_world(LoadTime.WORLD[], f, arguments...)
+end
+
+"The match for the method that a kernel calls for `signature`, or `nothing`."
+function find_method(@nospecialize(signature::Type), world::UInt)::Union{Core.MethodMatch, Nothing}
+    return first(CC.findsup(signature, CC.OverlayMethodTable(world, DEVICE_METHODS)))
+end
+
+function infer(interpreter::Interpreter, method::MethodInstance)::CodeInstance
+    instance = CC.typeinf_ext(interpreter, method, CC.SOURCE_MODE_NOT_REQUIRED)
+    instance === nothing || return instance
+    # Only a generator can fail. Running it again shows the user its own error.
+    CC.call_get_staged(method, interpreter.world, nothing)
+    return error("Julia could not infer $method")
+end
+
+function optimized_code(interpreter::Interpreter, instance::CodeInstance)::CodeInfo
+    stored = Base.@atomic :monotonic instance.inferred
+    stored isa CodeInfo && return stored
+    stored isa String && return Base._uncompressed_ir(instance, stored)
+    # Julia keeps no code for a method that only returns a constant.
+    return CC.typeinf_code(interpreter, CC.get_ci_mi(instance), true)
+end
+
+"The type that `f` returns inside a kernel for arguments of the given tuple type."
+function device_return_type(@nospecialize(f), @nospecialize(arguments::Type{<:Tuple}))
+    return as_precompiled(return_type_of, Base.signature_type(f, arguments))
+end
+
+function return_type_of(@nospecialize(signature::Type))
+    world = Base.get_world_counter()
+    match = find_method(signature, world)
+    match === nothing && return Union{}
+    return infer(Interpreter(world), CC.specialize_method(match)).rettype
+end

@@ -1,0 +1,159 @@
+# Compiling one kernel, and knowing when it has gone stale.
+
+"A kernel as SPIR-V, for any device. It stays valid while `is_current` says so."
+mutable struct CompiledKernel
+    # The entry point's name.
+    const name::String
+    const spirv::Vector{UInt8}
+    const parameters::Vector{Parameter}
+    const indirect::Bool
+    const signature::DataType
+    # Julia invalidates these when anything that they rest on is redefined. The kernel's is first.
+    const instances::Vector{CodeInstance}
+    Base.@atomic checked_in::UInt
+end
+
+"""
+    compile(signature, float64; name = nothing, always_inline = false)::CompiledKernel
+
+Compile the call whose function and converted arguments have the types in `signature`, for a device
+with or without Float64. Every call is inlined, whatever `always_inline` says.
+"""
+function compile(
+    @nospecialize(signature::Type{<:Tuple}),
+    float64::Bool;
+    name::Union{AbstractString, Nothing} = nothing,
+    always_inline::Bool = false,
+)::CompiledKernel
+    return as_precompiled(compile_kernel, signature, float64, name === nothing ? "" : String(name))
+end
+
+function compile_kernel(signature::DataType, float64::Bool, name::String)::CompiledKernel
+    writer = kernel_writer(signature)
+    isempty(name) && (name = String((writer.methods[1].def::Method).name))
+    problem = argument_problem(signature)
+    problem === nothing || throw(KernelError(name, problem, definition_trace(writer)))
+
+    text = typed_ir!(writer, entry_name(name), signature)
+    lines, payload = split_reply(compile_text(text, float64))
+    lines[1][1] == "compiled" || throw(Base.invokelatest(refusal, writer, name, lines[1], payload))
+    result = writer.bodies[1].instance.rettype
+    result <: Nothing ||
+        throw(KernelError(
+            name,
+            Base.invokelatest(explain_result, result),
+            definition_trace(writer),
+        ))
+
+    parameters = Parameter[]
+    for words in lines
+        words[1] == "site" && register_site(writer, name, words)
+        number(position::Int) = parse(UInt32, words[position])
+        words[1] == "parameter" && push!(parameters, Parameter(number(2), number(3), number(4)))
+    end
+    instances = CodeInstance[body.instance for body in writer.bodies]
+    indirect, world = lines[1][2] == "true", writer.interpreter.world
+    return CompiledKernel(
+        entry_name(name),
+        payload,
+        parameters,
+        indirect,
+        signature,
+        instances,
+        world,
+    )
+end
+
+function kernel_writer(signature::DataType)::Writer
+    world = Base.get_world_counter()
+    match = find_method(signature, world)
+    if match === nothing
+        callee, arguments = signature.parameters[1], Tuple{signature.parameters[2:end]...}
+        # Without a value, a closure is stood in for by its type.
+        throw(MethodError(
+            Base.issingletontype(callee) ? callee.instance : callee,
+            arguments,
+            world,
+        ))
+    end
+    return Writer(Interpreter(world), CC.specialize_method(match))
+end
+
+"The prefix keeps a kernel called `sin` or `main` apart from the device's own names."
+function entry_name(name::String)::String
+    is_plain(byte::UInt8) = byte < 0x80 && (isletter(Char(byte)) || isdigit(Char(byte)))
+    return "julia_" *
+        String(UInt8[is_plain(byte) ? byte : UInt8('_') for byte in first(codeunits(name), 100)])
+end
+
+function definition_trace(writer::Writer)::Vector{StackFrame}
+    method = writer.methods[1].def::Method
+    return [StackFrame(method.name, method.file, Int(method.line), method, false, false, 0)]
+end
+
+function take_reply(reply::Ptr{Cvoid})::Vector{UInt8}
+    count = Ref{Csize_t}(0)
+    start = @capi oneapi_private_reply_bytes(reply::Ptr{Cvoid}, count::Ref{Csize_t})::Ptr{UInt8}
+    bytes = Vector{UInt8}(undef, count[])
+    GC.@preserve bytes unsafe_copyto!(pointer(bytes), start, length(bytes))
+    @capi oneapi_private_reply_free(reply::Ptr{Cvoid})::Cvoid
+    return bytes
+end
+
+function compile_text(text::Vector{UInt8}, float64::Bool)::Vector{UInt8}
+    reply = Ref{Ptr{Cvoid}}(C_NULL)
+    @checked gc_safe oneapi_private_compile(
+        text::Ptr{UInt8},
+        length(text)::Csize_t,
+        float64::Bool,
+        reply::Ref{Ptr{Cvoid}},
+    )
+    return take_reply(reply[])
+end
+
+"The words of each line of a reply, and the bytes that follow them."
+function split_reply(reply::Vector{UInt8})
+    zero_at = findfirst(iszero, reply)::Int
+    lines = Vector{SubString{String}}[
+        split(line, ' ')
+        for line in split(String(reply[1:(zero_at - 1)]), '\n')
+    ]
+    return lines, reply[(zero_at + 1):end]
+end
+
+function refusal(
+    writer::Writer,
+    name::String,
+    words::Vector{SubString{String}},
+    text::Vector{UInt8},
+)
+    positions = read_positions(writer.bodies, words[2:end])
+    isempty(positions) && return KernelError(name, String(text), definition_trace(writer))
+    message = if words[1] == "refused"
+        explain_refusal(positions[1]...)
+    else
+        words[1] == "opaque" ? explain_opaque(positions[1]...) : String(text)
+    end
+    return KernelError(name, message, source_trace(positions))
+end
+
+"Whether nothing that the kernel calls, or would now call, has been defined since it was compiled."
+function is_current(kernel::CompiledKernel)::Bool
+    world = Base.get_world_counter()
+    world == (Base.@atomic :monotonic kernel.checked_in) && return true
+    all(instance -> (Base.@atomic :monotonic instance.max_world) >= world, kernel.instances) ||
+        return false
+    match = find_method(kernel.signature, world)
+    match !== nothing && match.method === CC.get_ci_mi(kernel.instances[1]).def || return false
+    Base.@atomic :monotonic kernel.checked_in = world
+    return true
+end
+
+"Do all of `compile` that needs no library, so that a package's image holds the results."
+function precompile_kernel(@nospecialize(signature::Type{<:Tuple}))
+    argument_problem(signature)
+    typed_ir!(kernel_writer(signature), entry_name("precompiled"), signature)
+    precompile(compile_kernel, (DataType, Bool, String))
+    precompile(is_current, (CompiledKernel,))
+    return nothing
+end

@@ -1,0 +1,102 @@
+# Formats the records that kernels print, as laid out in julia/device/printing.jl.
+
+"The tuple type of the records with each id."
+const FORMATS = Base.Lockable(Dict{UInt64, DataType}())
+
+"An id that is never zero and, for the sake of the disk cache, usually the same in every process."
+function format_id(format::DataType)::UInt64
+    id = UInt64(Core.sizeof(format))
+    for piece in format.parameters
+        piece = piece::DataType
+        id = hash(
+            piece <: Union{Literal, CFormat} ? piece.parameters[1]::Symbol : nameof(piece),
+            id,
+        )
+    end
+    id |= 1
+    @lock FORMATS while get!(FORMATS[], id, format) !== format
+        id += 2
+    end
+    return id
+end
+
+"Print a stream's records."
+function write_output(io::IO, records::Vector{UInt8})
+    source, text = IOBuffer(records), IOBuffer()
+    while bytesavailable(source) >= 8
+        id = read(source, UInt64)
+        format = @lock FORMATS get(FORMATS[], id, nothing)
+        if format === nothing || bytesavailable(source) < Core.sizeof(format)
+            write(io, take!(text))
+            @warn "Kernels printed more than the stream's buffer holds, and the rest was dropped. Print less, or synchronize more often."
+            return nothing
+        end
+        print_record(text, read_values(source, format))
+    end
+    write(io, take!(text))
+    return nothing
+end
+
+function read_values(source::IOBuffer, format::DataType)::Vector{Any}
+    aligned = Vector{UInt128}(undef, cld(Core.sizeof(format), 16))
+    GC.@preserve aligned unsafe_read(source, pointer(aligned), Core.sizeof(format))
+    skip(source, -Core.sizeof(format) & 7)
+    record = @ccall jl_new_bits(format::Any, aligned::Ptr{UInt128})::Any
+    return Any[getfield(record, index) for index in 1:nfields(record)]
+end
+
+marker_text(@nospecialize(marker))::String = String(typeof(marker).parameters[1]::Symbol)
+
+function print_record(io::IOBuffer, values::Vector{Any})
+    isempty(values) && return nothing
+    values[1] isa CFormat || return foreach(value -> write(io, plain_text(value)), values)
+    format, done = marker_text(popfirst!(values)), 0
+    for conversion in eachmatch(C_CONVERSION, format)
+        write(io, format[(done + 1):prevind(format, conversion.offset)])
+        letter = conversion[2][1]
+        write(io, letter == '%' ? "%" : converted(String(conversion[1]), letter, popfirst!(values)))
+        done = conversion.offset + ncodeunits(conversion.match) - 1
+    end
+    write(io, format[(done + 1):end])
+    return nothing
+end
+
+function plain_text(@nospecialize(value))::String
+    value isa Literal && return marker_text(value)
+    value isa Base.IEEEFloat && return converted("%", 'f', value)
+    value isa Int8 && return converted("%", 'c', value)
+    value isa Bool && return converted("%", 'd', value)
+    value isa AnyPointer && return converted("%", 'p', value)
+    return Base.invokelatest(string, value)
+end
+
+"One conversion of a C format. A value that the letter does not suit is shown as by `@print`."
+function converted(options::String, letter::Char, @nospecialize(value))::String
+    if letter in "fFeEgGaA" && value isa Union{Base.IEEEFloat, Integer}
+        return c_format(options * letter, Float64(value)::Float64)
+    elseif letter in "diuoxX" && value isa Union{Base.BitInteger64, Bool}
+        is_signed = letter in "di" && value isa Signed
+        number = is_signed ? Int64(value) % UInt64 : bits_of(value) % UInt64
+        return c_format(
+            options * "ll" * (letter in "di" && number >> 63 == 1 && !is_signed ? 'u' : letter),
+            number,
+        )
+    elseif letter == 'c' && value isa Base.BitInteger64
+        return c_format(options * letter, bits_of(value) % Cint)
+    elseif letter == 'p' && value isa AnyPointer
+        return c_format(options * 's', "0x" * string(bits_of(value); base = 16))
+    end
+    return c_format(
+        (letter == 's' ? options : String(first(split(options, '.')))) * 's',
+        plain_text(value),
+    )
+end
+
+for (Value, C) in (Float64 => Cdouble, UInt64 => Culonglong, Cint => Cint, String => Cstring)
+    @eval function c_format(format::String, value::$Value)::String
+        bytes = @ccall snprintf(C_NULL::Ptr{UInt8}, 0::Csize_t, format::Cstring; value::$C)::Cint
+        text = Vector{UInt8}(undef, max(bytes, 0) + 1)
+        @ccall snprintf(text::Ptr{UInt8}, length(text)::Csize_t, format::Cstring; value::$C)::Cint
+        return String(resize!(text, length(text) - 1))
+    end
+end

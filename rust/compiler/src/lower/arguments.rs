@@ -1,0 +1,40 @@
+//! Takes the kernel's arguments from the launch's argument block. Each scalar is a native argument
+//! of its own, so the ones that the kernel never reads simply vanish.
+
+use super::layout::Place;
+use super::{Lowered, Lowering, Value};
+use crate::graph::{Node, Operation, Scalar, Space};
+use crate::{Parameter, ParameterKind};
+
+impl Lowering<'_> {
+    pub(super) fn lower_arguments(&mut self) -> Lowered<Vec<Value>> {
+        let mut values = Vec::new();
+        for &argument in &self.program.arguments {
+            let layout = self.layout(argument)?;
+            let uses = layout.handles.iter().map(|&offset| Parameter {
+                offset,
+                ..Parameter::supplied(ParameterKind::Uses)
+            });
+            self.build.graph.uses.extend(uses);
+            let scalars = layout.places.iter().map(|place| self.argument(place));
+            values.push(Value::new(argument.ty, scalars));
+        }
+        Ok(values)
+    }
+
+    fn argument(&mut self, place: &Place) -> Node {
+        let parameter = |kind| {
+            let (offset, size) = (place.offset, place.scalar.bytes());
+            Operation::Argument(Parameter { kind, offset, size })
+        };
+        if place.tracked && place.space == Some(Space::Global) {
+            let pointer = parameter(ParameterKind::Pointer);
+            return self.build.graph.floating(pointer, Scalar::Pointer);
+        }
+        let value = parameter(ParameterKind::Value);
+        let stored = self.build.graph.floating(value, place.stored());
+        // The host can point at nothing but global memory.
+        let space = place.space.or(Some(Space::Global));
+        self.restore(stored, place.scalar, space)
+    }
+}

@@ -1,0 +1,101 @@
+//! The primitives that only a device has.
+
+use rspirv::spirv::Op;
+
+use super::{Lowered, Lowering, Value};
+use crate::graph::{ENTRY, Node, Operation, Scalar, Space, Variable};
+use crate::typed::{Device, Field, TypeId};
+use crate::{Cause, Parameter, ParameterKind, limits};
+
+/// Local arrays are at least this aligned, so that they can be reinterpreted.
+const LOCAL_ALIGNMENT: u32 = 16;
+
+impl Lowering<'_> {
+    pub(super) fn device(&mut self, op: Device, ty: TypeId, operands: &[Value]) -> Lowered {
+        let node = match op {
+            Device::Coordinate(variable) => {
+                let axis = self.known(&operands[0])?.filter(|&axis| axis < 3);
+                self.require(axis.is_some())?;
+                let operation = Operation::BuiltIn(variable, axis.map(|axis| axis as u32));
+                self.build.push(operation, Scalar::I64, &[])
+            }
+            Device::SubGroup(variable) => {
+                let operation = Operation::BuiltIn(variable, None);
+                self.build.push(operation, Scalar::I32, &[])
+            }
+            Device::Barrier(scope) => {
+                let global = self.single(&operands[0], Scalar::Bool)?;
+                let global = self.build.graph.as_constant(global) != Some(0);
+                self.build
+                    .push(Operation::Barrier { scope, global }, Scalar::Void, &[]);
+                return self.result(ty, &[]);
+            }
+            Device::Shuffle => return self.shuffle(&operands[0], &operands[1]),
+            Device::LocalMemory => self.local_memory(&operands[0])?,
+            Device::OutputBuffer => self.supplied(ParameterKind::Output, Scalar::Pointer),
+            Device::Seed => self.supplied(ParameterKind::Seed, Scalar::I64),
+            Device::NextDraw => self.next_draw(),
+        };
+        self.result(ty, &[node])
+    }
+
+    fn supplied(&mut self, kind: ParameterKind, scalar: Scalar) -> Node {
+        let argument = Operation::Argument(Parameter::supplied(kind));
+        self.build.graph.floating(argument, scalar)
+    }
+
+    fn local_memory(&mut self, bytes: &Value) -> Lowered<Node> {
+        let bytes = self.known(bytes)?.filter(|&bytes| bytes as i64 >= 0);
+        let bytes = bytes.ok_or(Cause::LocalSize)?;
+        let limit = limits::OBJECT_BYTES as usize;
+        Cause::bound(bytes as usize, limit, "bytes in a local array")?;
+        let variable = Variable::uninitialized(Space::Local, bytes as u32, LOCAL_ALIGNMENT);
+        Ok(self.build.graph.add_variable(variable))
+    }
+
+    fn next_draw(&mut self) -> Node {
+        let counter = *self.draws.get_or_insert_with(|| {
+            let mut build = self.build.at(ENTRY);
+            let counter = Variable::uninitialized(Space::Private, 8, 8);
+            let counter = build.graph.add_variable(counter);
+            let zero = build.constant(Scalar::I64, 0);
+            build.store(counter, zero, 8);
+            counter
+        });
+        let draws = self.build.load(counter, Scalar::I64, 8);
+        let more = self.build.binary_with(Op::IAdd, draws, 1);
+        self.build.store(counter, more, 8);
+        draws
+    }
+
+    fn shuffle(&mut self, value: &Value, lane: &Value) -> Lowered {
+        let (ty, offset) = (value.ty, Some(0));
+        if !self.types.is_plain(ty) {
+            return Err(Cause::Opaque.into());
+        }
+        let lane = self.single(lane, Scalar::I32)?;
+        let places = self.layout(Field { ty, offset })?.places;
+        let scalars = places.iter().zip(value.scalars.iter()).map(|(place, &x)| {
+            let bits = self.build.bits_of(x);
+            let bits = self.shuffle_bits(bits, lane);
+            self.build.with_bits(bits, place.scalar, place.space)
+        });
+        Ok(Value::new(ty, scalars))
+    }
+
+    /// Every device can shuffle 32 bits at a time.
+    fn shuffle_bits(&mut self, bits: Node, lane: Node) -> Node {
+        let build = &mut self.build;
+        let scalar = build.scalar(bits);
+        let mut whole = build.constant(scalar, 0);
+        for shift in (0..scalar.bits()).step_by(32) {
+            let word = build.binary_with(Op::ShiftRightLogical, bits, shift);
+            let word = build.resize(word, Scalar::I32, false);
+            let word = build.push(Operation::Shuffle, Scalar::I32, &[word, lane]);
+            let word = build.resize(word, scalar, false);
+            let word = build.binary_with(Op::ShiftLeftLogical, word, shift);
+            whole = build.binary(Op::BitwiseOr, whole, word);
+        }
+        whole
+    }
+}

@@ -1,0 +1,82 @@
+//! Makes a lowered graph ready to emit, or says why no device could run it.
+//!
+//! Every refusal comes after simplifying, so it concerns only code that can run and results that
+//! are used.
+
+mod escape;
+mod leave;
+mod parameters;
+mod repair;
+mod simplify;
+mod spaces;
+mod stops;
+
+use crate::graph::{Exit, Graph, Node, Scalar};
+use crate::{Cause, Error, Options, Site, limits};
+
+pub(crate) use spaces::Spaces;
+
+/// A graph that ends only in returns, with every pointer's address space known.
+#[derive(Debug)]
+pub struct Prepared {
+    /// The final graph.
+    pub graph: Graph,
+    pub(crate) spaces: Spaces,
+    /// The native arguments, in order.
+    pub(crate) arguments: Vec<Node>,
+    pub(crate) sites: Vec<Site>,
+}
+
+/// Runs the passes.
+pub fn prepare(mut graph: Graph, options: Options) -> Result<Prepared, Error> {
+    simplify::run(&mut graph);
+    report_refusals(&graph)?;
+    check_size(&graph)?;
+    if !options.float64 {
+        refuse_float64(&graph)?;
+    }
+    escape::check(&graph)?;
+
+    let sites = leave::run(&mut graph)?;
+    let arguments = parameters::choose(&mut graph)?;
+    check_size(&graph)?;
+    let spaces = Spaces::infer(&graph)?;
+    Ok(Prepared {
+        graph,
+        spaces,
+        arguments,
+        sites,
+    })
+}
+
+fn report_refusals(graph: &Graph) -> Result<(), Error> {
+    for block in graph.flow().order {
+        if let Exit::Refuse(cause, origin) = &graph.blocks[block].exit {
+            return Err(graph.error(cause.clone(), *origin));
+        }
+    }
+    Ok(())
+}
+
+fn check_size(graph: &Graph) -> Result<(), Cause> {
+    Cause::bound(graph.flow().order.len(), limits::BLOCKS, "blocks")?;
+    Cause::bound(
+        graph.variables.len(),
+        limits::VARIABLES,
+        "tables and arrays",
+    )?;
+    Cause::bound(graph.placed().len(), limits::INSTRUCTIONS, "instructions")
+}
+
+fn refuse_float64(graph: &Graph) -> Result<(), Error> {
+    let is_float64 = |&node: &Node| graph[node].scalar == Scalar::F64;
+    // A block parameter has no line of its own, but whatever uses it has.
+    let mut placed = graph.placed().into_iter();
+    let culprit = placed.find(|node| {
+        let operands = &graph[*node].operands;
+        !operands.is_empty() && operands.iter().chain([node]).any(is_float64)
+    });
+    culprit.map_or(Ok(()), |node| {
+        Err(graph.error(Cause::Float64, graph[node].origin))
+    })
+}
