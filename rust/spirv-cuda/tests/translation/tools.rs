@@ -1,56 +1,18 @@
-//! The assembler and NVRTC, which `deps/setup` installs if they are missing.
+//! From a module's text to NVRTC's output.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use oneapi_nvrtc::{Nvrtc, Target};
 use oneapi_settings::Settings;
 
-static ASSEMBLER: LazyLock<PathBuf> = LazyLock::new(|| setup("spirv-tools").join("bin/spirv-as"));
-
 static NVRTC: LazyLock<Nvrtc> = LazyLock::new(|| {
-    setup("nvrtc");
+    oneapi_testkit::setup("nvrtc");
     Nvrtc::find(&Settings::from_env().unwrap(), 13).unwrap()
 });
 
-fn setup(component: &str) -> PathBuf {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../deps/setup");
-    let output = Command::new("bash")
-        .arg(script)
-        .arg(component)
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).unwrap().trim().into()
-}
-
 pub fn assemble(text: &str) -> Vec<u32> {
-    let mut assembler = Command::new(&*ASSEMBLER)
-        .args(["-o", "-", "-"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    assembler
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(text.as_bytes())
-        .unwrap();
-    let output = assembler.wait_with_output().unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    let (words, _) = output.stdout.as_chunks();
+    let bytes = oneapi_testkit::assemble(text);
+    let (words, _) = bytes.as_chunks();
     words.iter().copied().map(u32::from_le_bytes).collect()
 }
 

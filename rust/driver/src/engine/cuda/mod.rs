@@ -39,7 +39,7 @@ const NVIDIA: u32 = 0x10de;
 /// The usable NVIDIA cards. With no card or no libcuda there are none; an error says why the
 /// cards that are there cannot be used.
 pub fn devices(settings: &Settings) -> std::result::Result<Vec<Box<dyn Device>>, String> {
-    let (version, count) = start().map_err(text)?;
+    let (version, count) = start().map_err(|error| error.text().to_owned())?;
     if count == 0 {
         return Ok(Vec::new());
     }
@@ -55,7 +55,7 @@ pub fn devices(settings: &Settings) -> std::result::Result<Vec<Box<dyn Device>>,
     for ordinal in 0..count {
         match CudaDevice::open(ordinal, &nvrtc) {
             Ok(device) => devices.push(Box::new(device)),
-            Err(error) => refusal = Some(text(error)),
+            Err(error) => refusal = Some(error.text().to_owned()),
         }
     }
     refusal
@@ -80,12 +80,6 @@ fn start() -> Result<(i32, i32)> {
             cuda_value!(cuDeviceGetCount())?,
         ))
     }
-}
-
-fn text(error: Error) -> String {
-    let (Error::OutOfMemory(text) | Error::Build(text) | Error::Failed(text) | Error::Lost(text)) =
-        error;
-    text
 }
 
 struct CudaDevice {
