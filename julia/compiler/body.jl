@@ -26,7 +26,12 @@ statements(body::Body)::Vector{Any} = body.code.code
 struct Unknown end
 
 function result_type(body::Body, index::Int)
-    types = body.code.ssavaluetypes
+    statement, types = statements(body)[index], body.code.ssavaluetypes
+    # Inference knows nothing of what a device's primitive gives, so its call says.
+    if called_function(body, statement) === intrinsic
+        declared = known_value(body, call_operands(statement)[3])
+        declared isa Type && return declared
+    end
     return types isa Vector{Any} ? CC.widenconst(types[index]) : Any
 end
 
@@ -77,8 +82,9 @@ function call_operands(@nospecialize(statement))::Vector{Any}
 end
 
 function called_function(body::Body, @nospecialize(statement))
-    operands = call_operands(statement)
-    return isempty(operands) ? Unknown() : known_value(body, operands[1])
+    Meta.isexpr(statement, (:call, :invoke)) || return Unknown()
+    statement = statement::Expr
+    return known_value(body, statement.args[statement.head === :call ? 1 : 2])
 end
 
 function invoked_method(statement::Expr)::MethodInstance

@@ -4,20 +4,13 @@
 struct Call
     name::Symbol
     operands::Vector{Any}
-    # The method that `:invoke` calls, the type that `:isa` and `:assert` test for, or the type
-    # that a device's primitive gives.
+    # The method that `:invoke` calls, or the type that `:isa` and `:assert` test for.
     subject::Any
 end
 
 Call(name::Symbol, operands::Vector{Any}) = Call(name, operands, nothing)
 
 copy_of(@nospecialize(operand)) = Call(:narrow, Any[operand])
-
-"Inference knows nothing of what a device's primitive gives, so its call says."
-function result_type(body::Body, index::Int, call::Call)
-    is_declared = call.subject isa Type && !(call.name in (:isa, :assert))
-    return is_declared ? call.subject : result_type(body, index)
-end
 
 "The intrinsics that take their result's type first."
 const CONVERSIONS = (
@@ -72,11 +65,9 @@ end
 
 function device_call(body::Body, operands::Vector{Any})::Union{Call, Nothing}
     name = known_value(body, operands[2])::Symbol
-    name === :format_id || return Call(name, operands[4:end], known_value(body, operands[3]))
+    name === :format_id || return Call(name, operands[4:end])
     format = known_value(body, operands[4])
-    return format isa DataType && isbitstype(format) ?
-        Call(:narrow, Any[format_id(format)], UInt64) :
-        nothing
+    return format isa DataType && isbitstype(format) ? copy_of(format_id(format)) : nothing
 end
 
 function intrinsic_call(name::Symbol, operands::Vector{Any})::Union{Call, Nothing}
@@ -95,7 +86,10 @@ function builtin_call(body::Body, @nospecialize(f), operands::Vector{Any})::Unio
     f === Core.compilerbarrier && count == 2 && return copy_of(operands[2])
     if (f === isa || f === typeassert) && count == 2
         type = known_value(body, operands[2])
-        return type isa Type ? Call(f === isa ? :isa : :assert, operands[1:1], type) : nothing
+        type isa Type || return nothing
+        f === isa && return Call(:isa, operands[1:1], type)
+        is_certain = operand_type(body, operands[1]) <: type
+        return is_certain ? copy_of(operands[1]) : Call(:assert, operands[1:1], type)
     elseif f === getfield && count >= 2 || f === setfield! && count >= 3
         index = field_index(body, operands[1], operands[2])
         index === nothing && return nothing

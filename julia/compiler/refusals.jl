@@ -75,11 +75,14 @@ function explain_call(body::Body, index::Int)::String
     if f === intrinsic
         return "Only isbits values and literal strings can be printed.\nInterpolate values in the macro's own text."
     elseif f === getglobal || f === setglobal!
-        name = known_value(body, operands[3])
-        return "The global `$name` is not constant.\nDeclare it `const`, or pass it as an argument."
+        owner, name = known_value(body, operands[2]), known_value(body, operands[3])
+        owner isa Module &&
+            name isa Symbol &&
+            return explain_global(GlobalRef(owner, name), body.world)
     end
-    text = call_text(body, operands)
-    if f isa Core.Builtin && f !== Core._apply_iterate
+    has_no_method = f === Core.throw_methoderror
+    text = call_text(body, has_no_method ? operands[2:end] : operands)
+    if f isa Core.Builtin && f !== Core._apply_iterate && !has_no_method
         opaque = explain_operands(body, operands[2:end])
         return something(opaque, "A device cannot run $text.\nSee docs/kernels.md for what it can.")
     elseif never_returns(body, index)
@@ -120,6 +123,14 @@ function explain_opaque(body::Body, index::Int)::String
         call === nothing ? Any[] : call.operands
     end
     otherwise = "This handles a value that is not isbits, or that lies in the host's memory.\nUse isbits values, and structs whose fields have concrete types."
+    # Julia may know the type of a field that the device cannot hold, such as one declared `Real`.
+    if call !== nothing && call.name === :getfield && call.operands[2] isa Int
+        owner = operand_type(body, call.operands[1])
+        if isconcretetype(owner) && !isconcretetype(fieldtype(owner, call.operands[2]))
+            name, type = fieldname(owner, call.operands[2]), fieldtype(owner, call.operands[2])
+            otherwise = "The field `$name` of $owner has a dynamic type, $type.\nGive the field a concrete type, or make its type a parameter."
+        end
+    end
     return something(explain_operands(body, operands), otherwise)
 end
 

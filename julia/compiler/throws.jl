@@ -39,8 +39,14 @@ function doomed_statements(body::Body)::BitVector
 end
 
 function is_throw(body::Body, index::Int)::Bool
-    f = called_function(body, statements(body)[index])
-    return f === throw || f === Core.throw_methoderror
+    statement = statements(body)[index]
+    f = called_function(body, statement)
+    f === Core.throw_methoderror || return f === throw
+    # Only the last case of a split union depends on the data. Any other is a mistake in the code.
+    for operand in call_operands(statement)
+        operand_type(body, operand) isa Union && return true
+    end
+    return false
 end
 
 """
@@ -65,7 +71,7 @@ end
 
 "Whether a doomed call makes an exception, or handles something that only an exception could want."
 function builds_exception(table::TypeTable, body::Body, index::Int, call::Call)::Bool
-    type = result_type(body, index, call)
+    type = result_type(body, index)
     type === Union{} && return false
     (type <: Exception || is_opaque(table, type)) && return true
     for operand in call.operands

@@ -106,7 +106,7 @@ function phi_words(writer::Writer, body::Body, index::Int, phi::Core.PhiNode)::V
 end
 
 function call_words(writer::Writer, body::Body, index::Int, call::Call)::Vector{String}
-    words = [String(call.name), type_label(writer.table, result_type(body, index, call))]
+    words = [String(call.name), type_label(writer.table, result_type(body, index))]
     call.name === :invoke && push!(words, function_label(writer, call.subject::MethodInstance))
     for operand in call.operands
         push!(words, operand_label(writer, body, operand))

@@ -1,4 +1,4 @@
-# Stand-ins for the parts of Base that use the heap or the C library.
+# Stand-ins for the parts of Base that use the heap, recursion or the C library.
 
 # A kernel builds a string only as the message of an exception, which is never compiled. Without
 # these, inference would still work through all of Base's printing for every new kernel.
@@ -18,6 +18,22 @@
     i -> f(t[i], u[i]),
     Val(min(length(t), length(u))),
 )
+
+# Base halves an array recursively. This adds in order, so a long float sum rounds differently.
+@device_override function Base.mapreduce_impl(
+    f::F,
+    op::Op,
+    a::Base.AbstractArrayOrBroadcasted,
+    first::Integer,
+    last::Integer,
+    ::Int,
+) where {F, Op}
+    total = Base.mapreduce_first(f, op, @inbounds a[first])
+    for i in (first + 1):last
+        total = op(total, f(@inbounds a[i]))
+    end
+    return total
+end
 
 # `reinterpret` of a struct copies between two `Ref`s.
 @device_override function Base.memcpy(to::Ptr, from::Ptr, bytes::Integer)

@@ -7,7 +7,8 @@ Base.Experimental.@MethodTable DEVICE_METHODS
     @device_override f(args...) = ...
 
 Define a method that kernels call in place of the host's, whatever the host's specificity. A package
-extension may add its own. If inference finds the method foldable, a call on constants is evaluated
+extension may add its own, before any kernel has called the host's method: Julia does not then
+invalidate that kernel. If inference finds the method foldable, a call on constants is evaluated
 with the host's method, so the two must agree.
 """
 macro device_override(definition)
