@@ -7,5 +7,8 @@ module oneAPIRs
 include("runtime/runtime.jl")
 include("device/device.jl")
 include("compiler/compiler.jl")
+include("launch/launch.jl")
+include("array/array.jl")
+include("precompile.jl")
 
 end

@@ -1,0 +1,135 @@
+# Broadcasts and `map`: a fused expression becomes one launch of the map kernel.
+
+"The style of a broadcast that has `N` dimensions and whose result is in memory of the kind `B`."
+struct oneArrayStyle{N, B} <: Broadcast.AbstractArrayStyle{N} end
+
+oneArrayStyle{M, B}(::Val{N}) where {M, B, N} = oneArrayStyle{N, B}()
+
+storage_type(::Type{A}) where {A <: oneArray} = A
+storage_type(::Type{W}) where {W <: AnyWrapper} = storage_type(fieldtype(W, 1))
+
+style_of(::Type{<:oneArray{T, M, B}}, ::Val{N}) where {T, M, B, N} = oneArrayStyle{N, B}()
+
+function Broadcast.BroadcastStyle(::Type{A}) where {A <: AnyOneArray}
+    return style_of(storage_type(A), Val(ndims(A)))
+end
+
+# Shared memory is the one kind that serves the users of all three.
+function Broadcast.BroadcastStyle(::oneArrayStyle{M, A}, ::oneArrayStyle{N, B}) where {M, A, N, B}
+    return oneArrayStyle{max(M, N), A === B ? A : SharedBuffer}()
+end
+
+function Broadcast.BroadcastStyle(
+    ::oneArrayStyle{N, B},
+    ::LinearAlgebra.StructuredMatrixStyle,
+) where {N, B}
+    return oneArrayStyle{max(N, 2), B}()
+end
+function Broadcast.BroadcastStyle(::Type{Diagonal{T, V}}) where {T, V <: AnyOneVector}
+    return style_of(storage_type(V), Val(2))
+end
+
+function Base.similar(::Broadcasted{oneArrayStyle{N, B}}, ::Type{T}, axes) where {N, B, T}
+    return oneArray{T, length(axes), B}(undef, map(length, axes))
+end
+
+@inline Base.copy(bc::Broadcasted{<:oneArrayStyle}) = evaluate(bc)
+# As in Base, the result has no container.
+Base.copy(bc::Broadcasted{<:oneArrayStyle{0}}) = read_element(evaluate(bc))
+
+@inline function evaluate(bc::Broadcasted{<:oneArrayStyle})
+    require_device(bc)
+    T = checked_type(Broadcast.combine_eltypes(bc.f, bc.args), first_element, bc)
+    return map_into!(similar(bc, T), bc)
+end
+
+first_element(bc::Broadcasted) = bc[first(CartesianIndices(axes(bc)))]
+
+# The destination has a say in the style, so this also serves `a .= 1:n`.
+@inline function Broadcast.materialize!(style::oneArrayStyle, dest, bc::Broadcasted)
+    return broadcast_into!(dest, instantiate(Broadcasted(style, bc.f, bc.args, axes(dest))))
+end
+
+Base.copyto!(dest::AbstractArray, bc::Broadcasted{<:oneArrayStyle}) = broadcast_into!(dest, bc)
+Base.copyto!(dest::AbstractArray, bc::Broadcasted{<:oneArrayStyle{0}}) = broadcast_into!(dest, bc)
+
+@inline function broadcast_into!(dest::AbstractArray, bc::Broadcasted)
+    axes(dest) == axes(bc) || Broadcast.throwdm(axes(dest), axes(bc))
+    require_device(dest)
+    require_device(bc)
+    return map_into!(dest, unaliased(dest, bc))
+end
+
+"`source`, with a copy in place of each array that writing `dest` could disturb."
+@inline function unaliased(dest, source::Broadcasted)
+    return Broadcasted(source.style, source.f, all_unaliased(dest, source.args), source.axes)
+end
+@inline unaliased(dest, source) = same_elements(dest, source) ? source : separate(dest, source)
+
+@inline function all_unaliased(dest, sources::Tuple)
+    return (unaliased(dest, first(sources)), all_unaliased(dest, Base.tail(sources))...)
+end
+@inline all_unaliased(dest, sources::Tuple{Any}) = (unaliased(dest, first(sources)),)
+all_unaliased(dest, ::Tuple{}) = ()
+
+# LinearAlgebra maps over a transposed vector by mapping over the vector.
+const Mappable = Union{
+    oneArray,
+    Wrapper{<:Any, Parent},
+    Flipped{Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}}},
+}
+
+Base.map(f, a::Mappable) = map_arrays(f, (a,))
+Base.map(f, a::Mappable, others::AbstractArray...) = map_arrays(f, (a, others...))
+function Base.map(f, a::AbstractRange, b::AnyOneArray, others::AbstractArray...)
+    return map_arrays(f, (a, b, others...))
+end
+
+function map_arrays(f::F, sources::Tuple) where {F}
+    input = mapped_reader(f, sources)
+    T = checked_type(value_type(input), input, 1)
+    return map_readers!(similar_to_device(sources, T, zipped_size(sources)), input)
+end
+
+"The size of `zip(sources...)`: vectors stop at the shortest, and other arrays must agree."
+zipped_size(sources::Tuple) = zipped_size(zip(map(a -> CartesianIndices(axes(a)), sources)...))
+function zipped_size(zipped::Iterators.Zip)
+    return Base.IteratorSize(zipped) isa Base.HasShape ? size(zipped) : (length(zipped),)
+end
+
+"An array in the kind of memory of the first of `sources` that is on the device."
+function similar_to_device(sources::Tuple, ::Type{T}, dims::Dims) where {T}
+    return oneArray{T, length(dims), memory_kind(sources...)}(undef, dims)
+end
+
+memory_kind(source, others...) = is_on_device(source) ? buftype(source) : memory_kind(others...)
+memory_kind(::Broadcasted{oneArrayStyle{N, B}}, others...) where {N, B} = B
+
+function map_readers!(dest::AbstractArray, input::Reader, n::Int = length(dest))
+    written = flat(dest)
+    foreach_index(i -> (@inbounds written[i] = input(i)), n)
+    return dest
+end
+
+# Base has methods of its own for one source and for two.
+Base.map!(f::F, dest::AnyOneArray, a::AbstractArray) where {F} = map_arrays!(f, dest, (a,))
+function Base.map!(f::F, dest::AnyOneArray, a::AbstractArray, b::AbstractArray) where {F}
+    return map_arrays!(f, dest, (a, b))
+end
+function Base.map!(
+    f::F,
+    dest::AnyOneArray,
+    a::AbstractArray,
+    b::AbstractArray,
+    c::AbstractArray,
+    others::AbstractArray...,
+) where {F}
+    return map_arrays!(f, dest, (a, b, c, others...))
+end
+
+function map_arrays!(f::F, dest::AbstractArray, sources::Tuple) where {F}
+    input = mapped_reader(f, all_unaliased(dest, sources))
+    return map_readers!(dest, input, min(length(dest), map(length, sources)...))
+end
+
+Base.clamp!(a::AnyOneArray, low, high) = a .= clamp.(a, low, high)

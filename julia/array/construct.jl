@@ -1,0 +1,90 @@
+# Making arrays. Type parameters that are left out come from the arguments, and the kind of memory
+# is the device's.
+
+const Sizes{N} = NTuple{N, Integer}
+
+function oneArray{T, N, B}(::UndefInitializer, dims::Sizes{N}) where {T, N, B}
+    return oneArray{T, N, B}(undef, map(Int, dims))
+end
+function oneArray{T, N}(::UndefInitializer, dims::Sizes{N}) where {T, N}
+    return oneArray{T, N, DeviceBuffer}(undef, dims)
+end
+oneArray{T}(::UndefInitializer, dims::Sizes{N}) where {T, N} = oneArray{T, N}(undef, dims)
+(::Type{A})(::UndefInitializer, dims::Integer...) where {A <: oneArray} = A(undef, dims)
+(::Type{A})() where {A <: oneVector} = A(undef, 0)
+
+function oneArray{T, N, B}(xs::AbstractArray{<:Any, N}) where {T, N, B}
+    return copy_all!(oneArray{T, N, B}(undef, size(xs)), xs)
+end
+function oneArray{T, N}(xs::AbstractArray{<:Any, N}) where {T, N}
+    return oneArray{T, N, is_on_device(xs) ? buftype(xs) : DeviceBuffer}(xs)
+end
+oneArray{T}(xs::AbstractArray{<:Any, N}) where {T, N} = oneArray{T, N}(xs)
+(::Type{oneArray{T, N} where {T}})(xs::AbstractArray{S, N}) where {S, N} = oneArray{S, N}(xs)
+oneArray(xs::AbstractArray{T, N}) where {T, N} = oneArray{T, N}(xs)
+
+function oneArray{T, N, B}(J::UniformScaling, dims::Sizes{2}) where {T, N, B}
+    return copyto!(oneArray{T, N, B}(undef, dims), J)
+end
+function (::Type{<:Union{oneArray{T}, oneMatrix{T}}})(J::UniformScaling, dims::Sizes{2}) where {T}
+    return oneMatrix{T, DeviceBuffer}(J, dims)
+end
+function (::Union{Type{oneArray}, Type{oneMatrix}})(J::UniformScaling, dims::Sizes{2})
+    return oneMatrix{eltype(J)}(J, dims)
+end
+(::Type{A})(J::UniformScaling, m::Integer, n::Integer) where {A <: oneArray} = A(J, (m, n))
+
+# `oneArray(args...) do a ... end` frees the array afterwards.
+function (::Type{A})(f::Function, args...) where {A <: oneArray}
+    a = A(args...)
+    try
+        return f(a)
+    finally
+        unsafe_free!(a)
+    end
+end
+
+Base.convert(::Type{A}, xs::AbstractArray) where {A <: oneArray} = xs isa A ? xs : A(xs)::A
+
+function Base.similar(::oneArray{S, M, B}, ::Type{T}, dims::Dims{N}) where {S, M, B, T, N}
+    return oneArray{T, N, B}(undef, dims)
+end
+
+Base.copy(a::oneArray) = copy_all!(similar(a), a)
+
+Base.deepcopy_internal(a::oneArray, copies::IdDict) = get!(() -> copy(a), copies, a)::typeof(a)
+
+function Base.fill!(a::AnyOneArray, x)
+    value = convert(eltype(a), x)::eltype(a)
+    if !(isempty(a) || sizeof(eltype(a)) == 0 || fill_directly!(a, value))
+        when_reached(tabulate!, Returns(value), flat(a))
+    end
+    return a
+end
+
+fill_directly!(a::oneArray, value)::Bool = fill_bytes!(allocation(a), a.offset, value, length(a))
+fill_directly!(::AbstractArray, value)::Bool = false
+
+"""
+    oneAPIRs.fill(value, dims...)
+
+A [`oneArray`](@ref) of size `dims` with `value` in every element.
+"""
+fill(value, dims::Sizes) = fill!(oneArray{typeof(value)}(undef, dims), value)
+fill(value, dims::Integer...) = fill(value, dims)
+
+"""
+    oneAPIRs.zeros([T = Float64], dims...)
+
+A [`oneArray`](@ref) of zeros.
+"""
+zeros(::Type{T}, dims...) where {T} = fill(zero(T), dims...)
+zeros(dims...) = zeros(Float64, dims...)
+
+"""
+    oneAPIRs.ones([T = Float64], dims...)
+
+A [`oneArray`](@ref) of ones.
+"""
+ones(::Type{T}, dims...) where {T} = fill(one(T), dims...)
+ones(dims...) = ones(Float64, dims...)

@@ -1,0 +1,171 @@
+# Copies within the device, and to and from the host.
+#
+# Only dense runs of one element type cross between them. Anything else is gathered, scattered or
+# converted on the side where it lies.
+
+const HostDest = Union{Array, Memory, BitArray, SubArray{<:Any, <:Any, <:Array}}
+
+Base.copyto!(dest::HostDest, source::AnyOneArray) = copy_all!(dest, source)
+
+# Device destinations are caught further down Base's path, past its methods for strided matrices.
+function Base.copyto_unaliased!(
+    ::IndexStyle,
+    dest::AnyOneArray,
+    ::IndexStyle,
+    source::AbstractArray,
+)
+    return copy_all!(dest, source)
+end
+function Base.copyto_unaliased!(
+    ::IndexStyle,
+    dest::AnyOneMatrix,
+    ::IndexCartesian,
+    source::LinearAlgebra.AdjOrTransAbsMat,
+)
+    return copy_all!(dest, source)
+end
+function Base.PermutedDimsArrays._copy!(
+    dest::PermutedDimsArray{<:Any, <:Any, <:Any, <:Any, <:Parent},
+    source,
+)
+    return copy_all!(dest, source)
+end
+
+for (Dest, Source) in ((AnyOneArray, AbstractArray), (HostDest, AnyOneArray))
+    @eval function Base.copyto!(
+        dest::$Dest,
+        to::Integer,
+        source::$Source,
+        from::Integer,
+        n::Integer,
+    )
+        return copy_checked!(dest, Int(to), source, Int(from), Int(n))
+    end
+end
+
+function Base.unsafe_copyto!(
+    dest::oneArray,
+    to::Integer,
+    source::DenseArray,
+    from::Integer,
+    n::Integer,
+)
+    return copyto!(dest, to, source, from, n)
+end
+function Base.unsafe_copyto!(dest::Array, to::Integer, source::oneArray, from::Integer, n::Integer)
+    return copyto!(dest, to, source, from, n)
+end
+
+function Base.copyto!(
+    dest::AnyOneArray,
+    to::CartesianIndices{N},
+    source::AbstractArray,
+    from::CartesianIndices{N},
+) where {N}
+    size(to) == size(from) ||
+        throw(ArgumentError(
+            "source and destination must have same size (got $(size(from)) and $(size(to)))",
+        ))
+    copyto!(view(dest, to.indices...), view(source, from.indices...))
+    return dest
+end
+
+function copy_all!(dest::AbstractArray, source::AbstractArray)
+    return copy_checked!(dest, 1, source, firstindex(source), length(source))
+end
+
+function copy_checked!(dest::AbstractArray, to::Int, source::AbstractArray, from::Int, n::Int)
+    n == 0 && return dest
+    n > 0 || throw(ArgumentError("tried to copy n=$n elements, but n should be non-negative"))
+    check_run(dest, to, n)
+    check_run(source, from, n)
+    if !is_on_device(dest)
+        copy_to_host!(dest, to, source, from, n)
+    elseif !is_on_device(source)
+        copy_to_device!(dest, to, source, from, n)
+    else
+        copy_on_device!(dest, to, source, from, n)
+    end
+    return dest
+end
+
+function check_run(a::AbstractArray, first::Int, n::Int)
+    return firstindex(a) <= first && n <= lastindex(a) - first + 1 ||
+        throw(BoundsError(a, first:(first + n - 1)))
+end
+
+function upload!(dest::oneArray{T}, to::Int, source::Ptr{T}, n::Int) where {T}
+    return copy_bytes!(allocation(dest), byte_offset(dest, to), source, n * Base.elsize(dest))
+end
+
+function download!(dest::Ptr{T}, source::oneArray{T}, from::Int, n::Int) where {T}
+    return copy_bytes!(dest, allocation(source), byte_offset(source, from), n * Base.elsize(source))
+end
+
+function copy_to_device!(dest::oneArray{T}, to::Int, source::Array{T}, from::Int, n::Int) where {T}
+    return GC.@preserve source upload!(dest, to, pointer(source, from), n)
+end
+
+function copy_to_device!(dest::AbstractArray{T}, to::Int, source, from::Int, n::Int) where {T}
+    if dest isa oneArray
+        copy_to_device!(dest, to, copyto!(Vector{T}(undef, n), 1, source, from, n), 1, n)
+    else
+        staged = oneVector{T}(undef, n)
+        copy_to_device!(staged, 1, source, from, n)
+        copy_on_device!(dest, to, staged, 1, n)
+        unsafe_free!(staged)
+    end
+    return
+end
+
+function copy_to_host!(dest::Array{T}, to::Int, source::oneArray{T}, from::Int, n::Int) where {T}
+    return GC.@preserve dest download!(pointer(dest, to), source, from, n)
+end
+
+function copy_to_host!(dest, to::Int, source::AbstractArray{T}, from::Int, n::Int) where {T}
+    if source isa oneArray
+        staged = Vector{T}(undef, n)
+        copy_to_host!(staged, 1, source, from, n)
+        copyto!(dest, to, staged, 1, n)
+    else
+        gathered = oneVector{T}(undef, n)
+        shaped = n == length(source) ? borrow(gathered, T, size(source)) : gathered
+        when_reached(copy_on_device!, shaped, 1, source, from, n)
+        copy_to_host!(dest, to, gathered, 1, n)
+        unsafe_free!(gathered)
+    end
+    return
+end
+
+function copy_on_device!(
+    dest::oneArray{T},
+    to::Int,
+    source::oneArray{T},
+    from::Int,
+    n::Int,
+) where {T}
+    written, input = borrow(dest, T, (n,), to), borrow(source, T, (n,), from)
+    same_elements(written, input) && return
+    input = separate(written, input)
+    return copy_bytes!(
+        allocation(written),
+        written.offset,
+        allocation(input),
+        input.offset,
+        sizeof(input),
+    )
+end
+
+function copy_on_device!(dest::AbstractArray, to::Int, source::AbstractArray, from::Int, n::Int)
+    safe = separate(dest, source)
+    if n == length(dest) && size(dest) == size(safe)
+        when_reached(map_into!, dest, safe)
+    else
+        when_reached(copy_run!, flat(dest), to, reader(safe), from, n)
+    end
+    return
+end
+
+function copy_run!(dest::AbstractArray, to::Int, input::Reader, from::Int, n::Int)
+    return foreach_index(i -> (@inbounds dest[to + i - 1] = input(from + i - 1)), n)
+end

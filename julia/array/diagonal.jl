@@ -1,0 +1,64 @@
+# `Diagonal` matrices over device vectors, and the identity `I`.
+
+diagonal_row(D::Diagonal) = permutedims(D.diag)
+
+for Result in (AnyOneVector, AnyOneMatrix)
+    @eval function LinearAlgebra.mul!(C::$Result, D::oneDiagonal, B::$Result, α::Number, β::Number)
+        LinearAlgebra.matmul_size_check(size(C), size(D), size(B))
+        return C .= scale_and_add.(D.diag .* B, α, C, β)
+    end
+end
+
+function LinearAlgebra.mul!(C::AnyOneMatrix, A::AnyOneMatrix, D::oneDiagonal, α::Number, β::Number)
+    LinearAlgebra.matmul_size_check(size(C), size(A), size(D))
+    return C .= scale_and_add.(A .* diagonal_row(D), α, C, β)
+end
+
+LinearAlgebra.lmul!(D::oneDiagonal, B::AnyOneVecOrMat) = mul!(B, D, B)
+LinearAlgebra.rmul!(A::AnyOneMatrix, D::oneDiagonal) = mul!(A, A, D)
+
+function check_invertible(D::Diagonal)
+    position = findfirst(iszero, D.diag)
+    isnothing(position) || throw(LinearAlgebra.SingularException(position))
+    return
+end
+
+function LinearAlgebra.ldiv!(X::AnyOneVecOrMat, D::oneDiagonal, B::AnyOneVecOrMat)
+    LinearAlgebra.matmul_size_check(size(X), size(D), size(B))
+    check_invertible(D)
+    return X .= D.diag .\ B
+end
+
+function LinearAlgebra._rdiv!(X::AnyOneVecOrMat, A::AnyOneVecOrMat, D::oneDiagonal)
+    LinearAlgebra.matmul_size_check(size(X), size(A), size(D))
+    check_invertible(D)
+    return X .= A ./ diagonal_row(D)
+end
+
+Base.inv(D::oneDiagonal) = (check_invertible(D); Diagonal(inv.(D.diag)))
+
+Base.Matrix{T}(D::oneDiagonal) where {T} = Matrix{T}(Diagonal(Array(D.diag)))
+
+scaled_identity(λ, I::CartesianIndex{2}) = ifelse(I[1] == I[2], λ, zero(λ))
+
+function Base.copyto!(A::AnyOneMatrix, J::UniformScaling)
+    λ = convert(eltype(A), J.λ)
+    return tabulate!(I -> scaled_identity(λ, I), A)
+end
+
+function Base.:+(A::AnyOneMatrix, J::UniformScaling)
+    LinearAlgebra.checksquare(A)
+    return ((x, I) -> I[1] == I[2] ? x + J.λ : oftype(x + J.λ, x)).(A, CartesianIndices(A))
+end
+
+Base.:-(J::UniformScaling, A::AnyOneMatrix) = -A + J
+
+function Base.:(==)(A::oneMatrix, J::UniformScaling)
+    return size(A, 1) == size(A, 2) &&
+        mapreduce((x, I) -> x == scaled_identity(J.λ, I), &, A, CartesianIndices(A); init = true)
+end
+
+function Base.one(A::AnyOneMatrix)
+    LinearAlgebra.checksquare(A)
+    return copyto!(similar(A, typeof(one(eltype(A)))), UniformScaling(one(eltype(A))))
+end

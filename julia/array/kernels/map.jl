@@ -1,0 +1,114 @@
+# The map kernel: one work-item for each index. The other kernels but the product build on it.
+
+"Run `body(i)` on the device for each `i` in `1:n`."
+@noinline function foreach_index(body::F, n::Int) where {F}
+    n > 0 && launch_kernel(each_index, Extent((n, 1, 1)), body, n)
+    return
+end
+
+function each_index(body, n::Int)
+    i = get_global_id(1)
+    i <= n && @inline body(i)
+    return
+end
+
+"Run `body(I)` on the device for each `CartesianIndex` of an array of size `dims`."
+@noinline function foreach_index(body::F, dims::Dims) where {F}
+    prod(dims) > 0 && launch_kernel(each_position, covering(dims), body, dims)
+    return
+end
+
+const MAX_COLUMNS = 65535
+
+# Devices limit the second dimension of a launch, so the columns spill into the third.
+@noinline function covering(dims::Dims)::Extent
+    rows, columns = get(dims, 1, 1), prod(Base.safe_tail(dims))
+    across = min(columns, MAX_COLUMNS)
+    return Extent((rows, across, cld(columns, across)))
+end
+
+# Neighbouring work-items differ only in the first index, which therefore needs no division.
+function each_position(body, dims::Dims)
+    row = get_global_id(1)
+    column = get_global_id(2) + (get_global_id(3) - 1) * get_global_size(2)
+    if row <= get(dims, 1, 1) && column <= prod(Base.safe_tail(dims))
+        position = isempty(dims) ? () : (row, subscripts(Base.tail(dims), column)...)
+        @inline body(CartesianIndex(position))
+    end
+    return
+end
+
+"The subscripts of element `i` of a non-empty array of size `dims`."
+@inline function subscripts(dims::Dims, i::Int)
+    rest, first = quotient_remainder(i - 1, dims[1])
+    return (first + 1, subscripts(Base.tail(dims), rest + 1)...)
+end
+subscripts(::Dims{1}, i::Int) = (i,)
+subscripts(::Dims{0}, ::Int) = ()
+
+"`divrem` for `n >= 0` and `d > 0`, which leaves no checks in a kernel."
+@inline function quotient_remainder(n::Int, d::Int)
+    quotient = Base.udiv_int(n, d)
+    return quotient, n - quotient * d
+end
+
+"A position in column-major order, for a broadcast whose arrays all have the same shape."
+struct Flat
+    i::Int
+end
+
+Base.getindex(position::Flat, ::Int) = position.i
+Broadcast.newindex(::Any, position::Flat) = position.i
+
+"Element `position` of an array or an instantiated broadcast, unchecked."
+@inline function element(source::Broadcasted, position::Union{Flat, CartesianIndex})
+    return @inbounds Broadcast._broadcast_getindex(source, position)
+end
+@inline element(source::AbstractArray, position::Flat) = @inbounds source[position.i]
+@inline element(source::AbstractArray, position::CartesianIndex) = @inbounds source[position]
+
+"Whether `source`, stretched to `dims`, can be read at [`Flat`](@ref) positions without dividing."
+@inline is_flat(source::Broadcasted, dims::Dims) = are_flat(source.args, dims)
+@inline function is_flat(source::AbstractArray, dims::Dims)
+    return ndims(source) == 0 || Base.has_fast_linear_indexing(source) && size(source) == dims
+end
+@inline is_flat(source::Tuple, dims::Dims) = length(source) == 1 || (length(source),) == dims
+is_flat(scalar, ::Dims) = true
+
+@inline function are_flat(sources::Tuple, dims::Dims)
+    return is_flat(first(sources), dims) && are_flat(Base.tail(sources), dims)
+end
+@inline are_flat(sources::Tuple{Any}, dims::Dims) = is_flat(first(sources), dims)
+are_flat(::Tuple{}, ::Dims) = true
+
+"Set each element of `dest` to that of `source`. They share no memory, or all of it in step."
+@inline function map_into!(dest::AbstractArray, source::AbstractArrayOrBroadcasted)
+    # Converting here, inlined, spares the allocation of each `Ref` in `source`.
+    GC.@preserve dest source launch_map(kernel_convert(dest), kernel_convert(source))
+    return dest
+end
+
+@noinline function launch_map(dest::AbstractArray, source::AbstractArrayOrBroadcasted)
+    dims, n = size(dest), length(dest)
+    if n == 0
+        return
+    elseif is_flat(dest, dims) && is_flat(source, dims)
+        launch_converted(nothing, Extent((n, 1, 1)), nothing, map_flat, dest, source)
+    else
+        launch_converted(nothing, covering(dims), nothing, map_cartesian, dest, source)
+    end
+    return
+end
+
+function map_flat(dest, source)
+    return each_index(i -> (@inbounds dest[i] = element(source, Flat(i))), length(dest))
+end
+function map_cartesian(dest, source)
+    return each_position(I -> (@inbounds dest[I] = element(source, I)), size(dest))
+end
+
+"Set `dest[I] = f(I)` for each `CartesianIndex` of `dest`."
+function tabulate!(f::F, dest::AbstractArray) where {F}
+    foreach_index(I -> (@inbounds dest[I] = f(I)), size(dest))
+    return dest
+end

@@ -1,0 +1,91 @@
+# Readers: functions that give a kernel element `i`, in column-major order, of arrays of any kind.
+# They let one reduce, scan or copy kernel serve every rank, wrapper and mapped function.
+
+abstract type Reader end
+
+struct FlatReader{S} <: Reader
+    source::S
+end
+
+struct CartesianReader{S, N} <: Reader
+    source::S
+    dims::Dims{N}
+end
+
+struct MappedReader{F, R <: Tuple} <: Reader
+    f::F
+    readers::R
+end
+
+@inline (input::FlatReader)(i::Int) = element(input.source, Flat(i))
+@inline function (input::CartesianReader)(i::Int)
+    return element(input.source, CartesianIndex(subscripts(input.dims, i)))
+end
+@inline (input::MappedReader)(i::Int) = input.f(map(each -> (@inline each(i)), input.readers)...)
+
+"A [`Reader`](@ref) of an array or an instantiated broadcast."
+function reader(source::AbstractArrayOrBroadcasted)
+    require_device(source)
+    return is_flat(source, size(source)) ?
+        FlatReader(source) :
+        CartesianReader(source, size(source))
+end
+
+function reader(source::AbstractArray)
+    require_device(source)
+    Base.has_fast_linear_indexing(source) && return FlatReader(source)
+    return CartesianReader(source, size(source))
+end
+
+reader(source::oneArray) = FlatReader(flat(source))
+
+"A [`Reader`](@ref) of `f` applied to the corresponding elements of `sources`."
+function mapped_reader(f::F, sources::Tuple) where {F}
+    return MappedReader(Base.maybeconstructor(f), map(reader, sources))
+end
+mapped_reader(::typeof(identity), sources::Tuple{Any}) = reader(only(sources))
+
+"The type of what `input` gives."
+function value_type(input::Union{FlatReader, CartesianReader})
+    return Broadcast._broadcast_getindex_eltype(input.source)
+end
+value_type(input::MappedReader) = Base.promote_op(input.f, map(value_type, input.readers)...)
+
+"`a` as a vector, so that arrays of every rank share kernels."
+flat(a::oneArray{T}) where {T} = borrow(a, T, (length(a),))
+flat(a::AbstractArray) = a
+
+"Refuse an operand whose elements a kernel cannot reach."
+@inline function require_device(source::AbstractArray)
+    is_on_device(source) || isbits(source) || throw_host_operand(typeof(source))
+    return
+end
+@inline require_device(source::Broadcasted) = (map(require_device, source.args); nothing)
+require_device(scalar) = nothing
+
+@noinline function throw_host_operand(@nospecialize(T))
+    throw(ArgumentError(
+        """
+    cannot mix a host array, a $T, with oneArrays in a broadcast or other array operation. \
+    Copy it to the device with `oneArray(x)`, or the others to the host with `Array(x)`.""",
+    ))
+end
+
+"""
+`T`, if it can be the element type of a result. Otherwise `f(args...)` is the computation that
+should have given a `T`, and the compiler is asked what is wrong with it.
+"""
+@inline function checked_type(::Type{T}, f::F, args::Vararg{Any, N}) where {T, F, N}
+    return isbitstype(T) ? T : throw_result_type(T, () -> f(args...))
+end
+
+@noinline function throw_result_type(@nospecialize(T), @nospecialize(computation))
+    # What can only throw does so here, for one element, with the error that Base would give.
+    T === Union{} && @allowscalar computation()
+    zefunction(() -> (Base.donotdelete(computation()); nothing))
+    throw(ArgumentError(
+        """
+        the function's result is inferred as $T, but on the device it must have one isbits type. \
+        Make it type-stable, and let it use no non-constant globals.""",
+    ))
+end

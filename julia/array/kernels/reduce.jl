@@ -1,0 +1,178 @@
+# The reduce kernel: each pass folds runs of elements into one, until one is left of each line.
+#
+# It needs no neutral element, barrier or atomic. The order of operations depends only on the
+# sizes and the device, so every run gives the same bits; and the passes form a tree, so rounding
+# errors grow as in Base's pairwise sum.
+
+"An array seen as `inner × length × outer`: lines along the middle, `inner` elements apart."
+struct Lines
+    inner::Int
+    length::Int
+    outer::Int
+end
+
+"The lines of an array of size `dims` along the adjacent dimensions `along`."
+function Lines(dims::Dims, along::Union{Int, UnitRange{Int}})
+    extent(range) = prod(d -> get(dims, d, 1), range; init = 1)
+    return Lines(
+        extent(1:(first(along) - 1)),
+        extent(along),
+        extent((last(along) + 1):length(dims)),
+    )
+end
+
+line_count(lines::Lines)::Int = lines.inner * lines.outer
+
+"""
+One pass. Each `inner × length` slab is read as a matrix with rows of `width` neighbouring
+elements, and a work-item folds up to `depth` rows of one lane. A `width` beyond `inner`
+interleaves the elements of a line, which suits only commutative operators.
+"""
+struct Pass
+    width::Int
+    depth::Int
+    full_rows::Int
+    "The lanes of the last row, if it is not full."
+    leftover::Int
+    "How many results a lane has."
+    parts::Int
+    slab::Int
+    result_slab::Int
+    result::Lines
+end
+
+function Pass(lines::Lines, lanes::Int, depth::Int)
+    (; inner, length, outer) = lines
+    parts = cld(length, lanes * depth)
+    results = (parts - 1) * lanes + min(lanes, length - (parts - 1) * lanes * depth)
+    full_rows, leftover = divrem(inner * length, inner * lanes)
+    result = Lines(inner, results, outer)
+    return Pass(
+        inner * lanes,
+        depth,
+        full_rows,
+        leftover,
+        parts,
+        inner * length,
+        inner * results,
+        result,
+    )
+end
+
+# The least that is worth a work-item, and the most rows that a CPU follows well when far apart.
+const SHALLOW = 16
+
+function plan_pass(lines::Lines, interleave::Bool, tune::Tuning)::Pass
+    wanted = clamp(line_count(lines) * lines.length ÷ tune.items, SHALLOW, tune.depth)
+    if !tune.local_memory && lines.inner > tune.width
+        return Pass(lines, 1, SHALLOW)
+    elseif lines.length <= 2SHALLOW
+        return Pass(lines, 1, lines.length)
+    elseif interleave
+        return Pass(lines, clamp(tune.width ÷ lines.inner, 1, lines.length ÷ SHALLOW), wanted)
+    end
+    return Pass(lines, 1, lines.inner < tune.width ? tune.run : wanted)
+end
+
+"Where an element of a [`Pass`](@ref) lies: `index` in the whole array, and `row` from zero."
+struct Place
+    index::Int
+    lane::Int
+    row::Int
+    slab::Int
+end
+
+@inline (input::Reader)(place::Place) = input(place.index)
+
+"Run one pass over the elements that `input(::Place)` gives, into the vector `results`."
+@noinline function fold_pass!(op::Op, results::oneVector, input::R, pass::Pass) where {Op, R}
+    launch_kernel(reduce_pass, covering(work_items(pass)), op, results, input, pass)
+    return results
+end
+
+work_items(pass::Pass)::Dims{2} = (pass.width, pass.parts * pass.result.outer)
+
+function reduce_pass(op, results::AbstractVector{T}, input, pass::Pass) where {T}
+    (; width, depth, full_rows, leftover, parts, slab, result_slab) = pass
+    return each_position(work_items(pass)) do I
+        lane = I[1]
+        outer, part = quotient_remainder(I[2] - 1, parts)
+        start = part * depth
+        stop = min(start + depth, full_rows + (lane <= leftover))
+        start < stop || return
+        at(row) = @inline input(Place(outer * slab + row * width + lane, lane, row, outer + 1))
+        total = fold_rows(op, T, at, start, min(start + depth, full_rows), stop)
+        @inbounds results[outer * result_slab + part * width + lane] = total
+        return
+    end
+end
+
+# Up to `common`, all lanes take the same steps, so a CPU runs them as one vector. Four loads at a
+# time keep a GPU's memory busy.
+@inline function fold_rows(op, ::Type{T}, at, start::Int, common::Int, stop::Int) where {T}
+    value(row) = @inline convert(T, reduce_first(op, at(row)))::T
+    combine(a, b) = @inline convert(T, op(a, b))::T
+    total, row = value(start), start + 1
+    while row + 4 <= common
+        left, right = combine(value(row), value(row + 1)), combine(value(row + 2), value(row + 3))
+        total = combine(total, combine(left, right))
+        row += 4
+    end
+    while row < stop
+        total = combine(total, value(row))
+        row += 1
+    end
+    return total
+end
+
+"""
+Fold each of `lines`, which are not empty, into a `T`. The results are a new vector in the kind of
+memory `B`. `interleave` is for the first pass, if its `input` needs a lane to be a line.
+"""
+function fold_lines(
+    input::R,
+    op::Op,
+    ::Type{T},
+    ::Type{B},
+    lines::Lines;
+    interleave = true,
+) where {R, Op, T, B}
+    tune = tuning()
+    pass = plan_pass(lines, interleave && is_commutative(op, T), tune)
+    results = fold_pass!(op, pass_results(T, B, pass), input, pass)
+    return fold_remaining(op, results, pass.result, tune)
+end
+
+# Apart from `fold_lines`, so that it is compiled once for all that is read.
+@noinline function fold_remaining(
+    op::Op,
+    results::oneVector{T, B},
+    lines::Lines,
+    tune::Tuning,
+) where {Op, T, B}
+    while lines.length > 1
+        pass, partial = plan_pass(lines, is_commutative(op, T), tune), results
+        results = fold_pass!(op, pass_results(T, B, pass), reader(partial), pass)
+        lines = pass.result
+        unsafe_free!(partial)
+    end
+    return results
+end
+
+"Fold `n > 0` elements, and bring the result to the host."
+function fold_all(input::R, op::Op, ::Type{T}, n::Int)::T where {R, Op, T}
+    totals = fold_lines(input, op, T, DeviceBuffer, Lines(1, n, 1))
+    total = read_element(totals)
+    unsafe_free!(totals)
+    return total
+end
+
+function pass_results(::Type{T}, ::Type{B}, pass::Pass) where {T, B}
+    return oneVector{T, B}(undef, (pass.result_slab * pass.result.outer,))
+end
+
+const Commutative = Union{map(typeof, (+, Base.add_sum, min, max, &, |, xor, Base._extrema_rf))...}
+const Product = Union{typeof(*), typeof(Base.mul_prod)}
+
+is_commutative(op, ::Type) = op isa Commutative
+is_commutative(::Product, ::Type{T}) where {T} = T <: Union{Real, Complex}

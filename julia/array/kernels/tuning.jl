@@ -1,0 +1,28 @@
+# How the generic kernels divide their work on each kind of device.
+#
+# A CPU runs a group on one core, neighbouring work-items in the lanes of one vector, and pays
+# dearly for a barrier. A GPU wants very many work-items, with neighbours on neighbouring addresses.
+
+struct Tuning
+    "How many neighbouring elements a reduction reads at once."
+    width::Int
+    "The most elements that one work-item reduces in a pass."
+    depth::Int
+    "How many work-items keep the device busy."
+    items::Int
+    "How many consecutive elements one work-item takes where their order matters."
+    run::Int
+    "Whether groups should share data through local memory."
+    local_memory::Bool
+end
+
+cpu_tuning(dev::Device) = Tuning(16, 256, 64 * dev.compute_units, 256, false)
+gpu_tuning(dev::Device) = Tuning(256, 128, 2048 * dev.compute_units, 16, dev.max_items >= 256)
+
+"Set this to run one kind of device's shapes on another, as the tests do."
+const TUNING = ScopedValue{Union{Nothing, Tuning}}(nothing)
+
+function tuning()::Tuning
+    dev = device()
+    return @something TUNING[] (dev.is_cpu ? cpu_tuning(dev) : gpu_tuning(dev))
+end

@@ -1,0 +1,109 @@
+# LinearAlgebra's level-one operations, as broadcasts and reductions.
+
+"A scalar in the precision of floating-point elements `T`, as BLAS would take it."
+in_precision(::Type{T}, x::Number) where {T} = x
+in_precision(::Type{<:Union{T, Complex{T}}}, x::Real) where {T <: AbstractFloat} = convert(T, x)
+function in_precision(::Type{<:Union{T, Complex{T}}}, x::Complex) where {T <: AbstractFloat}
+    return convert(Complex{T}, x)
+end
+
+function check_lengths(x::AbstractArray, y::AbstractArray)
+    length(x) == length(y) ||
+        throw(DimensionMismatch("x has length $(length(x)), but y has length $(length(y))"))
+    return
+end
+
+function sum_of_pairs(f::F, x::AbstractArray, y::AbstractArray) where {F}
+    check_lengths(x, y)
+    isempty(x) && return zero(f(zero(eltype(x)), zero(eltype(y))))
+    input = mapped_reader(f, (x, y))
+    return fold_all(input, +, total_type(+, input, NoInit), length(x))
+end
+
+# The methods that compete with BLAS's take few wrappers: Julia compares their signatures whenever
+# it loads the package, and with `AnyOneArray` that alone takes over 100 ms.
+LinearAlgebra.dot(x::Viewed, y::Viewed) = sum_of_pairs(dot, x, y)
+LinearAlgebra.dot(x::Viewed, y::Flipped{Viewed}) = sum_of_pairs(dot, x, y)
+LinearAlgebra.dot(x::Flipped{Viewed}, y::Viewed) = sum_of_pairs(dot, x, y)
+function LinearAlgebra.dot(
+    x::AbstractVector,
+    A::Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}},
+    y::AbstractVector,
+)
+    return dot(x, A * y)
+end
+LinearAlgebra.dot(x::AbstractVector, D::oneDiagonal, y::AbstractVector) = dot(x, D * y)
+LinearAlgebra.BLAS.dotu(x::AnyOneVector, y::AnyOneVector) = sum_of_pairs(*, x, y)
+
+function LinearAlgebra.norm(a::AnyOneArray, p::Real = 2)
+    T = typeof(float(norm(zero(eltype(a)))))
+    isempty(a) && return zero(T)
+    # A sum of Float16s would overflow long before its root does.
+    Wide = promote_type(T, Float32)
+    if p == 2
+        squares = sum_of_squares(a, Wide)
+        # Below this, squares that underflowed could have mattered.
+        floatmin(Wide) / eps(Wide) * length(a) <= squares < Inf && return T(sqrt(squares))
+    end
+    return T(when_reached(general_norm, a, Wide(p))::Wide)
+end
+
+sum_of_squares(a::AbstractArray, ::Type{T}) where {T} = sum(x -> square_norm(T, x), a)
+
+square_norm(::Type{T}, x::Number) where {T} = abs2(T(real(x))) + abs2(T(imag(x)))
+square_norm(::Type{T}, x::Real) where {T} = abs2(T(x))
+square_norm(::Type{T}, x) where {T} = abs2(T(norm(x)))
+
+function general_norm(a::AbstractArray, p::T)::T where {T}
+    p == 0 && return when_reached(count, !iszero, a)
+    p == 1 && return when_reached(sum, T ∘ norm, a)
+    scale = T(when_reached(p > 0 ? maximum : minimum, norm, a))::T
+    isfinite(p) && 0 < scale < Inf || return scale
+    return scale * when_reached(sum, x -> (T(norm(x)) / scale)^p, a)^inv(p)
+end
+
+LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a ./ norm(a, p)
+
+function LinearAlgebra.axpby!(α::Number, x::Viewed, β::Number, y::Viewed)
+    check_lengths(x, y)
+    a, b = in_precision(eltype(y), α), in_precision(eltype(y), β)
+    return map_arrays!((u, v) -> u * a + v * b, y, (x, y))
+end
+
+function LinearAlgebra.axpy!(α::Number, x::Viewed, y::Viewed)
+    check_lengths(x, y)
+    a = in_precision(eltype(y), α)
+    return iszero(a) ? y : map_arrays!((u, v) -> u * a + v, y, (x, y))
+end
+
+LinearAlgebra.rmul!(a::AnyOneArray, s::Number) = a .= a .* s
+LinearAlgebra.lmul!(s::Number, a::AnyOneArray) = a .= s .* a
+LinearAlgebra.rdiv!(a::AnyOneArray, s::Number) = a .= a ./ s
+LinearAlgebra.ldiv!(s::Number, a::AnyOneArray) = a .= s .\ a
+
+function LinearAlgebra.mul!(C::AnyOneArray, X::AnyOneArray, s::Number, α::Number, β::Number)
+    check_lengths(X, C)
+    return map_arrays!((x, old) -> scale_and_add(x * s, α, old, β), C, (X, C))
+end
+
+function LinearAlgebra.mul!(C::AnyOneArray, s::Number, X::AnyOneArray, α::Number, β::Number)
+    check_lengths(X, C)
+    return map_arrays!((x, old) -> scale_and_add(s * x, α, old, β), C, (X, C))
+end
+
+function LinearAlgebra.tr(A::Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}})
+    LinearAlgebra.checksquare(A)
+    return reduce(+, LinearAlgebra.diag(A))
+end
+
+LinearAlgebra.issymmetric(A::AnyOneMatrix) = A == transpose(A)
+LinearAlgebra.ishermitian(A::AnyOneMatrix) = A == adjoint(A)
+
+LinearAlgebra.triu(A::oneMatrix, k::Integer = 0) = LinearAlgebra.triu!(copy(A), k)
+LinearAlgebra.tril(A::oneMatrix, k::Integer = 0) = LinearAlgebra.tril!(copy(A), k)
+function LinearAlgebra.triu!(A::oneMatrix, k::Integer)
+    return tabulate!(I -> I[2] - I[1] >= k ? A[I] : zero(A[I]), A)
+end
+function LinearAlgebra.tril!(A::oneMatrix, k::Integer)
+    return tabulate!(I -> I[2] - I[1] <= k ? A[I] : zero(A[I]), A)
+end

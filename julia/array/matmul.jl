@@ -1,0 +1,73 @@
+# Matrix products. LinearAlgebra expresses `*` and the three-argument `mul!` through these.
+
+function LinearAlgebra.mul!(
+    C::AnyOneMatrix,
+    A::AnyOneVecOrMat,
+    B::AnyOneVecOrMat,
+    α::Number,
+    β::Number,
+)
+    return multiply!(C, A, B, α, β)
+end
+function LinearAlgebra.mul!(
+    y::AnyOneVector,
+    A::AnyOneVecOrMat,
+    x::AnyOneVector,
+    α::Number,
+    β::Number,
+)
+    return multiply!(y, A, x, α, β)
+end
+
+function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Number, β::Number)
+    LinearAlgebra.matmul_size_check(size(C), size(A), size(B))
+    isempty(C) && return C
+    (C === A || C === B) &&
+        throw(ArgumentError("output matrix must not be aliased with input matrix"))
+    a, b = in_precision(eltype(C), α), in_precision(eltype(C), β)
+    if iszero(a) || isempty(A)
+        return iszero(b) ?
+            fill!(C, zero(eltype(C))) :
+            when_reached(LinearAlgebra.rmul!, C, b)::typeof(C)
+    end
+    # Sums of narrow elements are kept in the result's type, if that is wider.
+    T = promote_type(Base.promote_op(LinearAlgebra.matprod, eltype(A), eltype(B)), eltype(C))
+    product! = C isa AbstractVector ? matrix_vector_product! : tiled_product!
+    return product!(C, separate(C, A), separate(C, B), a, b, T)
+end
+
+# Each element of `A` is used once, so there is nothing to tile: this is a reduction along its
+# rows, with neighbouring work-items on whichever way is adjacent in memory.
+function matrix_vector_product!(y, A, x, α::Number, β::Number, ::Type{T}) where {T}
+    m, n = size(A, 1), size(A, 2)
+    sums = if A isa Union{Adjoint, Transpose}
+        fold_lines(+, T, DeviceBuffer, Lines(1, n, m)) do place
+            k = place.index - (place.slab - 1) * n
+            return @inbounds A[place.slab, k] * x[k]
+        end
+    else
+        fold_lines(+, T, DeviceBuffer, Lines(m, n, 1); interleave = false) do place
+            return @inbounds A[place.lane, place.row + 1] * x[place.row + 1]
+        end
+    end
+    map_arrays!((total, old) -> scale_and_add(total, α, old, β), y, (sums, y))
+    unsafe_free!(sums)
+    return y
+end
+
+function Base.kron(A::AnyOneVecOrMat, B::AnyOneVecOrMat)
+    dims = ntuple(d -> size(A, d) * size(B, d), Val(max(ndims(A), ndims(B))))
+    return kron!(similar(A, Base.promote_op(*, eltype(A), eltype(B)), dims), A, B)
+end
+
+function Base.kron!(C::AnyOneVecOrMat, A::AnyOneVecOrMat, B::AnyOneVecOrMat)
+    m, n = size(B, 1), size(B, 2)
+    (size(C, 1), size(C, 2)) == (size(A, 1) * m, size(A, 2) * n) ||
+        throw(DimensionMismatch("kron!"))
+    left, right = separate(C, A), separate(C, B)
+    return tabulate!(C) do I
+        (i, p), (j, q) = quotient_remainder(I[1] - 1, m),
+            quotient_remainder(get(Tuple(I), 2, 1) - 1, n)
+        return @inbounds left[i + 1, j + 1] * right[p + 1, q + 1]
+    end
+end

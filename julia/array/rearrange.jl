@@ -1,0 +1,103 @@
+# Moving elements about. Each operation says where an element of its result comes from.
+#
+# `cat`, `vcat`, `hcat` and `stack` need nothing here: Base builds them from assignments to ranges.
+
+"Set `dest[I] = source[origin(I)...]` for each tuple of subscripts `I`."
+function gather!(origin::F, dest::AbstractArray, source::AbstractArray) where {F}
+    require_device(source)
+    safe = separate(dest, source)
+    return tabulate!(I -> (@inbounds safe[origin(Tuple(I))...]), dest)
+end
+
+function Base.permutedims!(dest::AnyOneArray, source::AbstractArray{<:Any, N}, order) where {N}
+    Base.checkdims_perm(axes(dest), axes(source), order)
+    # A sum of products, since indexing a tuple at run time would put it in memory.
+    picks = ntuple(d -> ntuple(k -> order[k] == d, Val(N)), Val(N))
+    return gather!(I -> map(pick -> sum(map(*, pick, I); init = 0), picks), dest, source)
+end
+
+for (name, flip) in ((:transpose!, :transpose), (:adjoint!, :adjoint))
+    @eval function LinearAlgebra.$name(dest::AnyOneMatrix, source::AnyOneMatrix)
+        axes(dest) == reverse(axes(source)) || throw(DimensionMismatch("transpose"))
+        return copy_all!(dest, $flip(source))
+    end
+end
+
+Base.reverse(a::AnyOneArray; dims = :) = reverse_into!(similar(a), a, dims)
+Base.reverse(a::AnyOneVector; dims = :) = reverse_into!(similar(a), a, dims)
+Base.reverse!(a::AnyOneArray; dims = :) = reverse_into!(a, a, dims)
+Base.reverse!(a::AnyOneVector; dims = :) = reverse_into!(a, a, dims)
+Base.reverse(a::AnyOneVector, start::Integer, stop::Integer) = reverse!(copy(a), start, stop)
+
+function Base.reverse!(a::AnyOneVector, start::Integer, stop::Integer)
+    stop > start || return a
+    checkbounds(a, start:stop)
+    reverse!(selection(a, (Int(start):Int(stop),)))
+    return a
+end
+
+function reverse_into!(dest::AbstractArray, source::AbstractArray{<:Any, N}, dims) where {N}
+    flipped = ntuple(d -> dims isa Colon || d in dims, Val(N))
+    dims isa Colon ||
+        count(flipped) == length(dims) ||
+        throw(ArgumentError("invalid dimensions $dims in reverse"))
+    sizes = size(source)
+    mirror(flip, n, i) = ifelse(flip, n + 1 - i, i)
+    return gather!(I -> map(mirror, flipped, sizes, I), dest, source)
+end
+
+function Base.circshift!(dest::AnyOneArray, source, shifts::Tuple{Integer, Vararg{Integer}})
+    dest === source && throw(ArgumentError("dest and src must be separate arrays"))
+    axes(dest) == axes(source) ||
+        throw(ArgumentError(
+            "indices of src and dest must match (got $(axes(source)) and $(axes(dest)))",
+        ))
+    isempty(source) && return dest
+    sizes = size(source)
+    steps = map(
+        (shift, n) -> Int(mod(shift, n)),
+        Base.fill_to_length(shifts, 0, Val(ndims(dest))),
+        sizes,
+    )
+    shifted(step, n, i) = ifelse(i > step, i - step, i - step + n)
+    return gather!(I -> map(shifted, steps, sizes, I), dest, source)
+end
+
+Base.circshift!(a::AnyOneVector, shift::Integer) = circshift!(a, copy(a), (shift,))
+
+function Base.repeat(a::AnyOneArray; inner = nothing, outer = nothing)
+    Base._RepeatInnerOuter.check(a, inner, outer)
+    source, within, across = Base._RepeatInnerOuter.resolve(a, inner, outer)
+    counts(given) = isnothing(given) ? map(one, size(source)) : map(Int, given)
+    sizes, copies = size(source), counts(within)
+    dest = similar(source, map(Base.checked_mul, sizes, copies, counts(across)))
+    origin(n, each, i) = quotient_remainder(quotient_remainder(i - 1, each)[1], n)[2] + 1
+    return gather!(I -> map(origin, sizes, copies, I), dest, source)
+end
+
+Base.rotl90(a::AnyOneMatrix) = reverse(PermutedDimsArray(a, (2, 1)); dims = 1)
+Base.rotr90(a::AnyOneMatrix) = reverse(PermutedDimsArray(a, (2, 1)); dims = 2)
+Base.rot180(a::AnyOneMatrix) = reverse(a)
+
+# Base would take the kind of array from the number.
+function Base.vcat(x::Number, a::AnyOneArray, others::Union{Number, AnyOneArray}...)
+    return vcat(fill!(similar(a, typeof(x), 1), x), a, others...)
+end
+
+# Base fills `[a b; c d]` and `[a;;; b]` element by element.
+function Base.typed_hvcat(
+    ::Type{T},
+    rows::Dims,
+    first::AnyOneVecOrMat,
+    others::AnyOneVecOrMat...,
+) where {T}
+    blocks, stops = (first, others...), cumsum(rows)
+    last(stops) == length(blocks) ||
+        throw(ArgumentError("$(length(blocks)) blocks cannot make rows of $rows"))
+    strips = map((n, stop) -> Base.typed_hcat(T, blocks[(stop - n + 1):stop]...), rows, stops)
+    return Base.typed_vcat(T, strips...)
+end
+
+function Base.hvncat(dim::Int, first::AnyOneArray, others::AnyOneArray...)
+    return cat(first, others...; dims = dim)
+end

@@ -1,0 +1,58 @@
+# Single elements, read and written by the host. For device memory each is a transfer, so a loop
+# that does it by accident is stopped.
+
+const SCALAR_INDEXING = ScopedValue(false)
+
+"""
+    @allowscalar expression
+
+Let `expression` read and write single elements of device memory. Each access is a transfer, and
+a read waits for the device. Outside this macro that is an error, or at the REPL a warning.
+Arrays in shared and host memory can always be indexed.
+"""
+macro allowscalar(expression)
+    return :(Base.ScopedValues.@with SCALAR_INDEXING => true $(esc(expression)))
+end
+
+@noinline function check_scalar_indexing()
+    SCALAR_INDEXING[] && return
+    message = """
+        scalar indexing of a oneArray in device memory. This usually means that a function is \
+        looping over the array on the host, one transfer for each element. Use array operations \
+        or a kernel, or copy with `Array(a)`; if it is meant, write `oneAPIRs.@allowscalar`."""
+    isinteractive() || error(message)
+    @warn message maxlog = 1
+    return
+end
+
+function Base.getindex(a::oneArray, i::Int)
+    checkbounds(a, i)
+    is_device(a) && check_scalar_indexing()
+    return read_element(a, i)
+end
+
+function Base.setindex!(a::oneArray{T}, x, i::Int) where {T}
+    checkbounds(a, i)
+    is_device(a) && check_scalar_indexing()
+    write_element!(a, convert(T, x)::T, i)
+    return a
+end
+
+Base.isassigned(a::oneArray, indices::Integer...) = checkbounds(Bool, a, indices...)
+
+function read_element(a::oneArray{T}, i::Int = 1)::T where {T}
+    is_device(a) || return GC.@preserve a unsafe_load(Base.unsafe_convert(Ptr{T}, a), i)
+    value = Ref{T}()
+    GC.@preserve value download!(Base.unsafe_convert(Ptr{T}, value), a, i, 1)
+    return value[]
+end
+
+function write_element!(a::oneArray{T}, x::T, i::Int) where {T}
+    if is_device(a)
+        value = Ref(x)
+        GC.@preserve value upload!(a, i, Base.unsafe_convert(Ptr{T}, value), 1)
+    else
+        GC.@preserve a unsafe_store!(Base.unsafe_convert(Ptr{T}, a), x, i)
+    end
+    return
+end

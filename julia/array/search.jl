@@ -1,0 +1,125 @@
+# Finding elements: the best or the first by a reduction, and all of them by a scan.
+
+"Of two `(value, index)` pairs, the one that `Base.findmax` or `findmin` would keep."
+struct Better{F} <: Function
+    is_beaten::F
+end
+
+@inline function (better::Better)(a::Tuple, b::Tuple)
+    b_wins = better.is_beaten(a[1], b[1]) | !better.is_beaten(b[1], a[1]) & (b[2] < a[2])
+    return ifelse(b_wins, b, a)
+end
+
+# Ties go by index, so the order of the operands does not matter.
+is_commutative(::Better, ::Type) = true
+
+for (find, find!, is_beaten) in (
+        (:findmax, :findmax!, isless),
+        (:findmin, :findmin!, Base.isgreater),
+    )
+    @eval begin
+        Base.$find(a::AnyOneArray; dims = :) = $find(identity, a; dims)
+        Base.$find(f, a::AnyOneArray; dims = :) = find_best(f, Better($is_beaten), a, dims)
+
+        # Base ignores the old contents too, whatever `init` is.
+        function Base.$find!(
+            values::AnyOneArray,
+            indices::AnyOneArray,
+            a::AnyOneArray;
+            init::Bool = true,
+        )
+            Base.check_reducedims(values, a)
+            axes(values) == axes(indices) ||
+                throw(DimensionMismatch("Find-reduction: outputs must have the same indices"))
+            isempty(a) && return values, fill!(indices, zero(eltype(keys(a))))
+            best, places = $find(a; dims = filter(d -> size(values, d) == 1, 1:ndims(a)))
+            return copyto!(values, best), copyto!(indices, places)
+        end
+    end
+end
+
+function find_best(f::F, better::Better, a::AbstractArray, dims) where {F}
+    g, places = Base.maybeconstructor(f), keys(a)
+    best = mapreduce((x, i) -> (g(x), i), better, a, LinearIndices(a); dims)
+    dims isa Colon && return best[1], places[best[2]]
+    return map(first, best), map(pair -> (@inbounds places[pair[2]]), best)
+end
+
+Base.argmax(f, a::AnyOneArray) = @allowscalar a[findmax(f, a)[2]]
+Base.argmin(f, a::AnyOneArray) = @allowscalar a[findmin(f, a)[2]]
+
+"The first (`min`) or last (`max`) key in the linear `range` at which `f` holds, or `nothing`."
+function find_match(f::F, pick, a::AbstractArray, range::UnitRange{Int}) where {F}
+    isempty(range) && return nothing
+    checkbounds(a, range)
+    input, skipped, none = reader(a), first(range) - 1, pick === min ? typemax(Int) : 0
+    found = fold_all(pick, Int, length(range)) do place
+        i = place.index + skipped
+        return ifelse(f(input(i))::Bool, i, none)
+    end
+    return found == none ? nothing : keys(a)[found]
+end
+
+linear_start(a::AbstractArray, start::Integer)::Int = start
+linear_start(a::AbstractArray, start::CartesianIndex)::Int = LinearIndices(a)[start]
+
+const Start = Union{Integer, CartesianIndex}
+
+Base.findfirst(f::Function, a::AnyOneArray) = find_match(f, min, a, 1:length(a))
+Base.findlast(f::Function, a::AnyOneArray) = find_match(f, max, a, 1:length(a))
+function Base.findnext(f::Function, a::AnyOneArray, start::Start)
+    return find_match(f, min, a, linear_start(a, start):length(a))
+end
+function Base.findprev(f::Function, a::AnyOneArray, start::Start)
+    return find_match(f, max, a, 1:linear_start(a, start))
+end
+Base.findfirst(a::AnyOneArray) = findfirst(identity, a)
+Base.findlast(a::AnyOneArray) = findlast(identity, a)
+Base.findnext(a::AnyOneArray, start::Start) = findnext(identity, a, start)
+Base.findprev(a::AnyOneArray, start::Start) = findprev(identity, a, start)
+
+"A vector of `value(i)::T` for each linear index `i` of `a` where `keep` holds, in order."
+function compact(value::V, ::Type{T}, keep::F, a::AbstractArray) where {V, T, F}
+    n = length(a)
+    n == 0 && return similar(a, T, 0)
+    ranks = oneVector{Int}(undef, n)
+    # `keep` is called once for each element, so the count is right even if it is random.
+    map_readers!(ranks, mapped_reader(Base._bool(keep), (a,)))
+    scan_lines!(+, ranks, Int, reader(ranks), Lines(1, n, 1), nothing)
+    kept = similar(a, T, read_element(ranks, n))
+    foreach_index(n) do i
+        @inbounds rank, previous = ranks[i], i > 1 ? ranks[i - 1] : 0
+        rank > previous && (@inbounds kept[rank] = value(i))
+        return
+    end
+    unsafe_free!(ranks)
+    return kept
+end
+
+find_indices(f::F, a::AbstractArray, ::Type{Int}) where {F} = compact(identity, Int, f, a)
+
+function find_indices(f::F, a::AbstractArray, ::Type{I}) where {F, I <: CartesianIndex}
+    dims = size(a)
+    return compact(i -> CartesianIndex(subscripts(dims, i)), I, f, a)
+end
+
+# Base's search for a byte in a dense array would call `memchr`.
+function Base._search(a::oneVector, byte::Union{Int8, UInt8}, start::Integer = 1)
+    return something(findnext(x -> x == byte, a, start), 0)
+end
+function Base._rsearch(a::oneVector, byte::Union{Int8, UInt8}, start::Integer = length(a))
+    return something(findprev(x -> x == byte, a, start), 0)
+end
+
+Base.findall(a::AnyOneArray) = findall(identity, a)
+Base.findall(f::Function, a::AnyOneArray) = find_indices(f, a, keytype(a))
+Base.findall(f::Base.Fix2{typeof(in)}, a::AnyOneArray) = find_indices(f, a, keytype(a))
+
+Base.filter(f, a::AnyOneArray) = compact(reader(a), eltype(a), f, a)
+
+function Base.filter!(f, a::oneVector)
+    kept = filter(f, a)
+    copyto!(resize!(a, length(kept)), kept)
+    unsafe_free!(kept)
+    return a
+end

@@ -1,0 +1,31 @@
+# Printing, which is Base's, on a host copy.
+
+# Past this size, output that is cut to the screen reads only the elements that it shows.
+const MAX_SHOWN_BYTES = 1 << 26
+
+function show_elements(show::F, io::IO, a::AbstractArray, args...) where {F}
+    if get(io, :limit, false)::Bool && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES
+        return @allowscalar show(io, Elementwise(a), args...)
+    end
+    return show(io, Array(a), args...)
+end
+
+"Hides from dispatch that an array is on the device."
+struct Elementwise{T, N, A <: AbstractArray{T, N}} <: AbstractArray{T, N}
+    array::A
+end
+
+Base.size(a::Elementwise) = size(a.array)
+Base.getindex(a::Elementwise{T, N}, I::Vararg{Int, N}) where {T, N} = a.array[I...]
+
+Base.print_array(io::IO, a::AnyOneArray) = show_elements(Base.print_array, io, a)
+function Base.show_vector(io::IO, a::AnyOneVector, open = '[', close = ']')
+    return show_elements(Base.show_vector, io, a, open, close)
+end
+function Base._show_nonempty(io::IO, a::AnyOneArray, prefix::String)
+    return show_elements(Base._show_nonempty, io, a, prefix)
+end
+Base.show_zero_dim(io::IO, a::AnyOneArray) = show_elements(Base.show_zero_dim, io, a)
+
+Base.print_array(io::IO, D::oneDiagonal) = Base.print_array(io, Diagonal(Array(D.diag)))
+Base.show(io::IO, D::oneDiagonal) = show(io, Diagonal(Array(D.diag)))

@@ -1,0 +1,105 @@
+# Recognising a `oneArray` inside Base's wrappers, and telling when two share memory.
+#
+# Dispatch sees through two wrappers, as in `view(a', 1:2, :)`. Kernels see through any number.
+
+const Wrapper{N, P} = Union{
+    SubArray{<:Any, N, <:P},
+    ReshapedArray{<:Any, N, <:P},
+    ReinterpretArray{<:Any, N, <:Any, <:P},
+    PermutedDimsArray{<:Any, N, <:Any, <:Any, <:P},
+}
+const Flipped{P} = Union{Adjoint{<:Any, <:P}, Transpose{<:Any, <:P}}
+const oneSubArray = SubArray{<:Any, <:Any, <:oneArray}
+const Viewed = Union{oneArray, oneSubArray}
+
+# Indexing a matrix view with one index makes Base reshape it, so that reshape does not count.
+const Parent = Union{
+    Viewed,
+    Flipped{oneArray},
+    ReshapedArray{<:Any, <:Any, <:Union{oneSubArray, Flipped{oneArray}}},
+    ReinterpretArray{<:Any, <:Any, <:Any, <:oneArray},
+    PermutedDimsArray{<:Any, <:Any, <:Any, <:Any, <:oneArray},
+}
+
+const AnyOneArray = Union{oneArray, Wrapper{<:Any, Parent}, Flipped{Parent}}
+const AnyOneVector = Union{oneVector, Wrapper{1, Parent}}
+const AnyOneMatrix = Union{oneMatrix, Wrapper{2, Parent}, Flipped{Parent}}
+const AnyOneVecOrMat = Union{AnyOneVector, AnyOneMatrix}
+const oneDiagonal = Diagonal{<:Any, <:AnyOneVector}
+
+const AnyWrapper = Union{Wrapper{<:Any, Any}, Flipped{Any}, Diagonal}
+
+"The array that holds the elements of `a`."
+storage(a::AnyWrapper) = storage(parent(a))
+storage(a) = a
+
+is_on_device(a)::Bool = storage(a) isa oneArray
+
+buftype(::oneArray{T, N, B}) where {T, N, B} = B
+buftype(a::AnyWrapper) = buftype(parent(a))
+
+device(a::AnyOneArray) = device(storage(a))
+
+"""
+    is_device(a) -> Bool
+
+Whether the [`oneArray`](@ref) `a` is in device memory, which the host cannot touch.
+"""
+is_device(a::AnyOneArray)::Bool = buftype(a) === DeviceBuffer
+
+"""
+    is_shared(a) -> Bool
+
+Whether the [`oneArray`](@ref) `a` is in memory that migrates between the host and the device.
+"""
+is_shared(a::AnyOneArray)::Bool = buftype(a) === SharedBuffer
+
+"""
+    is_host(a) -> Bool
+
+Whether the [`oneArray`](@ref) `a` is in pinned host memory.
+"""
+is_host(a::AnyOneArray)::Bool = buftype(a) === HostBuffer
+
+Base.dataids(a::oneArray) = (allocation(a).address,)
+
+function Base.mightalias(a::oneArray, b::oneArray)
+    return max(start_address(a), start_address(b)) <
+        min(start_address(a) + sizeof(a), start_address(b) + sizeof(b))
+end
+
+# Base would take pointers, and read index arrays element by element.
+function Base.mightalias(a::oneSubArray, b::oneSubArray)
+    if same_elements(a.parent, b.parent) && isbits(a.indices) && isbits(b.indices)
+        return Base._indicesmightoverlap(a.indices, b.indices)
+    end
+    return !Base._isdisjoint(Base.dataids(a), Base.dataids(b))
+end
+
+"""
+Call `f(args...)`, and compile it only then. Julia compiles every branch of a function at its first
+call, so this keeps paths that are seldom taken out of the time to a first result.
+"""
+@inline when_reached(f, args...) = Base.inferencebarrier(f)(args...)
+
+"`source`, or a copy if it might share memory with `dest`."
+@inline function separate(dest::AbstractArray, source::A)::A where {A}
+    return Base.mightalias(dest, source) ? when_reached(Base.unaliascopy, source)::A : source
+end
+
+"Whether `a[i]` and `b[i]` are the same memory for every `i`."
+function same_elements(a::oneArray, b::oneArray)
+    return start_address(a) == start_address(b) &&
+        size(a) == size(b) &&
+        Base.elsize(a) == Base.elsize(b)
+end
+same_elements(a, b) = a === b
+
+const PlainIndex = Union{Int, UnitRange{Int}, StepRange{Int, Int}, Base.Slice{Base.OneTo{Int}}}
+
+# Base would copy the whole parent.
+function Base.unaliascopy(v::SubArray{<:Any, <:Any, <:oneArray, <:Tuple{Vararg{PlainIndex}}})
+    elements = similar(v.parent, map(length, v.indices))
+    trimmed = SubArray(elements, map(Base._trimmedindex, v.indices))
+    return copy_all!(trimmed, v)
+end

@@ -1,0 +1,11 @@
+# From a Julia call to a launch: convert the arguments, find the kernel, hand both to the runtime.
+
+export @oneapi, kernel_convert, zefunction
+public launch_configuration
+
+include("convert.jl")
+include("cache.jl")
+include("shape.jl")
+include("kernel.jl")
+include("macro.jl")
+include("spirv.jl")

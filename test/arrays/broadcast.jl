@@ -1,0 +1,84 @@
+# Broadcasts and `map`.
+
+using oneAPIRs, LinearAlgebra, Test
+include("../support/arrays.jl")
+
+@testset "$T at awkward lengths" for T in (Bool, UInt8, Int64, Float16, Float32, ComplexF64)
+    @test all(n -> agrees((a, b) -> a .* b .+ a, sample(T, n), sample(T, n)), LENGTHS)
+end
+
+@testset "shapes stretch" begin
+    for (left, right) in (
+            ((5,), (1,)),
+            ((5, 1), (1, 7)),
+            ((5, 7), (5,)),
+            ((0, 3), (1, 3)),
+            ((3, 1, 2, 5), (1, 4, 2)),
+            ((2, 70_001), (2, 1)),
+            ((4,), ()),
+        )
+        @test agrees(
+            (a, b) -> a .- b,
+            reshape(sample(Int32, prod(left)), left),
+            reshape(sample(Int32, prod(right)), right),
+        )
+    end
+    @test agrees((a, b) -> a .= b, zeros(Int32, 3, 4), sample(Int32, 3))
+    @test fails_alike((a, b) -> a .+ b, [1, 2], [1, 2, 3])
+    @test fails_alike((a, b) -> a .= b, [1, 2], [1 2; 3 4])
+end
+
+@testset "operands of every kind" begin
+    x, v = sample(Float32, 3, 3), sample(Float32, 3)
+    @test agrees((a, b) -> a' .+ view(a, 3:-1:1, :) .* b', x, v)
+    @test agrees(a -> a .+ (1:3) .* (1.0f0, 2.0f0, 3.0f0) .+ (2,), x)
+    @test agrees(a -> a .+ (1.0f0, 2.0f0, 3.0f0), v)
+    @test agrees(a -> a .= 2:4, v)
+    @test agrees(a -> a .= max.(1:3, 2), v)
+    @test agrees(a -> a.^2 .+ Int32.(a) .+ round.(Int, a) .+ convert.(Int8, a), v)
+    @test agrees(a -> getfield.(Ref((1, 2)), 1 .+ (a .> 0)), v)
+    @test agrees((table, i) -> getindex.(Ref(table), i), v, [3, 1, 1, 2])
+    @test agrees((table, i) -> (k -> table[k]).(i), v, [3, 1, 1, 2])
+    @test agrees(a -> (a .> 0) .&& (a .< 5), x)
+    @test agrees(a -> Record.(1, a, 3), v)
+    @test agrees((a, d) -> a .+ Diagonal(d), x, v)
+    @test agrees(a -> clamp!(a, -1, 2), x)
+    @test agrees(a -> 2a - a / 4 + -a, x)
+    @test nearly_agrees(a -> @.(sin(a) + exp(a / 9)), x)
+    converted(::Type{T}, a) where {T} = (S = T; map(x -> S(x), a))
+    @test agrees(a -> converted(Int16, a), v)
+end
+
+@testset "operands that overlap the destination are read first" begin
+    long, square = sample(Int32, 70_001), sample(Int32, 129, 129)
+    @test agrees(a -> (@views a[2:end] .= a[1:(end - 1)] .+ Int32(1); a), long)
+    @test agrees(a -> a .= view(a, length(a):-1:1), long)
+    @test agrees(a -> a .+= a', square)
+    @test agrees(a -> a .-= view(a, 1:1, :), square)
+    @test agrees(a -> (@views a[2:end, :] .= a[1:(end - 1), :]; a), square)
+    @test agrees(a -> (@views a[:, 2] .= a[3, :]; a), square)
+end
+
+@testset "what cannot run says why" begin
+    a = oneArray([1.0f0, 2.0f0])
+    @test_throws "host array" a .+ [1, 2]
+    @test_throws "host array" a .= [1, 2]
+    @test_throws "host array" zeros(2) .= a .+ 1
+    @test_throws "host array" a .+ 2 .* view([1, 2]', 1, :)
+    @test_throws "host array" map(+, a, [1, 2])
+    @test_throws "type-stable" (x -> x > 1 ? x : 0).(a)
+    @test_throws MethodError (x -> x + nothing).(a)
+end
+
+@testset "map" begin
+    x, v = sample(Int32, 4, 3), sample(Int32, 12)
+    @test agrees(a -> map(abs2, a), x) && agrees(a -> map(Float32, a), x)
+    @test agrees(a -> map(abs2, a'), x) && agrees(a -> map(abs2, a'), v)
+    @test agrees((a, b) -> map(+, a, b), v, v[1:5])
+    @test agrees((a, b) -> map(+, a, b), x, v)
+    @test agrees(a -> map(*, 1:12, a, a), v)
+    @test agrees((a, b) -> map!(-, a, b), x, v)
+    @test agrees((a, b) -> map!(+, a, a, b), v, v[1:5])
+    @test agrees((a, b) -> map!(+, a, a, b, view(b, 12:-1:1)), v, v)
+    @test fails_alike((a, b) -> map(+, a, b), x, permutedims(x))
+end
