@@ -4,11 +4,16 @@
 
 #![allow(non_snake_case)]
 
+mod allocations;
 mod events;
+mod lists;
+mod memory;
+mod process;
+mod programs;
 mod running;
 mod session;
 
-use oneapi_testkit::{isolated, pocl_library};
+use oneapi_testkit::{WITHOUT_LOADER, isolated, pocl_library};
 use session::Session;
 
 const NULL: (&str, &str) = ("ONEAPI_DEVICE", "null");
@@ -18,6 +23,12 @@ const LEGACY: (&str, &str) = ("ONEAPI_PORTABLE_PROFILE", "legacy");
 #[track_caller]
 fn on_null(test: impl FnOnce(&Session)) {
     isolated(&[NULL], || test(&Session::new()));
+}
+
+/// For a rule that Intel's validation layer would enforce first.
+#[track_caller]
+fn on_null_directly(test: impl FnOnce(&Session)) {
+    isolated(&[NULL, WITHOUT_LOADER], || test(&Session::new()));
 }
 
 /// For what the engine does: on the chosen device, and if that is the CPU, on PoCL as well.

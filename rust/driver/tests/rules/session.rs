@@ -315,6 +315,34 @@ impl Session {
         module.unwrap_or_else(|result| panic!("{result}: {}", self.description()))
     }
 
+    pub fn native_binary(&self, module: Module) -> Vec<u8> {
+        let mut length = 0;
+        self.ok(ze!(
+            self,
+            zeModuleGetNativeBinary(module, &mut length, null_mut())
+        ));
+        let mut binary = vec![0; length];
+        self.ok(ze!(
+            self,
+            zeModuleGetNativeBinary(module, &mut length, binary.as_mut_ptr())
+        ));
+        binary
+    }
+
+    pub fn max_items(&self, kernel: Kernel) -> u32 {
+        let mut largest = ze_kernel_max_group_size_properties_ext_t::default();
+        let mut properties = ze_kernel_properties_t {
+            pNext: (&raw mut largest).cast(),
+            ..Default::default()
+        };
+        self.ok(ze!(self, zeKernelGetProperties(kernel, &mut properties)));
+        assert_eq!(
+            largest.maxGroupSize,
+            properties.maxSubgroupSize * properties.maxNumSubgroups
+        );
+        largest.maxGroupSize
+    }
+
     pub fn kernel_of(&self, module: Module, name: &str) -> Kernel {
         let name = CString::new(name).unwrap();
         let desc = ze_kernel_desc_t {

@@ -12,7 +12,7 @@ use crate::engine::{Error, Result};
 
 /// Any OpenCL object.
 #[repr(transparent)]
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Raw(pub *mut c_void);
 
 // SAFETY: OpenCL is thread-safe, but for a kernel's arguments, which we lock.

@@ -15,7 +15,6 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Runtime;
 use super::cl::{Owned, Raw};
-use super::queue::CpuQueue;
 use crate::engine::{Marker, Result, host};
 
 /// Work that ends sooner than this is not worth waking the helper for.
@@ -43,12 +42,6 @@ struct Flag {
 impl Flag {
     fn is_raised(&self) -> bool {
         self.reached.load(Acquire) == self.placed.load(Relaxed)
-    }
-
-    fn wait(&self, timeout: Duration) -> bool {
-        self.on_reach
-            .wait_while_for(&mut self.time.lock(), |_| !self.is_raised(), timeout);
-        self.is_raised()
     }
 }
 
@@ -84,18 +77,28 @@ impl CpuMarker {
         }
     }
 
-    pub fn place(&self, queue: &CpuQueue) -> Result<()> {
+    /// # Safety
+    /// The queue is alive.
+    pub unsafe fn place(&self, queue: Raw) -> Result<()> {
         let number = self.flag.placed.fetch_add(1, Relaxed) + 1;
         let placing: Placing = (Arc::into_raw(self.flag.clone()), number);
         let mut event = Raw::NULL;
         // SAFETY: `raise` takes the flag's reference if it is enqueued, and we get the event's.
         unsafe {
-            queue
-                .call(raise, &placing, &mut event)
+            self.runtime
+                .call(queue, raise, &placing, &mut event)
                 .inspect_err(|_| drop(Arc::from_raw(placing.0)))?;
             *self.event.lock() = Some(Owned::new(event, self.runtime.cl.clReleaseEvent));
+            self.runtime.flush(queue)
         }
-        Ok(())
+    }
+
+    /// Whether it is reached within `timeout`, with no help from the host.
+    pub fn sleep(&self, timeout: Duration) -> bool {
+        let flag = &self.flag;
+        flag.on_reach
+            .wait_while_for(&mut flag.time.lock(), |_| !flag.is_raised(), timeout);
+        flag.is_raised()
     }
 
     /// The OpenCL event to wait for, unless the marker has been reached.
@@ -140,10 +143,10 @@ impl Marker for CpuMarker {
         if timeout.is_zero() {
             return Ok(self.flag.is_raised());
         }
-        if timeout > PATIENCE && !self.flag.wait(PATIENCE) {
+        if timeout > PATIENCE && !self.sleep(PATIENCE) {
             self.lend_core();
         }
-        Ok(self.flag.wait(timeout))
+        Ok(self.sleep(timeout))
     }
 
     fn time(&self) -> Result<u64> {

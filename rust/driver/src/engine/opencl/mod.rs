@@ -4,6 +4,7 @@
 //! which both runtimes take as it is.
 
 mod cl;
+mod exit;
 mod handlers;
 mod marker;
 mod program;
@@ -58,6 +59,8 @@ struct Runtime {
     device: Raw,
     context: Raw,
     build_options: &'static CStr,
+    /// The process that its threads run in.
+    process: u32,
 }
 
 impl Runtime {
@@ -80,6 +83,7 @@ impl Runtime {
             device,
             context: Raw::NULL,
             build_options: c"",
+            process: std::process::id(),
         };
         let has =
             |name, flag| cl::number::<u64>(runtime.info(name)).is_ok_and(|flags| flags & flag != 0);
@@ -189,9 +193,12 @@ impl Cpu {
         // SAFETY: the platform came from an ICD library.
         let version = unsafe { cl::version(platform) }?;
         let runtime = Runtime::new(platform, &version)?;
+        let properties = runtime.properties(&version)?;
+        let runtime = Box::leak(Box::new(runtime));
+        exit::watch(runtime);
         Ok(Self {
-            properties: runtime.properties(&version)?,
-            runtime: Box::leak(Box::new(runtime)),
+            runtime,
+            properties,
         })
     }
 }

@@ -6,10 +6,10 @@
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 
-use super::Runtime;
 use super::cl::{self, Owned, Raw};
 use super::marker::CpuMarker;
 use super::program::CpuKernel;
+use super::{Runtime, exit};
 use crate::engine::{Batch, Command, Marker, Pattern, Queue, Result, downcast, host};
 
 pub struct CpuQueue {
@@ -33,27 +33,38 @@ impl CpuQueue {
                 |status| (cl.clCreateCommandQueueWithProperties)(*context, *device, null(), status),
             )
         }?;
+        exit::add(queue.raw);
         Ok(Self { runtime, queue })
     }
+}
 
+impl Drop for CpuQueue {
+    fn drop(&mut self) {
+        exit::remove(self.queue.raw);
+    }
+}
+
+impl Runtime {
     /// Enqueues a call of `function` on a copy of `argument`, which may be unaligned.
     ///
     /// # Safety
-    /// That call must be sound when its turn comes. `event` is null, or receives a reference.
+    /// The queue is alive, and that call is sound when its turn comes. `event` is null, or
+    /// receives a reference.
     pub unsafe fn call<T: Copy>(
         &self,
+        queue: Raw,
         function: cl::NativeFunction,
         argument: &T,
         event: *mut Raw,
     ) -> Result<()> {
         let (enqueue, argument) = (
-            self.runtime.cl.clEnqueueNativeKernel,
+            self.cl.clEnqueueNativeKernel,
             std::ptr::from_ref(argument).cast(),
         );
         // SAFETY: OpenCL copies the argument before it returns.
         let status = unsafe {
             enqueue(
-                self.queue.raw,
+                queue,
                 function,
                 argument,
                 size_of::<T>(),
@@ -68,11 +79,11 @@ impl CpuQueue {
         cl::check("clEnqueueNativeKernel", status)
     }
 
-    fn flush(&self) -> Result<()> {
-        // SAFETY: the queue is alive.
-        cl::check("clFlush", unsafe {
-            (self.runtime.cl.clFlush)(self.queue.raw)
-        })
+    /// # Safety
+    /// The queue is alive.
+    pub unsafe fn flush(&self, queue: Raw) -> Result<()> {
+        // SAFETY: promised by the caller.
+        cl::check("clFlush", unsafe { (self.cl.clFlush)(queue) })
     }
 }
 
@@ -88,15 +99,19 @@ impl Queue for CpuQueue {
                     )?;
                 }
                 // SAFETY: the driver keeps a command's memory until the command has ended.
-                _ => unsafe { self.call(transfer, command, null_mut()) }?,
+                _ => unsafe {
+                    self.runtime
+                        .call(self.queue.raw, transfer, command, null_mut())
+                }?,
             }
         }
-        self.flush()
+        // SAFETY: the queue is alive.
+        unsafe { self.runtime.flush(self.queue.raw) }
     }
 
     fn mark(&mut self, marker: &dyn Marker) -> Result<()> {
-        downcast::<CpuMarker>(marker).place(self)?;
-        self.flush()
+        // SAFETY: the queue is alive.
+        unsafe { downcast::<CpuMarker>(marker).place(self.queue.raw) }
     }
 
     fn wait(&mut self, marker: &dyn Marker) -> Result<()> {
