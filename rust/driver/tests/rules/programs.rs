@@ -44,10 +44,8 @@ fn a_module_names_its_kernels() {
             zeModuleGetKernelNames(module, &mut 2, names.as_mut_ptr())
         ));
         // SAFETY: the names are C strings that live as long as the module.
-        assert_eq!(
-            names.map(|name| unsafe { CStr::from_ptr(name) }),
-            [c"affine", c"indirect"]
-        );
+        let names = names.map(|name| unsafe { CStr::from_ptr(name) });
+        assert_eq!(names, [c"affine", c"indirect"]);
         let desc = ze_kernel_desc_t {
             pKernelName: c"absent".as_ptr(),
             ..Default::default()
