@@ -23,6 +23,8 @@ mod discovery;
 mod error;
 mod graph;
 mod handle;
+#[cfg(test)]
+mod interleavings;
 mod kernel;
 mod lane;
 mod lock;

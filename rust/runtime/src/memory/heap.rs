@@ -34,8 +34,10 @@ pub struct MemoryUsage {
 }
 
 /// What to allocate, and for whom.
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub class: Class,
+    pub bytes: u64,
     pub alignment: u64,
     /// The lanes whose dirty chunks will do.
     pub own: &'a [&'static Lane],
@@ -132,11 +134,7 @@ impl Heap {
     /// The ladder. Every retry starts again at the bottom, where it finds what the last step freed.
     #[cold]
     fn climb(&self, request: &Request, collections: &mut u64) -> Result<Grant> {
-        self.trim(request.roster)?;
-        if let Some(grant) = self.take_or_grow(request)? {
-            return Ok(grant);
-        }
-        if let Some(grant) = self.books.lock().pool.inherit(request.class) {
+        if let Some(grant) = self.squeeze_in(request)? {
             return Ok(grant);
         }
         if *collections < asked::FULL {
@@ -149,10 +147,22 @@ impl Heap {
             }));
         }
         self.await_freed(request.roster)?;
-        // The wait may have ended since the trim.
+        // The work may have ended since the first step.
+        let grant = self.squeeze_in(request)?;
+        grant.ok_or_else(|| self.exhausted(request.bytes))
+    }
+
+    /// The steps that cost the caller nothing: retire and trim; take a chunk that is dirty on
+    /// another lane; ask the driver for the bare size, where a whole slab would not fit.
+    fn squeeze_in(&self, request: &Request) -> Result<Option<Grant>> {
         self.trim(request.roster)?;
         let grant = self.take_or_grow(request)?;
-        grant.ok_or_else(|| self.exhausted(request.class.size))
+        let grant = grant.or_else(|| self.books.lock().pool.inherit(request.class));
+        if grant.is_some() || !request.class.pooled {
+            return Ok(grant);
+        }
+        let class = Class::of(request.class.kind, request.bytes, request.alignment, false);
+        self.take_or_grow(&Request { class, ..*request })
     }
 
     /// Passes once no freed memory is under unfinished work.

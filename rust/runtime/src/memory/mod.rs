@@ -127,6 +127,7 @@ impl Runtime {
         };
         let request = Request {
             class: Class::of(kind, bytes, alignment, self.pooling()),
+            bytes,
             alignment,
             own,
             roster: &device.roster,
@@ -139,6 +140,7 @@ impl Runtime {
     pub(crate) fn allocate_staging(&self, device: &'static Device, bytes: u64) -> Result<MemoryId> {
         let request = Request {
             class: Class::of(MemoryKind::Host, bytes, 1, true),
+            bytes,
             alignment: 1,
             own: &[],
             roster: &device.roster,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use level_zero_sys::*;
 
-use super::{Driver, Properties, call};
+use super::{Driver, Properties, call, release};
 use crate::{Error, Result};
 
 /// A device with its own context. Everything else is made from one, which therefore lives for ever.
@@ -82,7 +82,7 @@ impl Context {
     pub fn destroy(&self) {
         self.end();
         // SAFETY: the handle is live, and `end` keeps later calls away from it.
-        let _ = unsafe { call!(self, zeContextDestroy(self.handle)) };
+        unsafe { release!(self, zeContextDestroy(self.handle)) }
     }
 
     /// Destroys an object for a `Drop`, which has nobody to tell of a failure.

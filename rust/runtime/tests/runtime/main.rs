@@ -1,0 +1,21 @@
+//! The runtime against the strict driver, behind Intel's loader with its checks on.
+//!
+//! Wherever timing would decide, the device is held at a gate event. Unless a test names its
+//! settings, it runs under all four settings of the two switches.
+
+mod batching;
+mod failures;
+mod faults;
+mod graphs;
+mod kernels;
+mod legacy;
+mod misuse;
+mod model;
+mod ownership;
+mod pool;
+mod rig;
+mod streams;
+mod transfers;
+
+#[global_allocator]
+static ALLOCATOR: oneapi_testkit::CountingAllocator = oneapi_testkit::CountingAllocator;
