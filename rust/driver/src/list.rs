@@ -11,7 +11,7 @@ use level_zero_sys::*;
 
 use crate::context::Home;
 use crate::device;
-use crate::engine::{Batch, Priority};
+use crate::engine::{Batch, Command, Launch, Priority};
 use crate::event::Event;
 use crate::order::{Action, Events, Ledger, Operation, Recording, Stream, Timeout, Track};
 use crate::refusal::{Result, refuse, require};
@@ -33,8 +33,36 @@ impl List {
         }
     }
 
+    /// As [`Self::append`], with a short cut for a launch that just lengthens a batch.
+    #[inline(always)]
+    pub fn launch(
+        &mut self,
+        launch: Launch,
+        arguments: &[u8],
+        events: Events,
+        spill: u32,
+        hold: impl FnOnce(&mut Track),
+    ) -> Result<()> {
+        if let Self::Regular(list) = self
+            && events.is_empty()
+            && spill <= list.spill
+            && !list.closed
+            && let Some(end) = list.open_run()
+        {
+            *end += 1;
+            list.recording.push_launch(launch, arguments);
+            hold(&mut list.track);
+            return Ok(());
+        }
+        let action = Action::Run(Batch {
+            commands: &[Command::Launch(launch)],
+            arguments,
+        });
+        self.append(Operation { action, events }, spill, hold)
+    }
+
     /// Appends an operation whose items spill so many bytes each. `hold` leases what it names.
-    #[inline]
+    #[inline(never)]
     pub fn append(
         &mut self,
         operation: Operation,
@@ -256,7 +284,19 @@ impl Regular {
         })
     }
 
+    /// The end of the last entry's commands, if more can join them.
     #[inline]
+    fn open_run(&mut self) -> Option<&mut usize> {
+        match self.entries.last_mut()? {
+            Entry {
+                action: Action::Run((_, end)),
+                signal: None,
+                ..
+            } if self.in_order => Some(end),
+            _ => None,
+        }
+    }
+
     fn record(&mut self, operation: Operation) -> Result<()> {
         let Operation { action, events } = operation;
         require!(
@@ -274,15 +314,10 @@ impl Regular {
         }
         let action = action.map(|batch| self.recording.extend(batch));
         if let Action::Run((_, end)) = action
-            && self.in_order
             && events.is_empty()
-            && let Some(Entry {
-                action: Action::Run(run),
-                signal: None,
-                ..
-            }) = self.entries.last_mut()
+            && let Some(run_end) = self.open_run()
         {
-            run.1 = end;
+            *run_end = end;
             return Ok(());
         }
         let first_wait = self.waits.len();

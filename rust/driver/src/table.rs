@@ -1,8 +1,8 @@
 //! Handles, and the objects behind them.
 //!
 //! A handle is a kind, a slot and that slot's generation, never an address, so a stale or foreign
-//! one is refused. Slots are never freed or moved. One compare-and-swap on a slot both checks the
-//! generation and gives exclusive use of the object; no lock is shared between objects.
+//! one is refused. Slots are never freed or moved. One word in a slot holds both the generation
+//! and whether the object is in use; no lock is shared between objects.
 
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
@@ -10,10 +10,11 @@ use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::*};
 
+use level_zero_sys::*;
 use parking_lot::Mutex;
 
 use crate::fault;
-use crate::refusal::{Refusal, Result, refuse, require};
+use crate::refusal::{Refusal, Result, require};
 
 /// The kinds of handle.
 #[derive(Clone, Copy)]
@@ -65,16 +66,13 @@ impl Kind {
     pub fn unknown(self, handle: *mut c_void) -> Refusal {
         let noun = self.noun();
         let (result, reason) = match self.split(handle) {
-            _ if handle.is_null() => (
-                level_zero_sys::ZE_RESULT_ERROR_INVALID_NULL_HANDLE,
-                "is null",
-            ),
+            _ if handle.is_null() => (ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "is null"),
             (index, _) if index >> INDEX_BITS == 0 => (
-                level_zero_sys::ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
                 "is stale: its object was destroyed",
             ),
             _ => (
-                level_zero_sys::ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
                 "is not a handle of that kind",
             ),
         };
@@ -96,7 +94,20 @@ struct Slot<T> {
 }
 
 // SAFETY: only whoever set `TAKEN`, or took the slot off the free list, touches the object.
+// Where `claim` cannot guarantee that, the specification makes the caller promise it.
 unsafe impl<T: Send> Sync for Slot<T> {}
+
+impl<T> Slot<T> {
+    /// Takes the object of this generation, or gives the state that the slot is in.
+    fn take(&self, generation: u32) -> std::result::Result<Guard<'_, T>, u32> {
+        self.state
+            .compare_exchange(generation, generation | TAKEN, Acquire, Relaxed)?;
+        Ok(Guard {
+            slot: self,
+            generation,
+        })
+    }
+}
 
 /// Slots in the first chunk. Each further chunk is twice the one before.
 const FIRST_CHUNK: usize = 16;
@@ -159,53 +170,65 @@ impl<T> Table<T> {
     }
 
     /// Takes an object that has one user at a time, and refuses if it has another.
-    #[inline]
+    ///
+    /// This is a load and a store, because an atomic exchange would be half the cost of a launch.
+    /// So of two calls that break the rule within a few nanoseconds, neither may be refused.
+    #[inline(always)]
     pub fn claim(&self, handle: *mut c_void) -> Result<Guard<'_, T>> {
-        match self.try_take(handle)? {
-            Some(guard) => Ok(guard),
-            None => refuse!(
-                ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
-                "another call is using this {}, which takes one user at a time",
-                self.kind.noun()
-            ),
+        let (slot, generation) = self.slot(handle)?;
+        match slot.state.load(Acquire) {
+            state if state == generation => {
+                slot.state.store(generation | TAKEN, Relaxed);
+                Ok(Guard { slot, generation })
+            }
+            state => Err(self.unavailable(handle, state)),
         }
     }
 
     /// Takes an object that threads may share, for a moment.
     #[inline]
     pub fn lock(&self, handle: *mut c_void) -> Result<Guard<'_, T>> {
+        let (slot, generation) = self.slot(handle)?;
         loop {
-            match self.try_take(handle)? {
-                Some(guard) => return Ok(guard),
-                None => std::thread::yield_now(),
+            match slot.take(generation) {
+                Ok(guard) => return Ok(guard),
+                Err(state) if state == generation | TAKEN => std::thread::yield_now(),
+                Err(_) => return Err(self.kind.unknown(handle)),
             }
         }
     }
 
-    #[inline]
-    fn try_take(&self, handle: *mut c_void) -> Result<Option<Guard<'_, T>>> {
+    #[inline(always)]
+    fn slot(&self, handle: *mut c_void) -> Result<(&Slot<T>, u32)> {
         let (index, generation) = self.kind.split(handle);
         let (chunk, place) = locate(index);
-        let chunk = self.chunks.get(chunk).and_then(OnceLock::get);
-        let Some(slot) = chunk
-            .filter(|_| generation & TAKEN == 0 && generation != 0)
-            .map(|chunk| &chunk[place])
-        else {
-            return Err(self.kind.unknown(handle));
-        };
-        match slot
-            .state
-            .compare_exchange(generation, generation | TAKEN, Acquire, Relaxed)
-        {
-            Ok(_) => Ok(Some(Guard { slot, generation })),
-            Err(state) if state == generation | TAKEN => Ok(None),
-            Err(_) => Err(self.kind.unknown(handle)),
+        match self.chunks.get(chunk).and_then(OnceLock::get) {
+            Some(chunk) if generation & TAKEN == 0 && generation != 0 => {
+                Ok((&chunk[place], generation))
+            }
+            _ => Err(self.kind.unknown(handle)),
         }
+    }
+
+    /// The refusal of a handle whose slot is in another state.
+    #[cold]
+    fn unavailable(&self, handle: *mut c_void, state: u32) -> Refusal {
+        if state != self.kind.split(handle).1 | TAKEN {
+            return self.kind.unknown(handle);
+        }
+        let noun = self.kind.noun();
+        Refusal::new(
+            ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
+            format_args!("another call is using this {noun}, which takes one user at a time"),
+        )
     }
 
     /// Destroys an object, unless `idle` refuses. See [`Verdict`] for a lost device.
     pub fn destroy(&self, handle: *mut c_void, idle: impl FnOnce(&T) -> Result<()>) -> Result<()> {
-        let guard = self.claim(handle)?;
+        let (slot, generation) = self.slot(handle)?;
+        let guard = slot
+            .take(generation)
+            .map_err(|state| self.unavailable(handle, state))?;
         let verdict = Verdict::new(idle(&guard))?;
         // SAFETY: the guard gives exclusive use.
         let object = unsafe { (*guard.slot.object.get()).take() };

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::signal::Side;
 use super::{Signal, linger};
 use crate::device::Device;
-use crate::engine::{self, Batch, Command, Priority, Queue};
+use crate::engine::{self, Batch, Command, Launch, Priority, Queue};
 use crate::fault;
 use crate::refusal::Result;
 
@@ -32,18 +32,25 @@ impl Recording {
     }
 
     /// Copies a batch, and says where its commands now start and end.
-    #[inline]
     pub fn extend(&mut self, batch: Batch) -> (usize, usize) {
         let start = self.commands.len();
-        for mut command in batch.commands.iter().copied() {
-            if let Command::Launch(launch) = &mut command {
-                let block = launch.arguments(batch);
-                launch.block_start = self.arguments.len();
-                self.arguments.extend_from_slice(block);
+        for &command in batch.commands {
+            match command {
+                Command::Launch(launch) => self.push_launch(launch, launch.arguments(batch)),
+                other => self.commands.push(other),
             }
-            self.commands.push(command);
         }
         (start, self.commands.len())
+    }
+
+    #[inline(always)]
+    pub fn push_launch(&mut self, launch: Launch, block: &[u8]) {
+        let block_start = self.arguments.len();
+        self.arguments.extend_from_slice(block);
+        self.commands.extend([Command::Launch(Launch {
+            block_start,
+            ..launch
+        })]);
     }
 
     pub fn batch(&self) -> Batch<'_> {
@@ -66,7 +73,7 @@ enum Step {
 }
 
 pub struct Feed {
-    /// A number that no other feed has had.
+    /// A number that no other feed has had; never 0.
     pub(super) id: u64,
     pub(super) device: &'static Device,
     state: Mutex<State>,
@@ -89,7 +96,7 @@ struct Sender<'a> {
 
 impl Feed {
     pub(super) fn new(device: &'static Device, priority: Priority) -> Result<Arc<Self>> {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         let queue = device.engine.queue(priority)?;
         let state = Mutex::new(State {
             queue,

@@ -65,18 +65,11 @@ pub struct Operation<'a> {
     pub events: Events<'a>,
 }
 
-#[derive(Default)]
-struct Strand {
-    track: Track,
-    /// Whether the main timeline comes after its last command.
-    joined: bool,
-}
-
 pub struct Stream {
     pub home: Home,
     feed: Arc<Feed>,
     main: Track,
-    strands: Vec<Strand>,
+    strands: Vec<Track>,
     /// The last commands that ran anything.
     work: Points,
     /// The most bytes that an item of any kernel so far has spilled.
@@ -88,10 +81,11 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(home: Home, priority: Priority) -> Result<Self> {
+        let feed = Feed::new(home.device, priority)?;
         Ok(Self {
-            feed: Feed::new(home.device, priority)?,
+            main: Track::main(feed.id),
+            feed,
             home,
-            main: Track::default(),
             strands: Vec::new(),
             work: Points::default(),
             scratch: 0,
@@ -119,7 +113,7 @@ impl Stream {
             Action::Run(_) | Action::Signal | Action::Reset(_) => in_order,
         };
         let strand = if on_main { None } else { Some(self.fork()?) };
-        let track = strand.map_or(&mut self.main, |strand| &mut self.strands[strand].track);
+        let track = strand.map_or(&mut self.main, |strand| &mut self.strands[strand]);
         track.step();
         hold(track);
         let batch = match action {
@@ -209,13 +203,7 @@ impl Stream {
 
     /// Orders the main timeline after a point.
     fn follow(&mut self, point: Point) {
-        if let Some(strand) = self
-            .strands
-            .iter_mut()
-            .find(|strand| strand.track.ends_at(&point))
-        {
-            strand.joined = true;
-        }
+        point.join(self.feed.id);
         if !self.main.holds(&point) && !point.is_seen() {
             self.main.step_after(Cause::Point(point));
         }
@@ -226,9 +214,10 @@ impl Stream {
         if self.strands.is_empty() {
             return Ok(());
         }
-        for strand in self.strands.iter_mut().filter(|strand| !strand.joined) {
-            self.main.step_after(Cause::Point(strand.track.tail()));
-            strand.joined = true;
+        for index in 0..self.strands.len() {
+            if !self.strands[index].is_joined() {
+                self.follow(self.strands[index].tail());
+            }
         }
         self.feed.release()
     }
@@ -239,18 +228,16 @@ impl Stream {
         let free = self
             .strands
             .iter()
-            .position(|strand| strand.joined || strand.track.is_seen());
+            .position(|strand| strand.is_joined() || strand.is_seen());
         let index = match free {
             Some(index) => index,
             None if self.strands.len() == MAX_STRANDS => self.order_all().map(|()| 0)?,
             None => {
-                self.strands.push(Strand::default());
+                self.strands.push(Track::strand(self.feed.id));
                 self.strands.len() - 1
             }
         };
-        let strand = &mut self.strands[index];
-        strand.track.step_after(Cause::Point(self.main.tail()));
-        strand.joined = false;
+        self.strands[index].step_after(Cause::Point(self.main.tail()));
         Ok(index)
     }
 
@@ -270,7 +257,7 @@ impl Stream {
     }
 
     fn tracks(&self) -> impl Iterator<Item = &Track> {
-        std::iter::once(&self.main).chain(self.strands.iter().map(|strand| &strand.track))
+        std::iter::once(&self.main).chain(&self.strands)
     }
 
     /// Refuses while anything submitted is in flight.

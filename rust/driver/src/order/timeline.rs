@@ -13,6 +13,10 @@ use super::Signal;
 
 #[derive(Default)]
 pub struct Timeline {
+    /// The id of its stream's feed, or 0.
+    stream: u64,
+    /// Whatever that stream does from now on comes after this tick.
+    joined: AtomicU64,
     seen: AtomicU64,
     /// Those of steps not yet seen, by rising tick, each with a tick of its own.
     edges: Mutex<VecDeque<(u64, Cause)>>,
@@ -36,6 +40,18 @@ impl Cause {
 }
 
 impl Timeline {
+    pub fn new(stream: u64, joined: u64) -> Arc<Self> {
+        Arc::new(Self {
+            stream,
+            joined: joined.into(),
+            ..Self::default()
+        })
+    }
+
+    pub fn is_joined(&self, tick: u64) -> bool {
+        self.joined.load(Relaxed) >= tick
+    }
+
     pub fn has_seen(&self, tick: u64) -> bool {
         self.seen.load(Acquire) >= tick
     }
@@ -111,10 +127,19 @@ impl Point {
         Arc::ptr_eq(&self.timeline, timeline)
     }
 
-    /// Whether this point is sure to be passed by the time that `later` is.
+    /// Notes that the stream's main timeline now comes after this point, if it is of that stream.
+    pub(super) fn join(&self, stream: u64) {
+        if self.timeline.stream == stream {
+            self.timeline.joined.fetch_max(self.tick, Relaxed);
+        }
+    }
+
+    /// Whether this point is sure to be passed before `later`, the newest step of a stream, is.
     pub fn precedes(&self, later: &Self) -> bool {
         let covered = |by: &Self| by.is_on(&self.timeline) && self.tick <= by.tick;
-        if self.is_seen() || covered(later) {
+        let is_joined =
+            self.timeline.stream == later.timeline.stream && self.timeline.is_joined(self.tick);
+        if is_joined || self.is_seen() {
             return true;
         }
         // Backwards and breadth first: the edge sought is nearly always among the last few.

@@ -125,6 +125,21 @@ pub struct Track {
 }
 
 impl Track {
+    /// The main track of a stream, which all that follows comes after.
+    pub(super) fn main(stream: u64) -> Self {
+        Self {
+            timeline: Timeline::new(stream, u64::MAX),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn strand(stream: u64) -> Self {
+        Self {
+            timeline: Timeline::new(stream, 0),
+            ..Self::default()
+        }
+    }
+
     /// The track of a regular list, with its first step begun.
     pub fn recording(ledger: Arc<Ledger>) -> Self {
         Self {
@@ -166,8 +181,9 @@ impl Track {
         point.is_on(&self.timeline)
     }
 
-    pub(super) fn ends_at(&self, point: &Point) -> bool {
-        self.holds(point) && point.tick == self.tick
+    /// Whether the stream's main timeline comes after the last step.
+    pub(super) fn is_joined(&self) -> bool {
+        self.timeline.is_joined(self.tick)
     }
 
     pub(super) fn is_seen(&self) -> bool {

@@ -183,8 +183,12 @@ impl Arguments {
     /// Leases the memory that they point to.
     #[inline]
     pub fn lease(&self, track: &mut Track) {
+        // Pooled arrays mostly share one allocation.
+        let mut last = None;
         for &(_, binding) in &self.slots {
-            if let Binding::Memory(memory) = binding {
+            if let Binding::Memory(memory) = binding
+                && last.replace(memory) != Some(memory)
+            {
                 track.lease(&self.memories[memory as usize].usage);
             }
         }

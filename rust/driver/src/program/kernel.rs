@@ -7,9 +7,9 @@ use level_zero_sys::*;
 
 use super::Module;
 use super::arguments::Arguments;
-use crate::engine::{self, Batch, Command, KernelProperties, KernelRef, Launch};
+use crate::engine::{self, KernelProperties, KernelRef, Launch};
 use crate::list::List;
-use crate::order::{Action, Events, Operation, Usage};
+use crate::order::{Events, Usage};
 use crate::refusal::{Result, refuse, require};
 use crate::table::{Kind, Table};
 
@@ -145,11 +145,7 @@ impl Kernel {
             block_start: 0,
             block_bytes: arguments.len(),
         };
-        let action = Action::Run(Batch {
-            commands: &[Command::Launch(launch)],
-            arguments,
-        });
-        list.append(Operation { action, events }, self.spill, |track| {
+        list.launch(launch, arguments, events, self.spill, |track| {
             track.lease(&self.usage);
             self.arguments.lease(track);
         })
