@@ -1,0 +1,124 @@
+# LinearAlgebra. The samples are small integers, so products are exact in any order.
+
+using oneAPIRs, LinearAlgebra, Test
+include("../support/arrays.jl")
+
+equals(f, inputs...) = agrees(f, inputs...; equal = ==)
+
+with_each_tuning() do
+    @testset "products of $T" for T in (Int32, Float32, ComplexF32)
+        for (m, k, n) in (
+                (1, 1, 1),
+                (0, 3, 2),
+                (3, 0, 2),
+                (64, 16, 64),
+                (65, 17, 63),
+                (3, 131, 130),
+            )
+            @test equals(*, sample(T, m, k), sample(T, k, n))
+        end
+        for (m, k) in ((1, 1), (3, 0), (3, 4099), (1025, 37))
+            @test equals(*, sample(T, m, k), sample(T, k))
+            @test equals((A, x) -> A' * x, sample(T, k, m), sample(T, k))
+        end
+    end
+
+    @testset "transposes, views and scalars" begin
+        A, B, C = sample(ComplexF32, 19, 70), sample(ComplexF32, 5, 19), sample(ComplexF32, 70, 5)
+        @test equals((C, A, B) -> mul!(C, A', transpose(B), 2im, 3), C, A, B)
+        X = sample(Float32, 20, 20)
+        @test equals(
+            (C, A) -> mul!(view(C, 2:9, 1:2:5), view(A, 1:8, :), view(A, :, 4:6), 2, -1),
+            X,
+            X,
+        )
+    end
+end
+
+@testset "five-argument mul!" begin
+    A, x, nans = sample(Float32, 5, 5), sample(Float32, 5), fill(NaN32, 5, 5)
+    @test equals((C, A) -> mul!(C, A, A, 2.0, 0.0), nans, A)
+    @test equals((C, A) -> mul!(C, A, A, 0, 2), A, nans)
+    @test equals((y, A, x) -> mul!(y, A, x, 2, 3), x, A, x)
+    @test equals((y, A, x) -> mul!(y, A, x), nans[:, 1], A, x)
+    @test equals((C, A) -> mul!(C, A, 2, 3, 4), A, A)
+    @test equals(*, A, sample(Int32, 5, 2))
+    @test equals((A, x) -> (x' * A, x * x', A^2), A, x)
+    @test equals(kron, A, sample(Float32, 2, 3))
+    @test fails_alike(*, A, sample(Float32, 4, 2))
+    @test fails_alike(*, A, sample(Float32, 4))
+    @test fails_alike(A -> mul!(A, A, A), A)
+end
+
+@testset "vectors of $T" for T in (Int32, Float32, ComplexF32)
+    @test all(n -> equals(dot, sample(T, n), sample(T, n)), LENGTHS)
+    x, y = sample(T, 257), sample(T, 257)
+    @test equals((x, y) -> (x' * y, transpose(x) * y), x, y)
+    @test all(p -> nearly_agrees(norm, x, p), (2, 1, 0, Inf, -Inf, 3)) && agrees(norm, T[])
+    @test equals((x, y) -> axpy!(2, x, y), x, y) && equals((x, y) -> axpby!(2, x, 3, y), x, y)
+    @test equals(x -> rmul!(x, 2), x) && equals(x -> lmul!(2, x), x)
+    @test fails_alike(dot, x, T[1]) && fails_alike((x, y) -> axpy!(2, x, y), x, T[1])
+end
+
+@testset "norms neither overflow nor underflow" begin
+    for x in (
+            Float32[3.0f30, 4.0f30],
+            Float32[3.0f-30, 4.0f-30],
+            Float32[0, 0],
+            Float32[Inf, 1],
+            fill(Float16(100), 100),
+        )
+        @test nearly_agrees(norm, x)
+    end
+    @test agrees(norm, Float32[NaN, 1])
+end
+
+@testset "views and matrices as vectors" begin
+    A, x = sample(Float32, 5, 5), sample(Float32, 5)
+    @test equals(
+        (A, x) -> (dot(view(A, 2, :), x), dot(A', A), dot(A', A'), dot(x, A, x), tr(A)),
+        A,
+        x,
+    )
+    @test equals((A, x) -> axpy!(2, x, view(A, 2, :)), A, x)
+    @test nearly_agrees(A -> norm(A'), A) && nearly_agrees(A -> norm(A', 1), A)
+    @test nearly_agrees(normalize, x) && nearly_agrees(normalize!, x)
+    @test equals(A -> (diag(A), triu(A), tril(A, -1)), A)
+    @test equals(A -> (issymmetric(A), issymmetric(A + A')), A)
+end
+
+@testset "Diagonal" begin
+    A, d = sample(Float32, 5, 5), Float32[1, 2, 4, -8, 2]
+    for f in (
+            (A, D) -> D * A,
+            (A, D) -> A * D,
+            (A, D) -> D * A[:, 1],
+            (A, D) -> D * A',
+            (A, D) -> D * D,
+            (A, D) -> D \ A,
+            (A, D) -> D \ A[:, 1],
+            (A, D) -> A / D,
+            (A, D) -> inv(D),
+            (A, D) -> A + D,
+            (A, D) -> D - A,
+            (A, D) -> lmul!(D, A),
+            (A, D) -> rmul!(A, D),
+            (A, D) -> mul!(copy(A), D, A, 2, 3),
+            (A, D) -> 2D + I,
+        )
+        @test equals((A, d) -> f(A, Diagonal(d)), A, d)
+    end
+    @test Array(oneArray(Diagonal(oneArray(d)))) == Diagonal(d)
+    @test repr(Diagonal(oneArray(d))) == repr(Diagonal(d))
+    @test fails_alike((A, d) -> Diagonal(d) \ A, A, zero(d))
+    @test fails_alike((A, d) -> Diagonal(d) * A, A, d[1:1])
+end
+
+@testset "I" begin
+    A = sample(Float32, 5, 5)
+    @test equals(A -> (A + I, 2I - A, A - 3I, A * 2I, one(A), copyto!(A, I)), A)
+    @test equals(A -> (A == I, one(A) == I, one(A) ≈ I), A)
+    @test Array(oneArray{Float32}(I, 2, 3)) == Matrix{Float32}(I, 2, 3)
+    @test Array(oneMatrix(2I, (2, 2))) == [2 0; 0 2]
+    @test fails_alike(A -> A + I, A[:, 1:2])
+end

@@ -1,0 +1,152 @@
+# Reductions, with the launch shapes of both kinds of device.
+
+using oneAPIRs, Statistics, Test
+include("../support/arrays.jl")
+
+"The map `x -> slope * x + offset`. Composing them is associative, and not commutative."
+struct Affine
+    slope::UInt32
+    offset::UInt32
+end
+
+compose(f::Affine, g::Affine) = Affine(f.slope * g.slope, g.slope * f.offset + g.offset)
+affine_maps(dims...) = Affine.(rand(RNG, UInt32, dims...) .| 0x01, rand(RNG, UInt32, dims...))
+
+const SHAPES = ((1, 1), (3, 1025), (1025, 3), (67, 300), (300, 67), (2, 70_001), (70_001, 2))
+
+with_each_tuning() do
+    @testset "sums of $T" for T in (Bool, Int8, UInt32, Int64, Float32, ComplexF64)
+        @test all(n -> agrees(sum, sample(T, n)), LENGTHS)
+    end
+
+    @testset "along dimensions" begin
+        for shape in SHAPES, dims in (1, 2)
+            @test agrees(a -> sum(a; dims), sample(Int32, shape...))
+        end
+        x = sample(Int32, 5, 40, 1, 37)
+        for dims in (3, 5, (), (1, 2), (1, 4), (2, 4), (4, 1, 2), 1:4, [2, 2])
+            @test agrees(a -> sum(a; dims), x)
+        end
+    end
+
+    @testset "an operator that does not commute sees the elements in order" begin
+        identity = Affine(1, 0)
+        @test all(
+            n -> agrees(a -> reduce(compose, a; init = Affine(3, 5)), affine_maps(n)),
+            LENGTHS,
+        )
+        for shape in SHAPES, dims in (1, 2)
+            @test agrees(a -> reduce(compose, a; dims, init = identity), affine_maps(shape...))
+        end
+        @test agrees(
+            a -> reduce(compose, a; dims = (1, 3), init = identity),
+            affine_maps(40, 3, 40),
+        )
+    end
+
+    @testset "the first of equal extremes wins" begin
+        @test all(n -> agrees(findmax, sample(Float32, n)), LENGTHS[2:end])
+        @test agrees(a -> findmin(a; dims = 2), sample(Float32, 3, 1025))
+    end
+end
+
+@testset "each reduction" begin
+    x = sample(Float32, 33, 5)
+    for reduction in (minimum, maximum, extrema, findmax, findmin, argmax, argmin)
+        @test agrees(reduction, x)
+        @test agrees(a -> reduction(a; dims = 1), x)
+        @test agrees(reduction, Float32[0, -0.0, 0]) && agrees(reduction, Float32[1, NaN, 3, NaN])
+        @test fails_alike(reduction, Float32[])
+    end
+    @test agrees(prod, Int8[100, 100, -3]) && agrees(prod, Int8[])
+    @test agrees(a -> sum(abs2, a), x) && agrees(a -> sum(Int16, a), x)
+    @test agrees(a -> argmax(abs, a), x) && agrees(a -> findmin(abs, a), x)
+    @test argmax(oneArray([false, true, true])) == 2
+    for reduction in (any, all, count), flags in (Bool[], [true, true], [false, true], [false])
+        @test agrees(reduction, flags)
+    end
+    @test agrees(a -> (any(>(8), a), all(<(10), a), count(iszero, a), 3 in a, 10 in a), x)
+    @test agrees(a -> (any(>(8), a; dims = 1), count(>(8), a; dims = 2)), x)
+end
+
+@testset "init is used once, and sets the type" begin
+    bytes = fill(Int8(100), 1025)
+    @test agrees(a -> reduce(+, a), bytes)
+    @test agrees(a -> reduce(+, a; init = 7), bytes)
+    @test agrees(a -> sum(a; init = 0.5f0), bytes)
+    @test agrees(a -> sum(a; dims = 1, init = 0.5f0), bytes)
+    @test agrees(a -> maximum(a; init = -1), Int8[])
+end
+
+@testset "empty dimensions" begin
+    for dims in (1, 2)
+        @test agrees(a -> sum(a; dims), zeros(Int8, 0, 3))
+    end
+    @test agrees(a -> maximum(a; dims = 2), zeros(Int8, 0, 3))
+    @test agrees(a -> findmax(a; dims = 2), zeros(Int8, 0, 3))
+    @test fails_alike(a -> maximum(a; dims = 1), zeros(Int8, 0, 3))
+    @test fails_alike(a -> sum(a; dims = 0), [1])
+end
+
+@testset "into an existing array" begin
+    x = sample(Float32, 33, 5)
+    for reduce! in (sum!, maximum!, minimum!)
+        @test agrees(reduce!, ones(Float32, 33), x)
+        @test agrees((r, a) -> reduce!(r, a; init = false), ones(Float32, 1, 5), x)
+    end
+    @test agrees(prod!, ones(Float32, 33), x; equal = ==)
+    @test agrees(extrema!, fill((0.0f0, 0.0f0), 33), x)
+    @test agrees(any!, fill(false, 33), Array(x .> 7)) &&
+        agrees(all!, fill(false, 33), Array(x .> -7))
+    @test agrees(count!, zeros(Int, 33), Array(x .> 0))
+    @test agrees(findmax!, zeros(Float32, 33), fill(CartesianIndex(0, 0), 33), x)
+    @test agrees((r, a) -> sum!(r, a'), zeros(Float32, 5), x)
+    @test fails_alike(sum!, ones(Float32, 2), x)
+end
+
+@testset "several arrays, wrappers and lazy broadcasts" begin
+    x, y = sample(Int32, 33, 5), sample(Int32, 33, 5)
+    @test agrees((a, b) -> mapreduce(*, +, a, b), x, y)
+    @test agrees((a, b) -> mapreduce(*, +, a, b; dims = 2), x, y)
+    @test agrees(a -> mapreduce(*, +, 1:7, a), vec(x))
+    @test agrees(a -> sum(view(a, 2:30, 2:4)), x) && agrees(a -> sum(a'; dims = 1), x)
+    @test agrees(a -> sum(Broadcast.instantiate(Broadcast.broadcasted(*, a, 1:33))), x)
+    @test fails_alike((a, b) -> mapreduce(*, +, a, b), x, permutedims(y))
+end
+
+@testset "comparisons" begin
+    x = sample(Float32, 33, 5)
+    for other in (x, x .+ 1.0f-6, x .+ 1, vec(x))
+        @test agrees((a, b) -> (a == b, isequal(a, b)), x, other)
+    end
+    @test agrees((a, b) -> a ≈ b, x, x .+ 1.0f-6) && agrees((a, b) -> a ≈ b, x, x .+ 1)
+    @test agrees(a -> (a == a, isequal(a, a)), Float32[NaN])
+    @test oneArray(x) == x && x ≈ oneArray(x) && oneArray(1:3) != 2:4
+end
+
+@testset "statistics" begin
+    for x in (sample(Float32, 33, 5), sample(Int32, 33, 5)), statistic in (mean, var, std)
+        @test nearly_agrees(statistic, x)
+        @test all(dims -> nearly_agrees(a -> statistic(a; dims), x), (1, 2, (1, 2)))
+    end
+    x = sample(Float32, 33, 6)
+    @test nearly_agrees(a -> mean(abs, a; dims = 2), x)
+    @test nearly_agrees(a -> var(a; dims = 1, corrected = false, mean = mean(a; dims = 1)), x)
+    @test agrees(median, x) &&
+        agrees(a -> median(a; dims = 1), x) &&
+        agrees(median, Float32[1, NaN, 2])
+    @test agrees(mean, fill(typemax(Int), 4)) && agrees(mean, Float32[]) && agrees(var, Float32[1])
+    @test fails_alike(a -> var(a; dims = 1, mean = a), x)
+end
+
+@testset "a long Float32 sum is accurate, and repeatable" begin
+    a = oneAPIRs.rand(Float32, 10^8)
+    x = Array(a)
+    exact = sum(Float64, x)
+    with_each_tuning() do
+        total = sum(a)
+        @test abs(total - exact) <= max(4 * abs(sum(x) - exact), 2 * eps(total))
+        @test sum(a) === total
+    end
+    oneAPIRs.unsafe_free!(a)
+end

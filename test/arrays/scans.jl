@@ -1,0 +1,87 @@
+# Scans, searches and sorting, with the launch shapes of both kinds of device.
+
+using oneAPIRs, Test
+include("../support/arrays.jl")
+
+with_each_tuning() do
+    @testset "cumsum of $T" for T in (Bool, Int8, Float32)
+        @test all(n -> agrees(cumsum, sample(T, n)), LENGTHS)
+    end
+
+    @testset "along a dimension" begin
+        @test Array(cumsum(oneAPIRs.ones(Int, 1025, 2); dims = 1)) == [1:1025 1:1025]
+        for shape in ((3, 1025, 2), (300, 2, 3), (2, 0, 2), (1, 2, 70_001)), dims in 1:4
+            @test agrees(a -> cumsum(a; dims), sample(Int, shape...))
+        end
+    end
+
+    @testset "init is used once" begin
+        @test all(n -> agrees(a -> accumulate(+, a; init = 7), sample(Int, n)), LENGTHS)
+    end
+
+    @testset "sorting is stable" begin
+        @test all(n -> agrees(sort, rand(RNG, Float32, n)), LENGTHS)
+        @test all(n -> agrees(sortperm, sample(Float32, n)), LENGTHS)
+        @test agrees(a -> sort(a; by = abs, rev = true), sample(Float32, 4099))
+        for dims in 1:3
+            @test agrees(a -> sort(a; dims), sample(Float32, 3, 300, 17))
+            @test agrees(a -> sortperm(a; dims), sample(Float32, 3, 300, 17))
+        end
+    end
+end
+
+@testset "other scans" begin
+    x = sample(Int, 1025)
+    @test agrees(cumprod, x .| 1) && agrees(a -> accumulate(max, a), x)
+    @test agrees(a -> accumulate(+, a), sample(Int, 20, 30))
+    @test agrees(a -> cumsum!(a, a), x)
+    @test agrees(a -> cumsum(a'; dims = 2), sample(Int, 300, 3))
+    @test fails_alike(a -> cumsum(a; dims = 0), [1 2])
+    @test fails_alike((a, b) -> accumulate!(+, a, b), [1], x)
+    @test fails_alike(a -> accumulate!(+, a, a), [1 2])
+    @test fails_alike(a -> accumulate(+, a; start = 1), x)
+end
+
+@testset "an operator that is not associative runs in order" begin
+    x = sample(Int, 1025)
+    @test agrees(a -> accumulate(-, a), x)
+    @test agrees(a -> accumulate((state, x) -> (state[2], state[1] ÷ 2 + x), a; init = (0, 1)), x)
+end
+
+@testset "a long Float32 cumsum does not stall" begin
+    n = 2^24 + 1000
+    @test Array(cumsum(oneAPIRs.ones(Float32, n))[n:n]) == [n]
+end
+
+@testset "searches" begin
+    for n in LENGTHS
+        x = sample(Int32, n)
+        @test agrees(a -> findall(>(7), a), x) && agrees(a -> filter(>(7), a), x)
+        @test agrees(a -> (findfirst(>(7), a), findlast(>(7), a), findfirst(>(9), a)), x)
+    end
+    x = sample(Int32, 33, 5)
+    @test agrees(a -> findall(a .> 0), x) && agrees(a -> findall(in(1:3), a), x)
+    @test agrees(a -> findfirst(a .> 8), x) && agrees(a -> filter(>(7), a'), x)
+    @test agrees(
+        a -> (findnext(>(7), a, 40), findprev(>(7), a, 40), findnext(>(7), a, 166)),
+        vec(x),
+    )
+    @test agrees(a -> findfirst(iszero, a), UInt8[1, 0]) &&
+        agrees(a -> findlast(==(0x01), a), UInt8[1, 0])
+    @test agrees(a -> filter!(>(7), a), vec(x))
+    @test fails_alike(a -> findnext(>(7), a, 0), vec(x))
+end
+
+@testset "orderings" begin
+    x = sample(Float32, 257)
+    @test agrees(sort!, Float32[NaN, 0, -0.0, Inf, -Inf, 1])
+    @test agrees(a -> sort(a; lt = >), x) && agrees(a -> sortperm(a; rev = true), x)
+    @test agrees(a -> sortperm(a; by = abs, lt = >), x)
+    @test agrees(a -> sort(a; by = record -> record.weight), Record.(mod.(1:257, 100), x, 0))
+    @test agrees(a -> (sort!(view(a, 1:2:257)); a), x)
+    @test agrees(a -> (issorted(a), issorted(sort(a)), issorted(sort(a); rev = true)), x)
+    @test agrees(a -> partialsort(a, 5), x) && agrees(a -> partialsortperm(a, 2:4), x)
+    @test fails_alike(sort, [1 2])
+    @test fails_alike(a -> sort!(a; dims = 3), [1 2])
+    @test fails_alike(sortperm!, [1], x)
+end
