@@ -1,0 +1,132 @@
+# The hooks on building and launching, and the three ways of recording them.
+
+"What is told of each launch, as `observer(run, stream, launch, spans)`; `run()` launches it."
+const OBSERVER = Ref{Any}(nothing)
+
+"What each kernel was built from. Those of other compilers are not recorded."
+const SOURCES = IdDict{NativeKernel, CompiledKernel}()
+
+function oneAPIRs.build_kernel(signature::DataType, dev::Device, name::KernelName, world::UInt)
+    compiled = oneAPIRs.compile(signature, dev.has_float64; name)
+    (; spirv, parameters, indirect) = compiled
+    native = NativeKernel(dev, with_gpu_sub_groups(spirv), compiled.name, parameters, indirect)
+    SOURCES[native] = compiled
+    return oneAPIRs.CachedKernel(dev, name, compiled, native, world)
+end
+
+function oneAPIRs.submit(
+    stream::oneAPIRs.oneStream,
+    kernel::NativeKernel,
+    shape,
+    block::B,
+) where {B}
+    return observe(stream, kernel, shape, Ref(block))
+end
+
+@noinline function observe(stream, native::NativeKernel, shape, @nospecialize(block::Ref))
+    bytes, address = Core.sizeof(block), pointer_from_objref(block)
+    run() = GC.@preserve block oneAPIRs.submit(stream, native, shape, address, bytes)
+    kernel = get(SOURCES, native, nothing)
+    (isnothing(OBSERVER[]) || isnothing(kernel)) && return run()
+    image = GC.@preserve block copy(unsafe_wrap(Array, Ptr{UInt8}(address), bytes))
+    OBSERVER[](run, stream, Launch(kernel, shape, image), find_spans!(Span[], block[]))
+    return
+end
+
+function observing(program, observer)
+    OBSERVER[] = observer
+    try
+        program()
+    finally
+        OBSERVER[] = nothing
+    end
+end
+
+"The print records of the launch being recorded."
+const PRINTED = UInt8[]
+
+# More specific than the package's method, which it goes on to.
+function oneAPIRs.write_output(io::Union{IOStream, Base.LibuvStream}, records::Vector{UInt8})
+    append!(PRINTED, records)
+    return @invoke oneAPIRs.write_output(io::IO, records::Vector{UInt8})
+end
+
+"Where the random numbers of every case start."
+const SEED = UInt64(1)
+
+"Run a launch by itself, and add it to `case`. What the kernel throws is thrown from here."
+function record!(run, case::Case, stream, launch::Launch, spans::Vector{Span})
+    foreach(oneAPIRs.synchronize, (oneAPIRs.global_stream(), stream))
+    before = map(Snapshot, spans)
+    isempty(case.launches) && oneAPIRs.seed_kernels!(SEED)
+    run()
+    push!(case.launches, launch)
+    append!(case.spans, spans)
+    append!(case.before, before)
+    empty!(PRINTED)
+    try
+        oneAPIRs.synchronize(stream)
+    catch error
+        case.throws = error isa KernelException
+        rethrow()
+    finally
+        append!(case.after, map(Snapshot, spans))
+        append!(case.printed, PRINTED)
+    end
+    return
+end
+
+"Whether the launch depends on nothing but its block and the arrays in it."
+function is_repeatable(launch::Launch, spans::Vector{Span})::Bool
+    (; parameters, indirect) = launch.kernel
+    indirect && return false
+    return all(filter(parameter -> parameter.kind == oneAPIRs.POINTER, parameters)) do parameter
+        address = only(reinterpret(Int, launch.block[parameter.offset .+ (1:8)]))
+        return any(span -> address in span.addresses, spans)
+    end
+end
+
+"""
+    record_launches(program, folder, prefix; each = 3, bytes = 2^19)
+
+Save launches of `program()` as a case apiece: up to `each` of every kernel, with different shapes
+or outcomes, and at most `bytes` of memory.
+"""
+function record_launches(program, folder::String, prefix::String; each::Int = 3, bytes::Int = 2^19)
+    seen, saved = Dict{Vector{UInt8}, Set{Any}}(), 0
+    observing(
+        program,
+        function (run, stream, launch, spans)
+            shapes = get!(Set{Any}, seen, launch.kernel.spirv)
+            is_small = sum(span -> length(span.addresses), spans; init = 0) <= bytes
+            length(shapes) < each && is_small && is_repeatable(launch, spans) || return run()
+            case = Case()
+            try
+                record!(run, case, stream, launch, spans)
+            finally
+                if !isempty(case.launches) && !in!((launch.shape, case.throws), shapes)
+                    name = replace(launch.kernel.name, r"[^A-Za-z0-9_]" => "")
+                    save(folder, "$prefix-$(lpad(saved += 1, 4, '0'))-$name", case)
+                end
+            end
+        end,
+    )
+    return saved
+end
+
+"Save all the launches of `program()` as one case. Only kernels may write to its arrays."
+function record_sequence(program, folder::String, name::String)
+    case = Case()
+    observing(program, (run, launch...) -> record!(run, case, launch...))
+    return save(folder, name, case)
+end
+
+"Save all the launches of `program()` as one case with no data, and run none of them."
+function record_plan(program, folder::String, name::String)
+    case = Case()
+    observing(
+        program,
+        (_, _, launch, spans) -> (push!(case.launches, launch); append!(case.spans, spans)),
+    )
+    return save(folder, name, case)
+end
