@@ -2,7 +2,7 @@
 //!
 //! `ONEAPI_DEVICE=null cargo run --release --example driver-benchmark` compares with an uncontended
 //! lock, and `ONEAPI_DEVICE=cpu` with a bare OpenCL loop. Under `deps/dry-gpu` it measures Intel's
-//! driver. Each launch sets a pointer that differs from the last.
+//! driver. Each launch sets a pointer that differs from the last, within one slab.
 
 #![allow(non_snake_case)]
 
@@ -28,11 +28,8 @@ type Work<'a> = (&'a str, Box<dyn Fn() + 'a>);
 fn main() {
     let settings = Settings::from_env().unwrap();
     let z = &Session::new();
-    let (arrays, kernel, stream) = (
-        [z.array(&[0]), z.array(&[0])],
-        z.kernel("affine"),
-        z.immediate(),
-    );
+    let (slab, kernel, stream) = (z.array(&[0; 64]), z.kernel("affine"), z.immediate());
+    let arrays = [slab, Array(slab.0 + 256)];
     let (batches, events) = ([(); BATCHES].map(|()| z.regular()), z.events::<BATCHES>());
     z.affine(kernel, arrays[0], 1, 1);
     let launch = |list, count| {

@@ -81,16 +81,15 @@ impl Device {
     }
 
     pub fn get(handle: ze_device_handle_t) -> Result<&'static Self> {
-        let (index, generation) = Kind::Device.split(handle.0);
         let device = Discovery::get()
             .devices
-            .get(index)
-            .filter(|_| generation == 0);
+            .iter()
+            .find(|device| device.handle() == handle);
         device.ok_or_else(|| Kind::Device.unknown(handle.0))
     }
 
     pub fn handle(&self) -> ze_device_handle_t {
-        ze_device_handle_t(Kind::Device.handle(self.index, 0))
+        ze_device_handle_t(Kind::Device.handle(self.index))
     }
 
     /// The largest allocation that needs no relaxed limits.

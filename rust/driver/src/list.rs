@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use level_zero_sys::*;
 
 use crate::context::Home;
 use crate::device;
-use crate::engine::{Batch, Command, Launch, Priority};
+use crate::engine::{Batch, Launch, Priority};
 use crate::event::Event;
 use crate::order::{Action, Events, Ledger, Operation, Recording, Stream, Timeout, Track};
 use crate::refusal::{Result, refuse, require};
@@ -33,36 +34,34 @@ impl List {
         }
     }
 
-    /// As [`Self::append`], with a short cut for a launch that just lengthens a batch.
-    #[inline(always)]
-    pub fn launch(
-        &mut self,
-        launch: Launch,
-        arguments: &[u8],
-        events: Events,
-        spill: u32,
-        hold: impl FnOnce(&mut Track),
-    ) -> Result<()> {
-        if let Self::Regular(list) = self
-            && events.is_empty()
-            && spill <= list.spill
-            && !list.closed
-            && let Some(end) = list.open_run()
-        {
-            *end += 1;
-            list.recording.push_launch(launch, arguments);
-            hold(&mut list.track);
-            return Ok(());
+    /// The present recording, if the list is a regular one.
+    pub fn stamp(&self) -> Stamp {
+        match self {
+            Self::Regular(list) => list.stamp,
+            Self::Immediate(_) => Stamp::default(),
         }
-        let action = Action::Run(Batch {
-            commands: &[Command::Launch(launch)],
-            arguments,
-        });
-        self.append(Operation { action, events }, spill, hold)
+    }
+
+    /// The short cut for a launch that was checked, and all of it leased, under `stamp`: records
+    /// it if this is still that recording and the launch just lengthens it.
+    #[inline(always)]
+    pub fn repeat(&mut self, stamp: Stamp, launch: Launch, arguments: &[u8]) -> bool {
+        let Self::Regular(list) = self else {
+            return false;
+        };
+        if list.stamp != stamp || list.closed {
+            return false;
+        }
+        let Some(end) = list.open_run() else {
+            return false;
+        };
+        *end += 1;
+        list.recording.push_launch(launch, arguments);
+        true
     }
 
     /// Appends an operation whose items spill so many bytes each. `hold` leases what it names.
-    #[inline(never)]
+    #[inline]
     pub fn append(
         &mut self,
         operation: Operation,
@@ -247,6 +246,23 @@ impl Queue {
     }
 }
 
+/// Names one recording: a regular list between two resets. The default names none.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Stamp {
+    list: u64,
+    resets: u64,
+}
+
+impl Stamp {
+    fn first() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self {
+            list: NEXT.fetch_add(1, Relaxed),
+            resets: 0,
+        }
+    }
+}
+
 /// A recorded operation. In an in-order list, neighbouring commands with no events make one.
 struct Entry {
     action: Action<(usize, usize)>,
@@ -265,6 +281,7 @@ pub struct Regular {
     spill: u32,
     track: Track,
     ledger: Arc<Ledger>,
+    stamp: Stamp,
 }
 
 impl Regular {
@@ -280,6 +297,7 @@ impl Regular {
             waits: Vec::new(),
             spill: 0,
             track: Track::recording(ledger.clone()),
+            stamp: Stamp::first(),
             ledger,
         })
     }
@@ -375,6 +393,7 @@ impl Regular {
         self.recording.clear();
         self.waits.clear();
         self.track.restart();
+        self.stamp.resets += 1;
         (self.closed, self.spill) = (false, 0);
         Ok(())
     }

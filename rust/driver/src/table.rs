@@ -7,8 +7,7 @@
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 use std::ops::{Deref, DerefMut};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::*};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::*};
 
 use level_zero_sys::*;
 use parking_lot::Mutex;
@@ -31,7 +30,11 @@ pub enum Kind {
     Kernel,
 }
 
-const INDEX_BITS: u32 = 28;
+const CHUNK: usize = 512;
+const CHUNKS: usize = 4096;
+/// A handle's low 24 bits are its slot, the next 8 its kind, and the rest its generation.
+const KIND_SHIFT: u32 = 24;
+const GENERATION: usize = 1 << 32;
 
 impl Kind {
     fn noun(self) -> &'static str {
@@ -49,93 +52,75 @@ impl Kind {
         }
     }
 
-    /// The handle of this kind for a slot.
-    pub fn handle(self, index: usize, generation: u32) -> *mut c_void {
-        let bits = (generation as usize) << 32 | (self as usize) << INDEX_BITS | index;
-        std::ptr::without_provenance_mut(bits)
-    }
-
-    /// The slot and generation in a handle. Another kind's handle gives an index beyond any table.
-    pub fn split(self, handle: *mut c_void) -> (usize, u32) {
-        let index = handle.addr() as u32 ^ (self as u32) << INDEX_BITS;
-        (index as usize, (handle.addr() >> 32) as u32)
+    /// The first handle of this kind for a slot.
+    pub fn handle(self, index: usize) -> *mut c_void {
+        std::ptr::without_provenance_mut((self as usize) << KIND_SHIFT | index)
     }
 
     /// The refusal of a handle that names no object of this kind.
     #[cold]
     pub fn unknown(self, handle: *mut c_void) -> Refusal {
-        let noun = self.noun();
-        let (result, reason) = match self.split(handle) {
-            _ if handle.is_null() => (ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "is null"),
-            (index, _) if index >> INDEX_BITS == 0 => (
+        let (result, reason) = if handle.is_null() {
+            (ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "is null")
+        } else if (handle.addr() >> KIND_SHIFT) as u8 == self as u8 {
+            (
                 ZE_RESULT_ERROR_INVALID_ARGUMENT,
                 "is stale: its object was destroyed",
-            ),
-            _ => (
+            )
+        } else {
+            (
                 ZE_RESULT_ERROR_INVALID_ARGUMENT,
                 "is not a handle of that kind",
-            ),
+            )
         };
         Refusal::new(
             result,
-            format_args!("the {noun} handle {handle:p} {reason}"),
+            format_args!("the {} handle {handle:p} {reason}", self.noun()),
         )
     }
 }
 
-/// Generations are even. The bit is set while somebody has the object.
-const TAKEN: u32 = 1;
-
 /// Aligned so that threads with objects of their own share no cache line.
-#[repr(align(64))]
+#[repr(C, align(64))]
 struct Slot<T> {
-    state: AtomicU32,
+    /// The object's handle while it is free to take; else that, changed by [`TAKEN`] or [`VACANT`].
+    /// Either change gives another slot's handle, so nothing that leads here can match it.
+    state: AtomicUsize,
     object: UnsafeCell<Option<T>>,
 }
 
-// SAFETY: only whoever set `TAKEN`, or took the slot off the free list, touches the object.
-// Where `claim` cannot guarantee that, the specification makes the caller promise it.
-unsafe impl<T: Send> Sync for Slot<T> {}
+const TAKEN: usize = 1;
+const VACANT: usize = 2;
 
 impl<T> Slot<T> {
-    /// Takes the object of this generation, or gives the state that the slot is in.
-    fn take(&self, generation: u32) -> std::result::Result<Guard<'_, T>, u32> {
+    /// Takes the object, or gives the state that the slot is in.
+    fn take(&self, handle: usize) -> std::result::Result<Guard<'_, T>, usize> {
         self.state
-            .compare_exchange(generation, generation | TAKEN, Acquire, Relaxed)?;
-        Ok(Guard {
-            slot: self,
-            generation,
-        })
+            .compare_exchange(handle, handle ^ TAKEN, Acquire, Relaxed)?;
+        Ok(Guard { slot: self, handle })
     }
 }
-
-/// Slots in the first chunk. Each further chunk is twice the one before.
-const FIRST_CHUNK: usize = 16;
-const CHUNKS: usize = (INDEX_BITS - FIRST_CHUNK.ilog2()) as usize;
 
 /// All the objects of one kind.
 pub struct Table<T> {
     kind: Kind,
-    chunks: [OnceLock<Box<[Slot<T>]>>; CHUNKS],
+    /// Each is null, or is leaked when it is made.
+    chunks: [AtomicPtr<[Slot<T>; CHUNK]>; CHUNKS],
     vacancies: Mutex<Vacancies>,
 }
 
 struct Vacancies {
+    /// The next handles of slots that have been used.
     freed: Vec<usize>,
+    /// The first slot that has not.
     next: usize,
 }
 
-/// The chunk that holds a slot, and the slot's place in it.
-fn locate(index: usize) -> (usize, usize) {
-    let chunk = (index / FIRST_CHUNK + 1).ilog2() as usize;
-    (chunk, index + FIRST_CHUNK - (FIRST_CHUNK << chunk))
-}
-
-impl<T> Table<T> {
+impl<T: Send> Table<T> {
     pub const fn new(kind: Kind) -> Self {
         Self {
             kind,
-            chunks: [const { OnceLock::new() }; CHUNKS],
+            chunks: [const { AtomicPtr::new(std::ptr::null_mut()) }; CHUNKS],
             vacancies: Mutex::new(Vacancies {
                 freed: Vec::new(),
                 next: 0,
@@ -146,27 +131,46 @@ impl<T> Table<T> {
     /// Gives an object its handle.
     pub fn insert(&self, object: T) -> Result<*mut c_void> {
         let mut vacancies = self.vacancies.lock();
-        let index = vacancies.freed.pop().unwrap_or(vacancies.next);
-        let (chunk, place) = locate(index);
+        let handle = match vacancies.freed.pop() {
+            Some(handle) => std::ptr::without_provenance_mut(handle),
+            None => self.grow(&mut vacancies.next)?,
+        };
+        let slot = self.slot(handle)?;
+        // SAFETY: the slot was vacant, and is ours until its state is stored.
+        unsafe { *slot.object.get() = Some(object) };
+        slot.state.store(handle.addr(), Release);
+        Ok(handle)
+    }
+
+    fn grow(&self, next: &mut usize) -> Result<*mut c_void> {
+        let index = *next;
         require!(
-            chunk < CHUNKS,
+            index < CHUNK * CHUNKS,
             ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
             "no {} handle is left",
             self.kind.noun()
         );
-        vacancies.next = vacancies.next.max(index + 1);
-        // A vacant slot stays taken, so that not even a forged handle reaches it.
-        let vacant = |_| Slot {
-            state: AtomicU32::new(TAKEN),
-            object: UnsafeCell::new(None),
-        };
-        let slot = &self.chunks[chunk]
-            .get_or_init(|| (0..FIRST_CHUNK << chunk).map(vacant).collect())[place];
-        // SAFETY: the slot was vacant, and is ours until its state is stored.
-        unsafe { *slot.object.get() = Some(object) };
-        let generation = slot.state.load(Relaxed).wrapping_add(1);
-        slot.state.store(generation, Release);
-        Ok(self.kind.handle(index, generation))
+        if index.is_multiple_of(CHUNK) {
+            let vacant = |index| Slot::<T> {
+                state: AtomicUsize::new(index ^ VACANT),
+                object: UnsafeCell::new(None),
+            };
+            let chunk: Box<[_]> = (index..index + CHUNK).map(vacant).collect();
+            self.chunks[index / CHUNK].store(Box::into_raw(chunk).cast(), Release);
+        }
+        *next += 1;
+        Ok(self.kind.handle(index))
+    }
+
+    #[inline(always)]
+    fn slot(&self, handle: *mut c_void) -> Result<&Slot<T>> {
+        let chunk = self.chunks[handle.addr() / CHUNK % CHUNKS].load(Acquire);
+        // SAFETY: a chunk is never freed. Threads share it, but only one at a time has an object;
+        // where `claim` cannot guarantee that, the specification makes the caller promise it.
+        match unsafe { chunk.as_ref() } {
+            Some(chunk) => Ok(&chunk[handle.addr() % CHUNK]),
+            None => Err(self.kind.unknown(handle)),
+        }
     }
 
     /// Takes an object that has one user at a time, and refuses if it has another.
@@ -175,45 +179,35 @@ impl<T> Table<T> {
     /// So of two calls that break the rule within a few nanoseconds, neither may be refused.
     #[inline(always)]
     pub fn claim(&self, handle: *mut c_void) -> Result<Guard<'_, T>> {
-        let (slot, generation) = self.slot(handle)?;
-        match slot.state.load(Acquire) {
-            state if state == generation => {
-                slot.state.store(generation | TAKEN, Relaxed);
-                Ok(Guard { slot, generation })
-            }
-            state => Err(self.unavailable(handle, state)),
+        let slot = self.slot(handle)?;
+        let state = slot.state.load(Acquire);
+        if state != handle.addr() {
+            return Err(self.unavailable(handle, state));
         }
+        slot.state.store(state ^ TAKEN, Relaxed);
+        Ok(Guard {
+            slot,
+            handle: state,
+        })
     }
 
     /// Takes an object that threads may share, for a moment.
     #[inline]
     pub fn lock(&self, handle: *mut c_void) -> Result<Guard<'_, T>> {
-        let (slot, generation) = self.slot(handle)?;
+        let slot = self.slot(handle)?;
         loop {
-            match slot.take(generation) {
+            match slot.take(handle.addr()) {
                 Ok(guard) => return Ok(guard),
-                Err(state) if state == generation | TAKEN => std::thread::yield_now(),
+                Err(state) if state == handle.addr() ^ TAKEN => std::thread::yield_now(),
                 Err(_) => return Err(self.kind.unknown(handle)),
             }
         }
     }
 
-    #[inline(always)]
-    fn slot(&self, handle: *mut c_void) -> Result<(&Slot<T>, u32)> {
-        let (index, generation) = self.kind.split(handle);
-        let (chunk, place) = locate(index);
-        match self.chunks.get(chunk).and_then(OnceLock::get) {
-            Some(chunk) if generation & TAKEN == 0 && generation != 0 => {
-                Ok((&chunk[place], generation))
-            }
-            _ => Err(self.kind.unknown(handle)),
-        }
-    }
-
     /// The refusal of a handle whose slot is in another state.
     #[cold]
-    fn unavailable(&self, handle: *mut c_void, state: u32) -> Refusal {
-        if state != self.kind.split(handle).1 | TAKEN {
+    fn unavailable(&self, handle: *mut c_void, state: usize) -> Refusal {
+        if state != handle.addr() ^ TAKEN {
             return self.kind.unknown(handle);
         }
         let noun = self.kind.noun();
@@ -225,20 +219,20 @@ impl<T> Table<T> {
 
     /// Destroys an object, unless `idle` refuses. See [`Verdict`] for a lost device.
     pub fn destroy(&self, handle: *mut c_void, idle: impl FnOnce(&T) -> Result<()>) -> Result<()> {
-        let (slot, generation) = self.slot(handle)?;
+        let slot = self.slot(handle)?;
         let guard = slot
-            .take(generation)
+            .take(handle.addr())
             .map_err(|state| self.unavailable(handle, state))?;
         let verdict = Verdict::new(idle(&guard))?;
-        // SAFETY: the guard gives exclusive use.
-        let object = unsafe { (*guard.slot.object.get()).take() };
-        // Generation 0 is never handed out, so a slot that would wrap round is retired.
-        let next = guard.generation.checked_add(4).map(|next| next - TAKEN);
-        guard.slot.state.store(next.unwrap_or(TAKEN), Release);
         std::mem::forget(guard);
-        if next.is_some() {
-            self.vacancies.lock().freed.push(self.kind.split(handle).0);
-        }
+        // SAFETY: the slot is still taken, by us.
+        let object = unsafe { (*slot.object.get()).take() };
+        slot.state.store(handle.addr() ^ VACANT, Release);
+        // A slot whose generations have run out is not used again.
+        self.vacancies
+            .lock()
+            .freed
+            .extend(handle.addr().checked_add(GENERATION));
         verdict.dispose(object);
         Ok(())
     }
@@ -271,7 +265,7 @@ impl Verdict {
 /// Exclusive use of an object.
 pub struct Guard<'a, T> {
     slot: &'a Slot<T>,
-    generation: u32,
+    handle: usize,
 }
 
 impl<T> Deref for Guard<'_, T> {
@@ -292,6 +286,6 @@ impl<T> DerefMut for Guard<'_, T> {
 
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
-        self.slot.state.store(self.generation, Release);
+        self.slot.state.store(self.handle, Release);
     }
 }

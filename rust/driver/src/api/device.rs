@@ -14,7 +14,7 @@ use crate::refusal::{self, Result, require};
 use crate::table::Kind;
 
 fn driver() -> ze_driver_handle_t {
-    ze_driver_handle_t(Kind::Driver.handle(0, 0))
+    ze_driver_handle_t(Kind::Driver.handle(0))
 }
 
 pub fn check_driver(handle: ze_driver_handle_t) -> Result<()> {

@@ -224,7 +224,7 @@ pub fn zeCommandListAppendEventReset(list: ListHandle, event: EventHandle) -> Re
     append(list, Action::Reset(event), Events::default())
 }
 
-#[inline]
+#[inline(always)]
 pub fn zeCommandListAppendLaunchKernel(
     list: ListHandle,
     kernel: ze_kernel_handle_t,

@@ -47,10 +47,10 @@ impl Recording {
     pub fn push_launch(&mut self, launch: Launch, block: &[u8]) {
         let block_start = self.arguments.len();
         self.arguments.extend_from_slice(block);
-        self.commands.extend([Command::Launch(Launch {
+        self.commands.push(Command::Launch(Launch {
             block_start,
             ..launch
-        })]);
+        }));
     }
 
     pub fn batch(&self) -> Batch<'_> {

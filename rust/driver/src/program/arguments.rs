@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::{LARGE_BUFFERS, Module};
 use crate::device::SMALL_ALLOCATION;
 use crate::engine::{Parameter, ParameterKind};
+use crate::list::Stamp;
 use crate::memory::Allocation;
 use crate::order::Track;
 use crate::refusal::{Result, refuse, require};
@@ -21,20 +22,34 @@ const SPARE_MEMORIES: usize = 8;
 #[derive(Clone, Copy, PartialEq)]
 enum Binding {
     Unset,
-    /// A value, or a null pointer.
-    Plain,
+    Value,
+    Null,
     /// So many bytes of local memory.
     Local(u32),
     /// A pointer into this one of the remembered allocations.
     Memory(u32),
 }
 
+/// A remembered allocation.
+struct Memory {
+    allocation: Arc<Allocation>,
+    leased_by: Stamp,
+}
+
+impl Memory {
+    fn holds(&self, address: usize) -> bool {
+        self.allocation.contains(address) && !self.allocation.is_freed()
+    }
+}
+
 pub struct Arguments {
     slots: Box<[(Parameter, Binding)]>,
     block: Box<[u8]>,
-    memories: Vec<Arc<Allocation>>,
+    memories: Vec<Memory>,
     /// The one to forget next, unless it is bound.
     oldest: usize,
+    /// The recording in which the next launch needs no checks and no leases, having had them.
+    pub checked_for: Stamp,
 }
 
 impl Arguments {
@@ -52,6 +67,7 @@ impl Arguments {
             block: vec![0; entry.block_bytes()].into(),
             memories: Vec::with_capacity(pointers.count() + SPARE_MEMORIES),
             oldest: 0,
+            checked_for: Stamp::default(),
         }
     }
 
@@ -64,8 +80,33 @@ impl Arguments {
     }
 
     /// Sets an argument. A value has `bytes` bytes; with none, `bytes` may be a size.
-    #[inline]
+    #[inline(always)]
     pub fn set(
+        &mut self,
+        module: &Module,
+        index: usize,
+        bytes: usize,
+        value: Option<&[u8]>,
+    ) -> Result<()> {
+        // Most arguments are one word, and most pointers stay within their allocation.
+        if let Some(&(parameter, binding)) = self.slots.get(index)
+            && let Some(Ok(word)) = value.map(<[u8; 8]>::try_from)
+            && match binding {
+                Binding::Value => parameter.bytes == 8,
+                Binding::Memory(memory) => {
+                    self.memories[memory as usize].holds(usize::from_ne_bytes(word))
+                }
+                _ => false,
+            }
+        {
+            self.block[parameter.offset..][..8].copy_from_slice(&word);
+            return Ok(());
+        }
+        self.rebind(module, index, bytes, value)
+    }
+
+    #[inline(never)]
+    fn rebind(
         &mut self,
         module: &Module,
         index: usize,
@@ -88,7 +129,7 @@ impl Arguments {
         let (binding, word) = match (parameter.kind, value) {
             (ParameterKind::Value, Some(value)) => {
                 self.block[parameter.offset..][..bytes].copy_from_slice(value);
-                self.slots[index].1 = Binding::Plain;
+                self.slots[index].1 = Binding::Value;
                 return Ok(());
             }
             (ParameterKind::Pointer, value) => {
@@ -97,7 +138,7 @@ impl Arguments {
                     .map_or(0, |bytes| usize::from_ne_bytes(*bytes));
                 (self.bind(module, address)?, address)
             }
-            (ParameterKind::Local, None) => (Self::local(module, bytes)?, bytes),
+            (ParameterKind::Local, None) => (self.local(module, bytes)?, bytes),
             (ParameterKind::Value, None) => refuse!(
                 ZE_RESULT_ERROR_INVALID_NULL_POINTER,
                 "argument {index} needs a value"
@@ -114,32 +155,38 @@ impl Arguments {
         Ok(())
     }
 
-    fn local(module: &Module, bytes: usize) -> Result<Binding> {
+    fn local(&mut self, module: &Module, bytes: usize) -> Result<Binding> {
         let limit = module.home.device.properties.local_memory;
         require!(
             (1..=limit as usize).contains(&bytes),
             ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
             "local memory takes from 1 to {limit} bytes, not {bytes}"
         );
+        self.checked_for = Stamp::default();
         Ok(Binding::Local(bytes as u32))
     }
 
-    #[inline]
     fn bind(&mut self, module: &Module, address: usize) -> Result<Binding> {
-        match self
+        let index = match self
             .memories
             .iter()
-            .position(|memory| memory.contains(address) && !memory.is_freed())
+            .position(|memory| memory.holds(address))
         {
-            Some(index) => Ok(Binding::Memory(index as u32)),
-            None if address == 0 => Ok(Binding::Plain),
-            None => Ok(Binding::Memory(
-                self.remember(look_up(module, address)?) as u32
-            )),
+            Some(index) => index,
+            None if address == 0 => return Ok(Binding::Null),
+            None => self.remember(look_up(module, address)?),
+        };
+        if self.memories[index].leased_by != self.checked_for {
+            self.checked_for = Stamp::default();
         }
+        Ok(Binding::Memory(index as u32))
     }
 
-    fn remember(&mut self, memory: Arc<Allocation>) -> usize {
+    fn remember(&mut self, allocation: Arc<Allocation>) -> usize {
+        let memory = Memory {
+            allocation,
+            leased_by: Stamp::default(),
+        };
         if self.memories.len() < self.memories.capacity() {
             self.memories.push(memory);
             return self.memories.len() - 1;
@@ -147,11 +194,7 @@ impl Arguments {
         loop {
             let index = self.oldest;
             self.oldest = (index + 1) % self.memories.len();
-            if self
-                .slots
-                .iter()
-                .all(|&(_, binding)| binding != Binding::Memory(index as u32))
-            {
+            if !bound(&self.slots).any(|bound| bound == index) {
                 self.memories[index] = memory;
                 return index;
             }
@@ -168,10 +211,10 @@ impl Arguments {
                     ZE_RESULT_ERROR_INVALID_ARGUMENT,
                     "argument {index} was never set"
                 ),
-                Binding::Plain => {}
+                Binding::Value | Binding::Null => {}
                 Binding::Local(bytes) => local += u64::from(bytes),
                 Binding::Memory(memory) => require!(
-                    !self.memories[memory as usize].is_freed(),
+                    !self.memories[memory as usize].allocation.is_freed(),
                     ZE_RESULT_ERROR_INVALID_ARGUMENT,
                     "the memory of argument {index} was freed after the argument was set"
                 ),
@@ -183,16 +226,25 @@ impl Arguments {
     /// Leases the memory that they point to.
     #[inline]
     pub fn lease(&self, track: &mut Track) {
-        // Pooled arrays mostly share one allocation.
-        let mut last = None;
-        for &(_, binding) in &self.slots {
-            if let Binding::Memory(memory) = binding
-                && last.replace(memory) != Some(memory)
-            {
-                track.lease(&self.memories[memory as usize].usage);
-            }
+        bound(&self.slots).for_each(|memory| track.lease(&self.memories[memory].allocation.usage));
+    }
+
+    /// Notes that a launch was checked and leased for a recording.
+    #[inline]
+    pub fn stamp(&mut self, stamp: Stamp) {
+        self.checked_for = stamp;
+        if stamp != Stamp::default() {
+            bound(&self.slots).for_each(|memory| self.memories[memory].leased_by = stamp);
         }
     }
+}
+
+/// Which of the remembered allocations the pointers point into.
+fn bound(slots: &[(Parameter, Binding)]) -> impl Iterator<Item = usize> {
+    slots.iter().filter_map(|&(_, binding)| match binding {
+        Binding::Memory(memory) => Some(memory as usize),
+        _ => None,
+    })
 }
 
 #[cold]

@@ -7,9 +7,9 @@ use level_zero_sys::*;
 
 use super::Module;
 use super::arguments::Arguments;
-use crate::engine::{self, KernelProperties, KernelRef, Launch};
-use crate::list::List;
-use crate::order::{Events, Usage};
+use crate::engine::{self, Batch, Command, KernelProperties, KernelRef, Launch};
+use crate::list::{List, Stamp};
+use crate::order::{Action, Events, Operation, Usage};
 use crate::refusal::{Result, refuse, require};
 use crate::table::{Kind, Table};
 
@@ -25,6 +25,7 @@ pub struct Kernel {
     module: Arc<Module>,
     arguments: Arguments,
     items: [u32; 3],
+    max_groups: [u32; 3],
     needs_indirect_access: bool,
     has_indirect_access: bool,
     pub required_items: Option<[u32; 3]>,
@@ -60,6 +61,7 @@ impl Kernel {
             engine,
             arguments: Arguments::new(entry),
             items: entry.required_items.unwrap_or([1; 3]),
+            max_groups: module.home.device.properties.max_groups,
             needs_indirect_access: entry.indirect,
             has_indirect_access: false,
             required_items: entry.required_items,
@@ -90,6 +92,7 @@ impl Kernel {
             "{flags:#x} are not indirect-access flags"
         );
         self.has_indirect_access = flags != 0;
+        self.arguments.checked_for = Stamp::default();
         Ok(())
     }
 
@@ -109,6 +112,7 @@ impl Kernel {
             );
         }
         self.items = items;
+        self.arguments.checked_for = Stamp::default();
         Ok(())
     }
 
@@ -132,34 +136,64 @@ impl Kernel {
     }
 
     /// Appends a launch, which captures the group size and the arguments.
-    #[inline]
-    pub fn launch(&self, list: &mut List, groups: [u32; 3], events: Events) -> Result<()> {
-        list.home().admit(&self.module.home, "kernel")?;
-        self.check_launch(groups)?;
-        let arguments = self.arguments.block();
-        let launch = Launch {
-            // SAFETY: the lease below keeps the kernel until the command has ended or is gone.
+    #[inline(always)]
+    pub fn launch(&mut self, list: &mut List, groups: [u32; 3], events: Events) -> Result<()> {
+        require!(
+            within(groups, self.max_groups),
+            ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION,
+            "{:?} groups are none, or beyond {:?}",
+            { groups },
+            self.max_groups
+        );
+        if events.is_empty()
+            && list.repeat(
+                self.arguments.checked_for,
+                self.command(groups),
+                self.arguments.block(),
+            )
+        {
+            return Ok(());
+        }
+        self.check_and_launch(list, groups, events)
+    }
+
+    #[inline(always)]
+    fn command(&self, groups: [u32; 3]) -> Launch {
+        Launch {
+            // SAFETY: a list that takes the command has a lease on the kernel, which keeps it
+            // until the command has ended or is gone.
             kernel: unsafe { KernelRef::new(&*self.engine) },
             groups,
             items: self.items,
             block_start: 0,
-            block_bytes: arguments.len(),
-        };
-        list.launch(launch, arguments, events, self.spill, |track| {
-            track.lease(&self.usage);
-            self.arguments.lease(track);
-        })
+            block_bytes: self.arguments.block().len(),
+        }
     }
 
-    #[inline]
-    fn check_launch(&self, groups: [u32; 3]) -> Result<()> {
+    #[inline(never)]
+    fn check_and_launch(
+        &mut self,
+        list: &mut List,
+        groups: [u32; 3],
+        events: Events,
+    ) -> Result<()> {
+        list.home().admit(&self.module.home, "kernel")?;
+        self.check()?;
+        let commands = &[Command::Launch(self.command(groups))];
+        let action = Action::Run(Batch {
+            commands,
+            arguments: self.arguments.block(),
+        });
+        list.append(Operation { action, events }, self.spill, |track| {
+            track.lease(&self.usage);
+            self.arguments.lease(track);
+        })?;
+        self.arguments.stamp(list.stamp());
+        Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
         let device = &self.module.home.device.properties;
-        require!(
-            within(groups, device.max_groups),
-            ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION,
-            "{groups:?} groups are none, or beyond {:?}",
-            device.max_groups
-        );
         let local = self.arguments.check()? + u64::from(self.properties.local_memory);
         require!(
             local <= device.local_memory.into(),

@@ -210,6 +210,44 @@ fn every_one_of_many_lists_and_allocations_is_kept_track_of() {
 }
 
 #[test]
+fn a_repeated_launch_is_checked_again_when_anything_but_values_has_changed() {
+    on_null(|z| {
+        let (x, y, module, batch) = (
+            z.device_memory(16),
+            z.device_memory(16),
+            z.module(),
+            z.regular(),
+        );
+        let [affine, chase, spilling] =
+            ["affine", "chase", "spills_2048"].map(|name| z.kernel_of(module, name));
+        z.ok(z.launch(batch, z.affine(affine, y, 1, 1)));
+        z.ok(z.launch(batch, z.affine(affine, x, 1, 1)));
+        z.ok(ze!(z, zeCommandListReset(batch)));
+        for array in [x, x, y] {
+            z.ok(z.launch(batch, z.affine(affine, array, 1, 1)));
+            z.refused(z.free(array), IN_USE, "a regular list");
+        }
+        z.ok(z.set(chase, 0, x));
+        z.ok(ze!(
+            z,
+            zeKernelSetIndirectAccess(chase, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE)
+        ));
+        z.ok(z.launch(batch, chase));
+        z.ok(ze!(z, zeKernelSetIndirectAccess(chase, 0)));
+        z.refused(
+            z.launch(batch, chase),
+            "INVALID_KERNEL_ATTRIBUTE_VALUE",
+            "indirect",
+        );
+        z.ok(z.launch(batch, spilling));
+        z.ok(ze!(z, zeKernelSetGroupSize(spilling, 1024, 1, 1)));
+        z.refused(z.launch(batch, spilling), "OUT_OF_DEVICE_MEMORY", "1 MiB");
+        z.close(batch);
+        z.refused(z.launch(batch, affine), "INVALID_ARGUMENT", "is closed");
+    });
+}
+
+#[test]
 fn scratch_memory_grows_only_on_a_drained_stream_and_has_a_limit() {
     const FULL: &str = "OUT_OF_DEVICE_MEMORY";
     on_null(|z| {

@@ -100,8 +100,9 @@ fn null_stale_and_foreign_handles_and_pointers_are_refused() {
         );
         for forged in [
             successor.0.wrapping_add(1),
+            successor.0.wrapping_add(2),
             successor.0.wrapping_add(1 << 32),
-            successor.0.wrapping_add(1 << 27),
+            successor.0.wrapping_add(1 << 22),
         ] {
             z.refused(close(forged), "INVALID_ARGUMENT", "command list handle");
         }
