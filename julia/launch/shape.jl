@@ -19,9 +19,22 @@ struct Groups
     Groups(groups, items) = new(three_dims(groups), three_dims(items))
 end
 
-"At least so many work-items, in groups of the runtime's choice."
+"At least so many work-items, in any groups, each of which handles about `work` elements."
 struct Extent
     items::Dims{3}
+    work::Int
+end
+
+# The runtime's groups suit light work-items. A CPU's core takes a whole group, so heavy ones need
+# smaller groups to reach every core.
+const LIGHT_WORK = 16
+const CPU_GROUP_WORK = 1 << 16
+
+function cpu_groups(shape::Extent, max_items::Int)::Groups
+    budget = prevpow(2, clamp(CPU_GROUP_WORK ÷ shape.work, min(16, max_items), max_items))
+    rows = min(shape.items[1], budget)
+    items = (rows, min(shape.items[2], budget ÷ rows), 1)
+    return Groups(map(cld, shape.items, items), items)
 end
 
 "Launch `kernel` with the bytes of `block` as its arguments."
@@ -48,6 +61,9 @@ end
     block::Ptr,
     bytes::Int,
 )
+    if shape.work > LIGHT_WORK && stream.device.is_cpu
+        return submit(stream, kernel, cpu_groups(shape, kernel.max_items), block, bytes)
+    end
     return launch_over(stream, kernel, shape.items, block, bytes)
 end
 

@@ -2,7 +2,7 @@
 
 "Run `body(i)` on the device for each `i` in `1:n`."
 @noinline function foreach_index(body::F, n::Int) where {F}
-    n > 0 && launch_kernel(each_index, Extent((n, 1, 1)), body, n)
+    n > 0 && launch_kernel(each_index, Extent((n, 1, 1), 1), body, n)
     return
 end
 
@@ -12,19 +12,22 @@ function each_index(body, n::Int)
     return
 end
 
-"Run `body(I)` on the device for each `CartesianIndex` of an array of size `dims`."
-@noinline function foreach_index(body::F, dims::Dims) where {F}
-    prod(dims) > 0 && launch_kernel(each_position, covering(dims), body, dims)
+"""
+Run `body(I)` on the device for each `CartesianIndex` of an array of size `dims`. `work` is about
+how many elements one call handles.
+"""
+@noinline function foreach_index(body::F, dims::Dims, work::Int = 1) where {F}
+    prod(dims) > 0 && launch_kernel(each_position, covering(dims, work), body, dims)
     return
 end
 
 const MAX_COLUMNS = 65535
 
 # Devices limit the second dimension of a launch, so the columns spill into the third.
-@noinline function covering(dims::Dims)::Extent
+@noinline function covering(dims::Dims, work::Int = 1)::Extent
     rows, columns = get(dims, 1, 1), prod(Base.safe_tail(dims))
     across = min(columns, MAX_COLUMNS)
-    return Extent((rows, across, cld(columns, across)))
+    return Extent((rows, across, cld(columns, across)), work)
 end
 
 # Neighbouring work-items differ only in the first index, which therefore needs no division.
@@ -46,7 +49,7 @@ end
 subscripts(::Dims{1}, i::Int) = (i,)
 subscripts(::Dims{0}, ::Int) = ()
 
-"`divrem` for `n >= 0` and `d > 0`, which leaves no checks in a kernel."
+"`divrem` for `n >= 0` and `d > 0`, without the cost of handling signs."
 @inline function quotient_remainder(n::Int, d::Int)
     quotient = Base.udiv_int(n, d)
     return quotient, n - quotient * d
@@ -60,9 +63,32 @@ end
 Base.getindex(position::Flat, ::Int) = position.i
 Broadcast.newindex(::Any, position::Flat) = position.i
 
+"A position in a broadcast whose arrays may be stretched."
+struct Stretched{N}
+    I::CartesianIndex{N}
+end
+
+Base.getindex(position::Stretched, d::Int) = position.I[d]
+
+Broadcast._broadcast_getindex(a::AbstractArray{<:Any, 0}, ::Stretched) = @inbounds a[]
+
+# Choosing between two indices would make a CPU gather. Choosing between two loads lets it read
+# neighbouring rows as one vector; the two conditions differ so that no optimiser undoes that.
+@inline function Broadcast._broadcast_getindex(a::AbstractArray, position::Stretched)
+    others = ntuple(Val(ndims(a) - 1)) do d
+        return ifelse(size(a, d + 1) == 1, 1, get(Tuple(position.I), d + 1, 1))
+    end
+    row, top = get(Tuple(position.I), 1, 1), @inbounds a[1, others...]
+    own = row <= size(a, 1) ? @inbounds(a[row, others...]) : top
+    return ifelse(size(a, 1) == 1, top, own)
+end
+
 "Element `position` of an array or an instantiated broadcast, unchecked."
-@inline function element(source::Broadcasted, position::Union{Flat, CartesianIndex})
+@inline function element(source::Broadcasted, position::Flat)
     return @inbounds Broadcast._broadcast_getindex(source, position)
+end
+@inline function element(source::Broadcasted, position::CartesianIndex)
+    return @inbounds Broadcast._broadcast_getindex(source, Stretched(position))
 end
 @inline element(source::AbstractArray, position::Flat) = @inbounds source[position.i]
 @inline element(source::AbstractArray, position::CartesianIndex) = @inbounds source[position]
@@ -93,7 +119,7 @@ end
     if n == 0
         return
     elseif is_flat(dest, dims) && is_flat(source, dims)
-        launch_converted(nothing, Extent((n, 1, 1)), nothing, map_flat, dest, source)
+        launch_converted(nothing, Extent((n, 1, 1), 1), nothing, map_flat, dest, source)
     else
         launch_converted(nothing, covering(dims), nothing, map_cartesian, dest, source)
     end

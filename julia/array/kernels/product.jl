@@ -18,9 +18,8 @@ function tiled_product!(C, A, B, α, β, ::Type{T}) where {T}
         shape = Groups(prod(blocks), (GROUP, GROUP))
         launch_kernel(staged_product, shape, C, A, B, α, β, zero(T), blocks[1])
     else
-        foreach_index((blocks[1] * GROUP, cld(n, TILE))) do I
-            block, lane = quotient_remainder(I[1] - 1, GROUP)
-            direct_product(C, A, B, α, β, zero(T), block * SPAN + lane + 1, (I[2] - 1) * TILE + 1)
+        foreach_index((GROUP, cld(n, TILE), blocks[1]), TILE^2 * size(A, 2)) do I
+            direct_product(C, A, B, α, β, zero(T), (I[3] - 1) * SPAN + I[1], (I[2] - 1) * TILE + 1)
         end
     end
     return C
@@ -34,13 +33,13 @@ end
 end
 
 # A tile's rows are `GROUP` apart, so that neighbouring work-items touch neighbouring elements.
-# Those past the edge repeat the last row or column, and are not stored.
+# What lies past an edge is computed from filler, and not stored.
 @inline function direct_product(C, A, B, α, β, nought, row::Int, column::Int)
-    rows = tile(i -> min(row + i * GROUP, size(C, 1)))
     columns = tile(j -> min(column + j, size(C, 2)))
     sums = tile(_ -> tile(_ -> nought))
     for k in axes(A, 2)
-        a, b = tile(i -> @inbounds A[rows[i + 1], k]), tile(j -> @inbounds B[k, columns[j + 1]])
+        load(r) = r <= size(C, 1) ? @inbounds(A[r, k]) : zero(eltype(A))
+        a, b = tile(i -> load(row + i * GROUP)), tile(j -> @inbounds B[k, columns[j + 1]])
         sums = add_products(sums, a, b)
     end
     return store_tile!(C, sums, α, β, row, column)

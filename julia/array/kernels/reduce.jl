@@ -86,7 +86,7 @@ end
 
 "Run one pass over the elements that `input(::Place)` gives, into the vector `results`."
 @noinline function fold_pass!(op::Op, results::oneVector, input::R, pass::Pass) where {Op, R}
-    launch_kernel(reduce_pass, covering(work_items(pass)), op, results, input, pass)
+    launch_kernel(reduce_pass, covering(work_items(pass), pass.depth), op, results, input, pass)
     return results
 end
 

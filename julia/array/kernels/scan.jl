@@ -54,7 +54,7 @@ function scan_runs!(
 ) where {Op, T}
     (; inner, length, outer) = lines
     runs = cld(length, run)
-    foreach_index((inner, runs * outer)) do I
+    foreach_index((inner, runs * outer), run) do I
         slab, part = quotient_remainder(I[2] - 1, runs)
         i = (slab * length + part * run) * inner + I[1]
         # Adding the earlier runs to each result, not once to the first, keeps long sums accurate.

@@ -21,11 +21,10 @@ end
 function merge_pass!(dest, source, lines::Lines, block::Int, run::Int, order::Ordering)
     (; inner, length, outer) = lines
     runs = cld(length, run)
-    foreach_index(inner * runs * outer) do item
-        rest, lane = quotient_remainder(item - 1, inner)
-        slab, part = quotient_remainder(rest, runs)
+    foreach_index((inner, runs * outer), run) do I
+        slab, part = quotient_remainder(I[2] - 1, runs)
         # Positions in the line count from zero.
-        index(position) = (slab * length + position) * inner + lane + 1
+        index(position) = (slab * length + position) * inner + I[1]
         at(position) = @inbounds source[index(position)]
         start = part * run
         low = start & -2block
@@ -33,8 +32,10 @@ function merge_pass!(dest, source, lines::Lines, block::Int, run::Int, order::Or
         left = merge_start(at, order, low, middle, high, start)
         right = middle + start - left
         for position in start:(min(start + run, length) - 1)
-            take_right = left == middle || right < high && precedes(order, at(right), at(left))
-            @inbounds dest[index(position)] = at(ifelse(take_right, right, left))
+            # With no branches, which would be mispredicted half the time.
+            a, b = at(min(left, high - 1)), at(min(right, high - 1))
+            take_right = (left == middle) | (right < high) & precedes(order, b, a)
+            @inbounds dest[index(position)] = ifelse(take_right, b, a)
             left, right = left + !take_right, right + take_right
         end
     end
