@@ -131,7 +131,7 @@ pub trait Device: Send + Sync {
     fn allocate(&self, kind: MemoryKind, bytes: usize, alignment: usize)
     -> Result<Box<dyn Memory>>;
 
-    /// Compiles a SPIR-V module that parses, but need not be valid.
+    /// Compiles a SPIR-V module that has passed the common checks, but need not be valid.
     fn build(&self, spirv: &[u32]) -> Result<Box<dyn Program>>;
 
     /// Loads the [`Program::binary`] of an earlier build of `spirv`. Its checksum has been verified.

@@ -10,8 +10,8 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Function, Instruction, Module};
 use rspirv::spirv::{Op, StorageClass, Word};
 
-use super::ids;
-use super::types::Types;
+use super::ids::ids;
+use super::layout::Types;
 
 /// The functions that make an indirect access, themselves or through those that they call.
 pub fn functions(module: &Module, types: &Types) -> HashSet<Word> {

@@ -1,12 +1,14 @@
 //! What the API's rules need to know about a SPIR-V module: its kernels and their parameters.
 //!
-//! Reading a module also checks its grammar and its ids, because the engines' compilers crash on
+//! Reading a module also checks its grammar, ids and types, because the engines' compilers crash on
 //! damage that they do not expect. Nothing here recurses, so nesting has no limit.
 
 #![forbid(unsafe_code)]
 
+mod ids;
 mod indirect;
-mod types;
+mod layout;
+mod typing;
 
 use std::collections::HashMap;
 use std::ffi::CString;
@@ -17,10 +19,7 @@ use rspirv::spirv::{
 };
 
 use crate::engine::Parameter;
-use types::Types;
-
-/// The specification's limit on a module's id bound.
-const MAX_IDS: Word = 4_194_303;
+use layout::Types;
 
 /// What a module needs and offers.
 pub struct Interface {
@@ -97,37 +96,21 @@ impl Interface {
 }
 
 fn parse(words: &[Word]) -> Result<dr::Module, String> {
-    check_lengths(words)?;
+    check_frame(words)?;
     let module = dr::load_words(words).map_err(|error| error.to_string())?;
-    let bound = module.header.as_ref().map_or(0, |header| header.bound);
-    if bound > MAX_IDS {
-        return Err(format!("its id bound, {bound}, is above {MAX_IDS}"));
-    }
-    let mut defined = vec![false; bound as usize];
-    for id in module
-        .all_inst_iter()
-        .filter_map(|instruction| instruction.result_id)
-    {
-        match defined.get_mut(id as usize) {
-            Some(defined) if id != 0 && !*defined => *defined = true,
-            _ => return Err(format!("id {id} is out of bounds or defined twice")),
-        }
-    }
-    let uses = module
-        .all_inst_iter()
-        .flat_map(|instruction| ids(instruction).chain(instruction.result_type));
-    if let Some(id) = uses
-        .into_iter()
-        .find(|&id| defined.get(id as usize) != Some(&true))
-    {
-        return Err(format!("id {id} is used but never defined"));
-    }
+    check_imports(&module)?;
+    typing::check(&module, &ids::Definitions::new(&module)?)?;
     Ok(module)
 }
 
-/// Checks that the instructions fill the module exactly, which the parser takes on trust.
-fn check_lengths(words: &[Word]) -> Result<(), String> {
-    let mut rest = words.get(5..).ok_or("it is shorter than a header")?;
+/// Checks the header, and that the instructions fill the module exactly, which the parser takes on trust.
+fn check_frame(words: &[Word]) -> Result<(), String> {
+    let ([_, version, _, _, schema], mut rest) = words
+        .split_first_chunk()
+        .ok_or("it is shorter than a header")?;
+    if version & !0x0700 != 0x0001_0000 || *schema != 0 {
+        return Err("its header is not that of SPIR-V 1".into());
+    }
     while let Some(first) = rest.first() {
         let next = rest
             .get((first >> 16) as usize..)
@@ -142,9 +125,21 @@ fn check_lengths(words: &[Word]) -> Result<(), String> {
     Ok(())
 }
 
-/// The ids among an instruction's operands.
-fn ids(instruction: &Instruction) -> impl Iterator<Item = Word> {
-    instruction.operands.iter().filter_map(Operand::id_ref_any)
+fn check_imports(module: &dr::Module) -> Result<(), String> {
+    let names = module
+        .ext_inst_imports
+        .iter()
+        .flat_map(|import| &import.operands);
+    let is_known = |name: &str| {
+        ["OpenCL.std", "OpenCL.DebugInfo.100", "SPIRV.debug"].contains(&name)
+            || name.starts_with("NonSemantic.")
+    };
+    for name in names {
+        if !matches!(name, Operand::LiteralString(name) if is_known(name)) {
+            return Err(format!("it imports the unknown instruction set {name}"));
+        }
+    }
+    Ok(())
 }
 
 struct Reader<'a> {

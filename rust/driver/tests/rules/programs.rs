@@ -160,6 +160,69 @@ fn truncated_or_damaged_spirv_never_upsets_the_reader() {
 }
 
 #[test]
+fn a_misused_id_never_reaches_the_engines_compiler() {
+    let damages = [
+        (
+            "%14 = OpLoad %u64 %13",
+            "%14 = OpLoad %u64 %15",
+            "before its definition",
+        ),
+        (
+            "%14 = OpLoad %u64 %13",
+            "%14 = OpLoad %one %13",
+            "which is no Type",
+        ),
+        (
+            "%14 = OpLoad %u64 %13",
+            "%14 = OpLoad %u32 %13",
+            "OpLoad of id",
+        ),
+        (
+            "OpStore %21 %one",
+            "OpStore %13 %one",
+            "outside its function",
+        ),
+        ("OpStore %21 %one", "OpStore %21 %u64", "which is no Value"),
+        ("OpBranch %71", "OpBranch %one", "which is no Label"),
+        (
+            "OpIAdd %u64 %41 %eight",
+            "OpIAdd %u64 %41 %second",
+            "OpIAdd of id",
+        ),
+        (
+            "%padded_value %zero %second",
+            "%padded_value %zero %group",
+            "AccessChain of id",
+        ),
+        (
+            "%idle = OpFunction %void None %of_nothing",
+            "%idle = OpFunction %void None %of_array",
+            "OpFunction of id",
+        ),
+        (
+            "%72 = OpLoad %u64 %count_x Volatile",
+            "%72 = OpPhi %u64 %zero %70",
+            "OpPhi of id",
+        ),
+        (
+            "OpMemoryModel",
+            "%set = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel",
+            "unknown instruction set",
+        ),
+    ];
+    isolated(&[], || {
+        let z = &Session::new();
+        for (sound, damaged, words) in damages {
+            z.refused(
+                build(z, &assemble(&KERNELS.replace(sound, damaged))),
+                BUILD_FAILURE,
+                words,
+            );
+        }
+    });
+}
+
+#[test]
 fn an_argument_has_exactly_the_size_of_its_type() {
     const BY_VALUE: &str = "OpDecorate %p FuncParamAttr ByVal";
     const POINTER: &str = "%parameter = OpTypePointer Function %value";

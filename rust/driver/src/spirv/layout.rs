@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass, Word};
 
-use super::ids;
+use super::ids::ids;
 use crate::engine::ParameterKind;
 
 #[derive(Clone, Copy)]
