@@ -95,7 +95,7 @@ fn identity(op: Op, scalar: Scalar, x: Node, (constant, bits): (Node, u64)) -> O
 }
 
 /// None where SPIR-V leaves the result undefined. The caller drops the excess high bits.
-fn evaluate(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
+pub fn evaluate(op: Op, scalar: Scalar, a: u64, b: u64) -> Option<u64> {
     use Op::*;
     let (p, q) = (signed(a, scalar), signed(b, scalar));
     let count = (b < scalar.bits()).then_some(b);

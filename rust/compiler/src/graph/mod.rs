@@ -5,6 +5,7 @@
 //! the entry, and nothing jumps to it.
 
 mod build;
+mod copy;
 mod display;
 mod fold;
 mod instruction;
@@ -13,6 +14,8 @@ use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
 pub(crate) use build::Builder;
+#[cfg(test)]
+pub(crate) use fold::evaluate;
 pub(crate) use instruction::{Instruction, Operation, Scalar, Scope, Space, Variable};
 
 use crate::flow::Flow;

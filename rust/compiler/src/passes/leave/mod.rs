@@ -5,7 +5,7 @@
 //! sub-group checks by a vote, and then goes on as one thrower. A group checks a flag in local
 //! memory. Only the stops that some throw leads to get a check.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use rspirv::spirv::Op;
 
@@ -16,15 +16,11 @@ use crate::graph::{
     Variable,
 };
 use crate::typed::stable_hash;
-use crate::{Cause, Fault, Parameter, ParameterKind, Site};
+use crate::{Cause, Fault, Parameter, ParameterKind, Site, limits};
 
 /// Stands for an item whose fault has been recorded, and that has yet to get out.
 fn leaving() -> Exit {
     Exit::Throw(Fault::Thrown, Origin::default())
-}
-
-fn is_leaving(graph: &Graph, block: BlockId) -> bool {
-    matches!(graph.blocks[block].exit, Exit::Throw(..))
 }
 
 pub fn run(graph: &mut Graph) -> Result<Vec<Site>, Cause> {
@@ -35,7 +31,7 @@ pub fn run(graph: &mut Graph) -> Result<Vec<Site>, Cause> {
     if needs_checks {
         let entrances = stops::isolate(graph);
         for scope in scopes {
-            route(graph, &entrances, scope);
+            route(graph, &entrances, scope)?;
         }
     }
     for block in &mut graph.blocks {
@@ -71,105 +67,50 @@ fn record_faults(graph: &mut Graph) -> Vec<Site> {
 }
 
 /// Sends every leaving item whose next stop is one of `scope`'s own to a check there.
-fn route(graph: &mut Graph, entrances: &[(BlockId, Scope)], scope: Scope) {
+fn route(graph: &mut Graph, entrances: &[(BlockId, Scope)], scope: Scope) -> Result<(), Cause> {
     let stops = Stops::find(graph, entrances, scope);
     let wider = (scope == Scope::SubGroup).then(|| Stops::find(graph, entrances, Scope::Group));
     let is_own = |&stop: &BlockId| !wider.as_ref().is_some_and(|wider| wider.is_stop[stop]);
-    let stop_after = |block: BlockId| stops.next[block].filter(is_own);
 
-    let flow = graph.flow();
-    let mut router = Router::new(scope);
-    let leavers = flow.order.iter().filter(|&&block| is_leaving(graph, block));
-    for leaver in leavers.copied().collect::<Vec<_>>() {
-        // The live blocks from which a throw leads here.
-        let doomed = flow.reaching([leaver], |block| !stops.live[block]);
-        let doomed = flow.order.iter().filter(|&&block| doomed[block]);
-        let sources = doomed.flat_map(|&block| &flow.predecessors[block]);
-        let sources = sources.filter(|&&source| stops.live[source]);
-        let routes = sources.map(|&source| (source, stop_after(source)));
-        router.plan(graph, leaver, routes.collect());
-    }
-    router.connect(graph);
-}
-
-struct Router {
-    scope: Scope,
-    /// Each leaving block, with the stops that it may have to go to.
-    plans: Vec<(BlockId, BTreeSet<Option<BlockId>>)>,
-    /// Holds the stop to go to, for throws that are reached from both sides of one.
-    destination: Option<Node>,
-    flag: Option<GroupFlag>,
-    checks: HashMap<BlockId, BlockId>,
-}
-
-impl Router {
-    fn new(scope: Scope) -> Self {
-        Self {
-            scope,
-            plans: Vec::new(),
-            destination: None,
-            flag: None,
-            checks: HashMap::new(),
-        }
-    }
-
-    fn plan(
-        &mut self,
-        graph: &mut Graph,
-        leaver: BlockId,
-        routes: BTreeMap<BlockId, Option<BlockId>>,
-    ) {
-        let stops: BTreeSet<_> = routes.values().copied().collect();
-        if stops.len() > 1 {
-            let destination = *self
-                .destination
-                .get_or_insert_with(|| word(graph, Space::Private));
-            for (source, stop) in routes {
-                let mut build = Builder::new(graph, source);
-                let stop = build.constant(Scalar::I32, stop.unwrap_or(ENTRY) as u64);
-                build.store(destination, stop, 4);
-            }
-        }
-        self.plans.push((leaver, stops));
-    }
-
-    fn connect(mut self, graph: &mut Graph) {
-        for (leaver, stops) in std::mem::take(&mut self.plans) {
-            let mut build = Builder::new(graph, leaver);
-            // An item with no stop ahead sorts first, and so is the last choice: it goes on leaving.
-            for (index, &stop) in stops.iter().enumerate().rev() {
-                let Some(stop) = stop else {
-                    break;
-                };
-                let mut from = build.block;
-                if let Some(destination) = self.destination.filter(|_| index > 0) {
-                    let wanted = build.load(destination, Scalar::I32, 4);
-                    let is_wanted = build.compare_with(Op::IEqual, wanted, stop as u64);
-                    from = build.divert_if(is_wanted);
-                    build.finish(leaving());
-                }
-                self.send(build.at(from), stop);
+    // For each stop, the edges by which an item may turn towards a throw on its way there.
+    let mut turnings: BTreeMap<BlockId, Vec<(BlockId, usize)>> = BTreeMap::new();
+    for block in graph.flow().order {
+        let Some(stop) = stops.next[block].filter(is_own) else {
+            continue;
+        };
+        for (index, edge) in graph.blocks[block].exit.edges().iter().enumerate() {
+            if !stops.live[edge.target] {
+                turnings.entry(stop).or_default().push((block, index));
             }
         }
     }
-
-    fn send(&mut self, mut build: Builder, stop: BlockId) {
-        let mut arguments = Vec::new();
-        match self.scope {
-            Scope::SubGroup => arguments.push(build.boolean(true)),
-            Scope::Group => {
-                let flag = self.flag.get_or_insert_with(|| GroupFlag::new(build.graph));
-                flag.raise(&mut build);
-            }
-        }
-        let flag = self.flag;
-        let check = self.checks.entry(stop);
-        let target = *check.or_insert_with(|| add_check(build.graph, stop, flag));
-        build.finish(Exit::Jump(Edge { target, arguments }));
+    // One throw may be reached from both sides of a stop, so each stop gets a copy of its own.
+    let mut leavers = Vec::new();
+    for (&stop, edges) in &turnings {
+        let mut copies = graph.copy_beyond(edges);
+        Cause::bound(graph.node_count(), limits::WORK / 16, "steps in its throws")?;
+        copies.retain(|&block| matches!(graph.blocks[block].exit, Exit::Throw(..)));
+        leavers.push((stop, copies));
     }
+
+    let flag = (scope == Scope::Group && !leavers.is_empty()).then(|| GroupFlag::new(graph));
+    for (stop, blocks) in leavers {
+        let target = add_check(graph, stop, flag);
+        for block in blocks {
+            let mut build = Builder::new(graph, block);
+            let mut arguments = Vec::new();
+            match flag {
+                Some(flag) => flag.raise(&mut build),
+                None => arguments.push(build.boolean(true)),
+            }
+            build.finish(Exit::Jump(Edge { target, arguments }));
+        }
+    }
+    Ok(())
 }
 
-/// Puts a check before the stop's collective operation, or else before its exit.
+/// Puts a check before the stop's collective operation, or else before its exit. With no flag, it is
+/// a sub-group's, and takes whether the item threw.
 fn add_check(graph: &mut Graph, stop: BlockId, flag: Option<GroupFlag>) -> BlockId {
     let scope = stops::scope_of(graph, stop);
     let at = scope.map_or(graph.blocks[stop].body.len(), |_| 0);
@@ -247,3 +188,6 @@ impl GroupFlag {
         build.compare(Op::IEqual, flag, turn)
     }
 }
+
+#[cfg(test)]
+mod tests;
