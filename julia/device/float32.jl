@@ -40,6 +40,18 @@ end
     return copysign(whole - parity + rounded, quotient)
 end
 
+@pure_override function Base._round_digits(
+    x::T,
+    mode::RoundingMode,
+    digits::Integer,
+    base,
+) where {T <: Union{Float16, Float32}}
+    scale = T(base)^abs(digits)
+    digits < 0 && return Base._round_step(x, scale, mode)
+    isfinite(scale) && return Base._round_invstep(x, scale, mode)
+    return Base._round_invstepsqrt(x, T(base)^(T(digits) / 2), mode)
+end
+
 # `sind` and `cosd` reduce their argument exactly, and finish with these.
 @device_override Base.Math.deg2rad_ext(x::Float32) = deg2rad(x)
 @device_override Base.Math.sin_kernel(x::Float32) = @fastmath sin(x)
@@ -83,6 +95,7 @@ end
             -0.0f0 * sign(imag(z)) * sign(imag(w)),
         )
     end
+    isfinite(z) || return z * complex(sign(real(w)), -sign(imag(w)))
     a, b, up = normalized(z)
     c, d, down = normalized(w)
     magnitude = fma(c, c, d * d)

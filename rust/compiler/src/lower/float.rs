@@ -44,7 +44,7 @@ impl Lowering<'_> {
                 build.push(Operation::Pure(op), build.scalar(nodes[0]), &nodes)
             }
             Float::Library(function) => build.library(function, &nodes),
-            Float::Compare(op) => build.compare(op, nodes[0], nodes[1]),
+            Float::Compare(op) => build.compare_floats(op, nodes[0], nodes[1]),
             Float::IsEqual => build.is_equal(nodes[0], nodes[1]),
             Float::Min => build.extreme(nodes[0], nodes[1], false),
             Float::Max => build.extreme(nodes[0], nodes[1], true),
@@ -57,6 +57,39 @@ impl Lowering<'_> {
 }
 
 impl Builder<'_> {
+    /// Compares a widened Float32 with a Float64 constant in Float32, with the same answer. Base
+    /// writes `x == Inf` in generic code, and that must not need Float64.
+    fn compare_floats(&mut self, op: Op, x: Node, y: Node) -> Node {
+        let source = |node: Node| {
+            let instruction = &self.graph[node];
+            let is_widened = (instruction.operation, instruction.scalar)
+                == (Operation::Pure(Op::FConvert), Scalar::F64);
+            is_widened.then(|| instruction.operands[0])
+        };
+        let literal = |node| self.graph.as_constant(node).map(f64::from_bits);
+        let is_strict = op == Op::FOrdLessThan;
+        let (x, y) = match (source(x), source(y), literal(x), literal(y)) {
+            (Some(x), Some(y), ..) => (x, y),
+            (Some(x), _, _, Some(bound)) => (x, self.narrowed(op, bound, is_strict)),
+            (_, Some(y), Some(bound), _) => (self.narrowed(op, bound, !is_strict), y),
+            _ => (x, y),
+        };
+        self.compare(op, x, y)
+    }
+
+    /// The Float32 above or below `bound`, or for an equality one that nothing equals.
+    fn narrowed(&mut self, op: Op, bound: f64, upwards: bool) -> Node {
+        let nearest = bound as f32;
+        let narrow = match op {
+            _ if f64::from(nearest) == bound => nearest,
+            Op::FOrdEqual | Op::FUnordNotEqual => f32::NAN,
+            _ if upwards == (f64::from(nearest) > bound) => nearest,
+            _ if upwards => nearest.next_up(),
+            _ => nearest.next_down(),
+        };
+        self.constant(Scalar::F32, narrow.to_bits().into())
+    }
+
     fn is_nan(&mut self, x: Node) -> Node {
         self.compare(Op::FUnordNotEqual, x, x)
     }

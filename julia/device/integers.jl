@@ -1,5 +1,5 @@
-# Division of 128-bit integers, which no device has. The compiler builds their other operations from
-# pairs of 64-bit words.
+# The integer functions that Base leaves to the processor, to Float64 or to a table on the heap.
+# The compiler builds all else that 128-bit integers need from pairs of 64-bit words.
 
 function long_division(x::UInt128, y::UInt128)::NTuple{2, UInt128}
     iszero(y) && throw(DivideError())
@@ -25,4 +25,22 @@ unsigned_division(x::Int128, y::Int128) = long_division(abs(x) % UInt128, abs(y)
 @device_override function Base.div(x::Int128, y::Int128)
     (x == typemin(Int128)) & (y == -1) && throw(DivideError())
     return flipsign(unsigned_division(x, y)[1] % Int128, x ⊻ y)
+end
+
+@pure_override function Base.isqrt(x::T) where {T <: Base.BitInteger}
+    x < 0 && throw(DomainError(x, "the argument of isqrt is negative"))
+    root = zero(unsigned(T))
+    for bit in (4 * sizeof(T) - 1):-1:0
+        guess = root | one(root) << (bit % UInt)
+        root = ifelse(guess * guess <= x, guess, root)
+    end
+    return root % T
+end
+
+@pure_override function Base.bit_ndigits0z(x::Base.BitUnsigned64)
+    digits = 0
+    while !iszero(x)
+        x, digits = x ÷ 0x0a, digits + 1
+    end
+    return digits
 end
