@@ -1,0 +1,58 @@
+# Launching and compiling kernels in tests. Every module that passes through here is validated.
+
+using oneAPIRs, Test
+
+const DeviceVector{T} = oneDeviceVector{T, oneAPIRs.AS.CrossWorkgroup}
+
+const SPIRV_VAL = let setup = joinpath(pkgdir(oneAPIRs), "deps", "setup")
+    @something Sys.which("spirv-val") joinpath(readchomp(`$setup spirv-tools`), "bin", "spirv-val")
+end
+
+"The SPIR-V of a call, once `spirv-val` has accepted it."
+function valid_spirv(@nospecialize(signature::Type{<:Tuple}); float64::Bool = true)
+    spirv = oneAPIRs.compile(signature, float64).spirv
+    run(pipeline(`$SPIRV_VAL -`; stdin = IOBuffer(spirv)))
+    return spirv
+end
+
+signature_of(@nospecialize(values...)) = Tuple{
+    Any[Core.Typeof(kernel_convert(value)) for value in values]...
+}
+
+"Validate a kernel, launch it and wait for it."
+function run_kernel(f, arguments...; items = 1, groups = 1)
+    valid_spirv(signature_of(f, arguments...))
+    @oneapi items = items groups = groups f(arguments...)
+    return synchronize()
+end
+
+"Run a kernel whose first argument is a copy of `initial`, and return what it leaves there."
+function result_of(f, initial::Array, arguments...; shape...)
+    out = oneArray(initial)
+    run_kernel(f, out, arguments...; shape...)
+    return Array(out)
+end
+
+"What `f` throws, or `nothing`."
+function thrown_by(@nospecialize(f), @nospecialize(arguments...))
+    try
+        f(arguments...)
+    catch exception
+        return exception
+    end
+    return nothing
+end
+
+"What `f` prints to `stdout`."
+function printed_by(f)
+    return mktemp() do path, file
+        redirect_stdout(f, file)
+        flush(file)
+        return read(path, String)
+    end
+end
+
+has_float64() = device().has_float64
+
+"The float types of the current device."
+float_types() = has_float64() ? (Float16, Float32, Float64) : (Float16, Float32)
