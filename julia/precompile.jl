@@ -5,6 +5,7 @@
 
 module Workload
 
+using Base.Broadcast: broadcasted, instantiate
 using ..oneAPIRs
 using ..oneAPIRs: AS, FlatReader, Pass, map_flat, precompile_kernel, reduce_pass
 
@@ -25,10 +26,8 @@ function smooth!(new, old)
     i, j = get_global_id(1), get_global_id(2)
     m, n = size(old)
     if 1 < i < m && j <= n
-        new[i, j] = (
-            old[i - 1, j] + old[i + 1, j] + old[i, max(j - 1, 1)] + old[i, min(j + 1, n)]
-        ) /
-            4
+        beside = old[i, max(j - 1, 1)] + old[i, min(j + 1, n)]
+        new[i, j] = (old[i - 1, j] + old[i + 1, j] + beside) / 4
     end
     return
 end
@@ -56,7 +55,19 @@ function precompile_transfers(::Type{T}, N::Int) where {T}
         f -> precompile(f, (A,)),
         (Array, collect, copy, similar, kernel_convert, length, size, sum),
     )
-    foreach(f -> precompile(f, (A, T)), (fill!,))
+    precompile(fill!, (A, T))
+    precompile(kernel_convert, (T,))
+    return
+end
+
+function precompile_launch_parts()
+    precompile(oneAPIRs.expand_launch, (Vector{Any},))
+    for groups in (Int, Dims{2}, Dims{3}), items in (Int, Dims{2}, Dims{3})
+        precompile(oneAPIRs.Groups, (groups, items))
+    end
+    precompile(kernel_convert, (Function,))
+    precompile(oneAPIRs.kernel_name, (Nothing, Bool))
+    precompile(synchronize, ())
     return
 end
 
@@ -73,18 +84,14 @@ function precompile_kernels()
     })
     for A in (Vec, Mat)
         a = on_device(A)(ntuple(zero, ndims(A)), UInt(0))
-        source = Broadcast.instantiate(Broadcast.broadcasted(
-            +,
-            a,
-            Broadcast.broadcasted(*, 1.0f0, a),
-        ))
+        source = instantiate(broadcasted(+, a, broadcasted(*, 1.0f0, a)))
         precompile_kernel(Tuple{typeof(map_flat), typeof(a), typeof(source)})
     end
     return
 end
 
 if Base.generating_output()
-    @macroexpand @oneapi items = 1 groups = 1 scale!(arguments...)
+    precompile_launch_parts()
     for T in (Float32, Float64, Int32, Int64), N in 1:2
         precompile_transfers(T, N)
     end

@@ -105,12 +105,6 @@ end
 memory_kind(source, others...) = is_on_device(source) ? buftype(source) : memory_kind(others...)
 memory_kind(::Broadcasted{oneArrayStyle{N, B}}, others...) where {N, B} = B
 
-function map_readers!(dest::AbstractArray, input::Reader, n::Int = length(dest))
-    written = flat(dest)
-    foreach_index(i -> (@inbounds written[i] = input(i)), n)
-    return dest
-end
-
 # Base has methods of its own for one source and for two.
 Base.map!(f::F, dest::AnyOneArray, a::AbstractArray) where {F} = map_arrays!(f, dest, (a,))
 function Base.map!(f::F, dest::AnyOneArray, a::AbstractArray, b::AbstractArray) where {F}
@@ -129,7 +123,10 @@ end
 
 function map_arrays!(f::F, dest::AbstractArray, sources::Tuple) where {F}
     input = mapped_reader(f, all_unaliased(dest, sources))
-    return map_readers!(dest, input, min(length(dest), map(length, sources)...))
+    shortest = min(map(length, sources)...)
+    shortest >= length(dest) && return map_readers!(dest, input)
+    when_reached(copy_run!, flat(dest), 1, input, 1, shortest)
+    return dest
 end
 
 Base.clamp!(a::AnyOneArray, low, high) = a .= clamp.(a, low, high)

@@ -41,6 +41,15 @@ for (Dest, Source) in ((AnyOneArray, AbstractArray), (HostDest, AnyOneArray))
     )
         return copy_checked!(dest, Int(to), source, Int(from), Int(n))
     end
+
+    @eval function Base.copyto!(
+        dest::$Dest,
+        to::CartesianIndices{N},
+        source::$Source,
+        from::CartesianIndices{N},
+    ) where {N}
+        return copy_block!(dest, to, source, from)
+    end
 end
 
 function Base.unsafe_copyto!(
@@ -56,17 +65,17 @@ function Base.unsafe_copyto!(dest::Array, to::Integer, source::oneArray, from::I
     return copyto!(dest, to, source, from, n)
 end
 
-function Base.copyto!(
-    dest::AnyOneArray,
-    to::CartesianIndices{N},
+function copy_block!(
+    dest::AbstractArray,
+    to::CartesianIndices,
     source::AbstractArray,
-    from::CartesianIndices{N},
-) where {N}
+    from::CartesianIndices,
+)
     size(to) == size(from) ||
         throw(ArgumentError(
             "source and destination must have same size (got $(size(from)) and $(size(to)))",
         ))
-    copyto!(view(dest, to.indices...), view(source, from.indices...))
+    copy_all!(view(dest, to.indices...), view(source, from.indices...))
     return dest
 end
 

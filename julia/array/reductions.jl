@@ -104,10 +104,11 @@ function Base._mapreducedim!(f, op, dest::AnyOneArray, source::AbstractArrayOrBr
     return dest
 end
 
-Base.any(a::AnyOneArray; dims = :) = any(identity, a; dims)
-Base.all(a::AnyOneArray; dims = :) = all(identity, a; dims)
-Base.any(f::Function, a::AnyOneArray; dims = :) = mapreduce(Base._bool(f), |, a; dims, init = false)
-Base.all(f::Function, a::AnyOneArray; dims = :) = mapreduce(Base._bool(f), &, a; dims, init = true)
+# LinearAlgebra unwraps transposes for these.
+const Unflipped = Union{oneArray, Wrapper{<:Any, Parent}}
+
+Base._any(f, a::Unflipped, ::Colon) = mapreduce(Base._bool(f), |, a; init = false)
+Base._all(f, a::Unflipped, ::Colon) = mapreduce(Base._bool(f), &, a; init = true)
 Base.in(x, a::AnyOneArray) = any(==(x), a)
 
 for equal in (:(==), :isequal)

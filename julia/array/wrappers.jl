@@ -39,6 +39,7 @@ buftype(::oneArray{T, N, B}) where {T, N, B} = B
 buftype(a::AnyWrapper) = buftype(parent(a))
 
 device(a::AnyOneArray) = device(storage(a))
+context(a::AnyOneArray) = Context(device(a))
 
 """
     is_device(a) -> Bool

@@ -34,22 +34,30 @@ a = oneArray(1:1000)
 ```
 """
 macro oneapi(words...)
-    call = isempty(words) ? nothing : last(words)
-    Meta.isexpr(call, :call) || throw(ArgumentError("@oneapi must end with a function call"))
-    any(argument -> Meta.isexpr(argument, (:kw, :parameters)), call.args) &&
-        throw(ArgumentError("a kernel takes no keyword arguments; call it from one that has none"))
-    keywords = read_keywords(collect(Any, Base.front(words)))
-    return esc(launch_expression(keywords, call.args))
+    return esc(expand_launch(Any[words...]))
+end
+
+function expand_launch(words::Vector{Any})::Expr
+    call = isempty(words) ? nothing : pop!(words)
+    call isa Expr && call.head === :call ||
+        throw(ArgumentError("@oneapi must end with a function call"))
+    for argument in call.args
+        Meta.isexpr(argument, (:kw, :parameters)) &&
+            throw(ArgumentError(
+                "a kernel takes no keyword arguments; call it from one that has none",
+            ))
+    end
+    return launch_expression(read_keywords(words), call.args)
 end
 
 function read_keywords(words::Vector{Any})::Vector{Pair{Symbol, Any}}
     keywords = Pair{Symbol, Any}[]
     known = (LAUNCH_KEYWORDS..., :launch, COMPILE_KEYWORDS...)
     for word in words
-        key, value = Meta.isexpr(word, :(=), 2) ? word.args : Any[word, word]
+        key, value = Meta.isexpr(word, :(=), 2) ? (word::Expr).args : Any[word, word]
         key isa Symbol && key in known ||
             throw(ArgumentError("@oneapi has no keyword `$key`; it takes $(join(known, ", "))"))
-        any(keyword -> keyword.first === key, keywords) &&
+        key::Symbol in map(first, keywords) &&
             throw(ArgumentError("@oneapi was given `$key` twice"))
         push!(keywords, Pair{Symbol, Any}(key, value))
     end
@@ -109,10 +117,12 @@ function launch_action(given::Dict{Symbol, Any}, variables::Vector{Symbol}, conv
         converted...,
     )
     name, always_inline = get(given, :name, nothing), get(given, :always_inline, false)
+    # At the top level, a call of the constructor would be compiled for each kernel.
+    type = :($HostKernel{$(Core.Typeof)($(variables[1])), $types})
     return quote
         $chosen_name = $kernel_name($name, $always_inline)
         $types = $(Expr(:gc_preserve, call, variables...))
-        $HostKernel{$(Core.Typeof)($(variables[1])), $types}($(variables[1]), $chosen_name)
+        $(Expr(:new, type, variables[1], chosen_name))
     end
 end
 

@@ -68,7 +68,7 @@ end
 end
 
 # `queue=` is a stream, or `nothing` for the task's own.
-chosen_stream(::Nothing)::oneStream = task_stream()
+@noinline chosen_stream(::Nothing)::oneStream = task_stream()
 chosen_stream(queue::oneStream)::oneStream = queue
 
 @noinline function chosen_stream(@nospecialize(queue))

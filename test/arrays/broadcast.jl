@@ -7,6 +7,12 @@ include("../support/arrays.jl")
     @test all(n -> agrees((a, b) -> a .* b .+ a, sample(T, n), sample(T, n)), LENGTHS)
 end
 
+with_each_tuning() do
+    for n in oneAPIRs.LONG .+ (0:3)
+        @test agrees((a, b) -> a .-= b, sample(Int8, n), sample(Int8, n))
+    end
+end
+
 @testset "shapes stretch" begin
     for (left, right) in (
             ((5,), (1,)),
@@ -59,6 +65,8 @@ end
     @test agrees(a -> (@views a[:, 2] .= a[3, :]; a), square)
 end
 
+loose = 2
+
 @testset "what cannot run says why" begin
     a = oneArray([1.0f0, 2.0f0])
     @test_throws "host array" a .+ [1, 2]
@@ -67,6 +75,7 @@ end
     @test_throws "host array" a .+ 2 .* view([1, 2]', 1, :)
     @test_throws "host array" map(+, a, [1, 2])
     @test_throws "type-stable" (x -> x > 1 ? x : 0).(a)
+    @test_throws "loose" (x -> x * loose).(a)
     @test_throws MethodError (x -> x + nothing).(a)
 end
 

@@ -23,6 +23,7 @@ include("../support/child.jl")
     @test size(oneArray{Int}(undef, 0x02, Int32(3))) ==
         size(oneMatrix{Int}(undef, (2, 3))) ==
         (2, 3)
+    @test device(oneArray([1])') === device() && context(oneArray([1])) == context()
     @test size(oneVector{Int}()) == (0,)
     @test oneArray(sum, [1, 2]) == 3
     @test_throws InexactError oneArray{Int}([1.5])
@@ -99,6 +100,8 @@ end
     @test agrees((a, b) -> copyto!(a, b'), zeros(Int32, 5, 6), x)
     @test agrees((a, b) -> copyto!(PermutedDimsArray(a, (2, 1)), b), zeros(Int32, 5, 6), x)
     @test agrees(a -> copyto!(a, CartesianIndices((1:2, 1:2)), a, CartesianIndices((2:3, 2:3))), x)
+    block = CartesianIndices((2:3, 1:2))
+    @test copyto!(zeros(2, 2), CartesianIndices((2, 2)), oneArray(x), block) == x[block]
     @test copyto!(zeros(3), oneArray([1, 2])) == [1, 2, 0]
     @test agrees(a -> copyto!(a, 3, a, 1, 30), y)
     @test agrees(a -> copyto!(a, 1, a, 3, 30), y)

@@ -115,15 +115,44 @@ are_flat(::Tuple{}, ::Dims) = true
 end
 
 @noinline function launch_map(dest::AbstractArray, source::AbstractArrayOrBroadcasted)
-    dims, n = size(dest), length(dest)
-    if n == 0
-        return
-    elseif is_flat(dest, dims) && is_flat(source, dims)
-        launch_converted(nothing, Extent((n, 1, 1), 1), nothing, map_flat, dest, source)
-    else
+    dims = size(dest)
+    if is_flat(dest, dims) && is_flat(source, dims)
+        launch_flat_map(dest, source)
+    elseif !isempty(dest)
         launch_converted(nothing, covering(dims), nothing, map_cartesian, dest, source)
     end
     return
+end
+
+@inline function launch_flat_map(dest::AbstractArray, source)
+    n = length(dest)
+    if n >= LONG && tuning().is_gpu
+        when_reached(launch_kernel, map_by_fours, Extent((cld(n, 4), 1, 1), 4), dest, source)
+    elseif n > 0
+        launch_converted(nothing, Extent((n, 1, 1), 1), nothing, map_flat, dest, source)
+    end
+    return
+end
+
+"From this length on, a GPU has work-items to spare, and is limited by the loads in flight."
+const LONG = 1 << 21
+
+# `dest` may be an operand, so a device's compiler would not move the later loads past a store.
+function map_by_fours(dest, source)
+    n = length(dest)
+    quarter = cld(n, 4)
+    at(i) = element(source, Flat(i))
+    return each_index(quarter) do i
+        indices = (i, i + quarter, i + 2quarter, i + 3quarter)
+        if last(indices) <= n
+            values = map(at, indices)
+            map((j, value) -> (@inbounds dest[j] = value), indices, values)
+        else
+            for k in 0:2
+                @inbounds dest[i + k * quarter] = at(i + k * quarter)
+            end
+        end
+    end
 end
 
 function map_flat(dest, source)

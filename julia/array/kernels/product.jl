@@ -14,7 +14,8 @@ function tiled_product!(C, A, B, α, β, ::Type{T}) where {T}
     m, n = size(C, 1), size(C, 2)
     blocks = (cld(m, SPAN), cld(n, SPAN))
     staged = GROUP * SPAN * (sizeof(eltype(A)) + sizeof(eltype(B)))
-    if tuning().local_memory && staged <= device().local_memory && sizeof(T) <= 8
+    fits = staged <= device().local_memory && GROUP^2 <= device().max_items && sizeof(T) <= 8
+    if fits && tuning().is_gpu
         shape = Groups(prod(blocks), (GROUP, GROUP))
         launch_kernel(staged_product, shape, C, A, B, α, β, zero(T), blocks[1])
     else

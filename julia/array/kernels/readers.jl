@@ -23,6 +23,14 @@ end
 end
 @inline (input::MappedReader)(i::Int) = input.f(map(each -> (@inline each(i)), input.readers)...)
 
+@inline element(input::Reader, position::Flat) = input(position.i)
+
+"Set each element of `dest` to what `input` gives for it."
+@noinline function map_readers!(dest::AbstractArray, input::Reader)
+    GC.@preserve dest input launch_flat_map(kernel_convert(flat(dest)), kernel_convert(input))
+    return dest
+end
+
 "A [`Reader`](@ref) of an array or an instantiated broadcast."
 function reader(source::AbstractArrayOrBroadcasted)
     require_device(source)

@@ -12,12 +12,11 @@ struct Tuning
     items::Int
     "How many consecutive elements one work-item takes where their order matters."
     run::Int
-    "Whether groups should share data through local memory."
-    local_memory::Bool
+    is_gpu::Bool
 end
 
 cpu_tuning(dev::Device) = Tuning(16, 256, 64 * dev.compute_units, 256, false)
-gpu_tuning(dev::Device) = Tuning(256, 128, 2048 * dev.compute_units, 16, dev.max_items >= 256)
+gpu_tuning(dev::Device) = Tuning(256, 128, 2048 * dev.compute_units, 16, true)
 
 "Set this to run one kind of device's shapes on another, as the tests do."
 const TUNING = ScopedValue{Union{Nothing, Tuning}}(nothing)

@@ -1,0 +1,21 @@
+# On a device with no Float64 and small groups, Float32 array code needs neither.
+
+using Test
+include("../support/child.jl")
+
+const PROGRAM = """
+    using LinearAlgebra, Statistics, oneAPIRs
+    A = oneAPIRs.randn(70, 70)
+    H = Array(A)
+    for f in (norm, A -> norm(A, 3), A -> std(A; dims = 1), A -> mul!(A + I, A, A, 2.0, 0.5), A -> sort(vec(A)))
+        println(f(A) ≈ f(H))
+    end
+    println(Array(oneArray([0.1])) == [0.1])
+    A .* 2.0
+    """
+
+@testset "the iris-xe profile" begin
+    result = run_julia(PROGRAM; env = ["ONEAPI_PORTABLE_PROFILE" => "iris-xe"], flags = ["-O0"])
+    @test result.out == "true\n"^6
+    @test !result.ok && occursin("KernelError", result.err) && occursin("Float64", result.err)
+end
