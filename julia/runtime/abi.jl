@@ -85,6 +85,8 @@ const Stats = @NamedTuple begin
     native_lists::Int64
     compilations::Int64
     cache_hits::Int64
+    allocations::Int64
+    allocated_bytes::Int64
 end
 
 const NativeHandles = @NamedTuple begin

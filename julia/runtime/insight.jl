@@ -56,6 +56,7 @@ Counts for the whole process. Later versions may add fields.
 | `native_lists` | immediate lists and queues alive |
 | `compilations` | kernels compiled |
 | `cache_hits` | those of them whose native code came from the disk cache |
+| `allocations`, `allocated_bytes` | arrays allocated, and the bytes that they have added up to |
 """
 function stats()::Stats
     started_devices()

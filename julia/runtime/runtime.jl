@@ -6,6 +6,7 @@ export oneL0, context, context!, device, device!, devices, driver, driver!
 export flush!, global_queue, global_stream, synchronize
 public oneStream, record_event, wait_event, @spawn, @sync, capture, replay, with_native_handles
 public BATCHING, POOL, pool_status, reclaim, trim_pools!, functional, stats, versioninfo
+public @elapsed, @time, @profile
 
 include("oneL0.jl")
 using .oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, SharedBuffer
@@ -24,6 +25,7 @@ include("memory.jl")
 include("pool.jl")
 include("kernels.jl")
 include("insight.jl")
+include("timing.jl")
 
 # Registered before any hook of the program's, so that it runs after them.
 __init__() = atexit(shut_down)

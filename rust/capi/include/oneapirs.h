@@ -265,6 +265,10 @@ typedef struct {
   uint64_t compilations;
   // Those of them that came from the disk cache.
   uint64_t cache_hits;
+  // Allocations made.
+  uint64_t allocations;
+  // Bytes that those have added up to.
+  uint64_t allocated_bytes;
 } oneapi_stats_t;
 
 // The driver's handles behind a stream. Exactly one of `list` and `queue` is not null.
@@ -472,6 +476,15 @@ oneapi_error_t *oneapi_set_pool(bool on);
 
 // The counts as of now. `size` is `sizeof *stats`.
 oneapi_error_t *oneapi_stats(oneapi_stats_t *stats, size_t size);
+
+// Starts to time each operation on a device, and to note submissions and waits. May answer that it
+// would block.
+oneapi_error_t *oneapi_profile_begin(uint32_t device);
+
+// Ends a profile, and answers that it would block until the work that it timed is done. `table`
+// gets text for people, and `trace` JSON in Chrome's trace format. Either may be null; what they
+// get is the caller's to `free`.
+oneapi_error_t *oneapi_profile_end(uint32_t device, char **table, char **trace);
 
 // Makes a stream, of an `ONEAPI_STREAM_` kind and an `ONEAPI_PRIORITY_`. May answer that it would
 // block, while very many destroyed streams are still at work.

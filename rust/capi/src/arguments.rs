@@ -72,3 +72,14 @@ pub fn choice<T: Copy>(code: u32, meanings: &[T], name: &str) -> Result<T, Error
     let meaning = meanings.get(code as usize).copied();
     meaning.ok_or_else(|| invalid(format!("{code} is not a {name}")))
 }
+
+/// A copy of `bytes`, and then a NUL, for the caller to `free`.
+pub fn give_away(bytes: &[u8]) -> *mut c_void {
+    // SAFETY: the copy goes to a new block that is longer.
+    unsafe {
+        let copy = libc::calloc(bytes.len() + 1, 1);
+        assert!(!copy.is_null(), "out of host memory");
+        copy.copy_from(bytes.as_ptr().cast(), bytes.len());
+        copy
+    }
+}

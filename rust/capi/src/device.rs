@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use crate::arguments::{required, write_sized};
+use crate::arguments::{give_away, required, write_sized};
 use crate::error::{Error, guard};
 use crate::process::runtime;
 
@@ -146,12 +146,7 @@ pub extern "C" fn oneapi_device_take_output(
         let records = required(records, "records")?.write(std::ptr::null_mut());
         let size = required(size, "size")?.write(0);
         if let Some(output) = runtime()?.take_output(device)? {
-            // SAFETY: the copy goes to a new block of the same size.
-            unsafe {
-                *records = libc::malloc(output.len());
-                assert!(!records.is_null(), "out of host memory");
-                records.copy_from(output.as_ptr().cast(), output.len());
-            }
+            *records = give_away(&output);
             *size = output.len();
         }
         Ok(())

@@ -21,5 +21,6 @@ pub mod graph;
 pub mod kernel;
 pub mod memory;
 pub mod process;
+pub mod profile;
 pub mod stream;
 pub mod wait;

@@ -145,6 +145,10 @@ pub struct oneapi_stats_t {
     pub compilations: u64,
     /// Those of them that came from the disk cache.
     pub cache_hits: u64,
+    /// Allocations made.
+    pub allocations: u64,
+    /// Bytes that those have added up to.
+    pub allocated_bytes: u64,
 }
 
 /// The counts as of now. `size` is `sizeof *stats`.
@@ -163,6 +167,8 @@ pub unsafe extern "C" fn oneapi_stats(stats: *mut oneapi_stats_t, size: usize) -
             native_lists: now.native_lists,
             compilations: now.compilations,
             cache_hits: now.cache_hits,
+            allocations: now.allocations,
+            allocated_bytes: now.allocated_bytes,
         };
         // SAFETY: the crate's contract.
         unsafe { write_sized(value, stats, size) }

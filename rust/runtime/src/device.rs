@@ -7,6 +7,7 @@ use crate::lane::{Events, Lane, LaneKind, Roster};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Heap;
 use crate::native::Context;
+use crate::profile::Profiler;
 use crate::timer::Timer;
 use crate::{Result, Settings};
 
@@ -18,6 +19,7 @@ pub struct Device {
     pub roster: Roster,
     pub events: Events,
     pub timer: Timer,
+    pub profiler: Profiler,
     /// The program's memory.
     pub heap: Heap,
     /// Pinned memory that transfers pass through.
@@ -38,6 +40,7 @@ impl Device {
             roster: Roster::new(),
             events: Events::new(context),
             timer: Timer::new(settings.batch_timeout),
+            profiler: Profiler::new(),
             heap: Heap::new(context, limit),
             staging: Heap::new(context, total),
             output: Mutex::new(Rank::Leaf, VecDeque::new()),
@@ -68,6 +71,7 @@ impl Device {
 
     /// Gives the last objects of a stopped, idle device back to its driver.
     pub fn destroy(&self) {
+        self.profiler.clear();
         self.heap.clear();
         self.staging.clear();
         self.events.clear();

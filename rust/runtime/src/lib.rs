@@ -31,6 +31,7 @@ mod lock;
 mod memory;
 #[allow(unsafe_code)]
 mod native;
+mod profile;
 mod progress;
 mod runtime;
 mod stats;
@@ -45,6 +46,7 @@ pub use kernel::{KernelInfo, Parameter, Shape};
 pub use memory::{Collection, MemoryUsage};
 pub use native::{Address, MemoryKind, NativeHandles, Priority, Properties};
 pub use oneapi_settings::Settings;
+pub use profile::Profile;
 pub use progress::Progress;
 pub use runtime::Runtime;
 pub use stats::Stats;

@@ -28,6 +28,10 @@ pub struct Stats {
     pub compilations: u64,
     /// Those of them that came from the disk cache.
     pub cache_hits: u64,
+    /// Allocations made.
+    pub allocations: u64,
+    /// Bytes that those have added up to.
+    pub allocated_bytes: u64,
 }
 
 /// A lane's share of the counts.
@@ -64,6 +68,8 @@ impl Runtime {
             let usage = device.heap.usage();
             stats.driver_allocations += usage.driver_allocations;
             stats.reserved_bytes += usage.reserved;
+            stats.allocations += usage.allocations;
+            stats.allocated_bytes += usage.allocated;
             stats.used_bytes += usage.used;
             stats.native_events += device.context.live_events();
         }

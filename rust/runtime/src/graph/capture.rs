@@ -7,6 +7,7 @@ use crate::device::Device;
 use crate::kernel::{Kernel, Launch};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Claim;
+use crate::profile::Reason;
 use crate::stream::{Mode, Transfer};
 use crate::timeline::Use;
 use crate::{Error, GraphId, Result, Runtime, StreamId};
@@ -81,7 +82,7 @@ impl Runtime {
         if route.capture()?.is_some() {
             return Err(Error::InvalidState("the stream is already in a capture"));
         }
-        route.flush()?;
+        route.flush(Reason::Operation)?;
         let capture = Arc::new(Capture {
             device: route.device,
             recording: Mutex::new(Rank::Capture, Some(Recording::default())),

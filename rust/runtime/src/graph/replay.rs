@@ -119,7 +119,7 @@ impl Graph {
         }
         if state.runs_lists() {
             let list = self.idle_list(state, seed)?;
-            let issued = state.issue(Command::Run(&list), self.program.len() as u64);
+            let issued = state.issue(c"[graph]", Command::Run(&list), self.program.len() as u64);
             let (report, last) = (state.report.serial, state.tail());
             self.lists.push(Recorded { list, report, last });
             issued?;
@@ -128,7 +128,7 @@ impl Graph {
                 let command = self.program.command(index, seed, &mut state.report);
                 // Once a step has gone out, the rest cannot be taken back or tried again.
                 let command = command.map_err(|e| if index > 0 { state.fail(e) } else { e })?;
-                state.issue(command, 1)?;
+                state.issue(c"[step of a graph]", command, 1)?;
             }
         }
         state.count_launches(self.launches);

@@ -4,11 +4,13 @@
 //! once a launch returns. A launch never waits for a batch: with none to be had it goes out directly.
 
 use std::collections::VecDeque;
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use super::State;
 use crate::Result;
 use crate::native::{Command, Event, List};
+use crate::profile::Reason;
 use crate::timeline::Seq;
 
 /// Launches in a full batch.
@@ -68,27 +70,34 @@ impl State {
 
     /// Records a launch in the open batch, and submits that if it is full.
     #[inline]
-    pub(super) fn record(&mut self, command: Command) -> Result {
-        let (list, _) = self.batches.open.as_mut().expect("a batch is open");
-        let recorded = list.push(command);
+    pub(super) fn record(&mut self, name: &CStr, command: Command) -> Result {
         let seq = self.ledger.record(1);
+        let span = self.lane.device.profiler.span(name, self.at(seq));
+        let (list, _) = self.batches.open.as_mut().expect("a batch is open");
+        let recorded = match span {
+            None => list.push(command),
+            Some([start, end]) => [Command::Timestamp(start), command, Command::Timestamp(end)]
+                .into_iter()
+                .try_for_each(|command| list.push(command)),
+        };
         if let Err(error) = recorded {
             // The launches before this one are sound, and go out now.
             let failure = self.fail(error);
-            return self.submit_batch().and(Err(failure));
+            return self.submit_batch(Reason::Failure).and(Err(failure));
         }
         if seq.since(self.ledger.submitted()) == BATCH_SIZE {
-            self.submit_batch()?;
+            self.submit_batch(Reason::Full)?;
         }
         Ok(())
     }
 
     /// Submits the open batch, if there is one.
-    pub fn submit_batch(&mut self) -> Result {
+    pub fn submit_batch(&mut self, reason: Reason) -> Result {
         let Some((mut list, event)) = self.batches.open.take() else {
             return Ok(());
         };
         self.lane.open_batch.set(Seq::default());
+        self.note_submission(reason, self.ledger.submitted());
         self.ledger.submit();
         let sent = (list.close()).and_then(|()| self.send(Command::Run(&list), None, Some(event)));
         (self.batches.executing).push_back((self.ledger.submitted(), list));
@@ -100,7 +109,7 @@ impl State {
     pub fn submit_if_idle(&mut self, first: Seq) -> Option<Seq> {
         if self.lane.open_batch.get() == first {
             // A failure is kept for the stream's next operation.
-            let _ = self.submit_batch();
+            let _ = self.submit_batch(Reason::Idle);
         }
         self.batches.timed = self.batches.open.is_some();
         self.batches.timed.then(|| self.lane.open_batch.get())

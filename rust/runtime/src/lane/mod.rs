@@ -26,6 +26,7 @@ use crate::device::Device;
 use crate::lock::{Mutex, Rank};
 use crate::memory::Lease;
 use crate::native::Event;
+use crate::profile::Reason;
 use crate::stats::Counts;
 use crate::timeline::{LaneId, Ledger, Published, Seq, Use, Waited};
 use crate::{Error, Result};
@@ -146,7 +147,7 @@ impl Lane {
         if earlier.is_on(self) || earlier.is_done() || self.enter(ordered)? {
             return Ok(());
         }
-        match earlier.signal()? {
+        match earlier.signal(Reason::OtherStream)? {
             Some((seq, event)) => {
                 self.enter(|state| state.await_event(earlier.lane.id, seq, event))
             }
@@ -167,17 +168,17 @@ impl Use {
     /// Submits the operation, if it is only recorded.
     pub fn submit(self) -> Result {
         let submit = |state: &mut State| match state.ledger.submitted() < self.seq {
-            true => state.submit_batch(),
+            true => state.submit_batch(Reason::Host),
             false => Ok(()),
         };
         self.lane.visit(submit).unwrap_or(Ok(()))
     }
 
     /// Submits the operation, and gives the earliest event that covers it, unless it is done.
-    pub fn signal(self) -> Result<Option<(Seq, Arc<Event>)>> {
+    pub fn signal(self, reason: Reason) -> Result<Option<(Seq, Arc<Event>)>> {
         let signal = self.lane.visit(|state| {
             state.poll()?;
-            state.cover(self.seq)
+            state.cover(self.seq, reason)
         });
         signal.unwrap_or(Ok(None))
     }
@@ -187,8 +188,10 @@ impl Use {
         /// How often to look at a lane that is lent out, and so can take no marker.
         const LENT_PAUSE: Duration = Duration::from_micros(100);
 
+        let profiler = &self.lane.device.profiler;
         self.lane.device.context.usable()?;
-        let (seq, event) = match self.signal() {
+        profiler.note_wait(self);
+        let (seq, event) = match self.signal(Reason::Host) {
             Ok(Some(signal)) => signal,
             Ok(None) => return Ok(true),
             Err(Error::WouldBlock(_)) => {
@@ -198,6 +201,7 @@ impl Use {
             Err(error) => return Err(error),
         };
         let signalled = event.wait(timeout)?;
+        profiler.note_wait(self);
         // The lane can reuse the event only if its reference is the last.
         drop(event);
         if signalled {

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Lane, LaneKind, State};
 use crate::device::Device;
 use crate::lock::{Mutex, Rank};
+use crate::profile::Reason;
 use crate::stats::Counts;
 use crate::timeline::{LaneId, Use};
 use crate::{Error, Result, Stats};
@@ -51,7 +52,9 @@ impl Spare {
     fn vacate(&mut self, lane: &Lane) -> Option<LaneKind> {
         lane.visit(|state| {
             // The marker is missing only if appending it failed when the lane was released.
-            state.cover(state.ledger.recorded()).ok()?;
+            state
+                .cover(state.ledger.recorded(), Reason::StreamEnd)
+                .ok()?;
             state.reach(state.ledger.recorded()).ok()?;
             self.leftovers.remove(&lane.id);
             self.harvest(state);
@@ -106,7 +109,7 @@ impl Roster {
     /// Takes a lane back. Its work is submitted and runs to its end.
     pub fn release(&self, lane: &'static Lane) {
         // A failed submission stays on the lane, and is harvested with it.
-        let _ = lane.tail().signal();
+        let _ = lane.tail().signal(Reason::StreamEnd);
         self.spare.lock().released.push_back(lane);
     }
 

@@ -4,11 +4,13 @@
 //! its number whatever happens, because a failed append may still run: it is never tried again, and
 //! what it names is kept until a later marker completes.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use super::{Held, State};
 use crate::kernel::{Binding, Launch};
 use crate::native::{Command, Event, NativeHandles};
+use crate::profile::{Act, Reason};
 use crate::timeline::{LaneId, Seq, Use};
 use crate::{Error, Result};
 
@@ -83,30 +85,43 @@ impl State {
         self.counts.launches += 1;
         // An idle device starts at once on the first launch, while the next ones gather.
         if batching && !std::mem::take(&mut self.rested) && self.ready_batch() {
-            self.record(command)
+            self.record(&launch.signature.name, command)
         } else {
-            self.issue(command, 1)
+            self.issue(&launch.signature.name, command, 1)
         }
     }
 
     /// Submits an admitted command directly. It counts as `weight` operations towards the backlog.
-    pub fn issue(&mut self, command: Command, weight: u64) -> Result {
-        self.submit_batch()?;
-        self.ledger.record(weight);
+    pub fn issue(&mut self, name: &CStr, command: Command, weight: u64) -> Result {
+        self.submit_batch(Reason::Operation)?;
+        let since = self.ledger.recorded();
+        let seq = self.ledger.record(weight);
         // A list is of no use again until it is known to have run.
         let marked = matches!(command, Command::Run(_))
             || self.ledger.unmarked() >= self.outlet.mark_spacing(self.ledger.backlog());
-        (self.append(command, None, marked)).map_err(|error| self.fail(error))?;
+        self.note_submission(Reason::Direct, since);
+        let issued = match self.lane.device.profiler.span(name, self.at(seq)) {
+            None => self.append(command, None, marked),
+            Some([start, end]) => (self.append(Command::Timestamp(start), None, false))
+                .and_then(|()| self.append(command, None, false))
+                .and_then(|()| self.append(Command::Timestamp(end), None, marked)),
+        };
+        issued.map_err(|error| self.fail(error))?;
         if marked {
             self.poll_in_passing();
         }
         Ok(())
     }
 
+    /// Tells a running profile that the operations after `since` are going to the driver.
+    pub(super) fn note_submission(&self, reason: Reason, since: Seq) {
+        (self.lane.device.profiler).note(self.tail(), Act::Submit { reason, since });
+    }
+
     /// Spends a number on work that somebody else may append.
     pub fn reserve(&mut self) -> Result {
         self.check()?;
-        self.submit_batch()?;
+        self.submit_batch(Reason::Operation)?;
         self.ledger.record(1);
         self.ledger.submit();
         Ok(())
@@ -117,18 +132,22 @@ impl State {
         // A marker appended later would come after this wait, and cover too much.
         if !self.lent {
             self.admit()?;
-            self.cover(self.ledger.recorded())?;
+            self.cover(self.ledger.recorded(), Reason::Operation)?;
         }
         let own = self.ledger.record(1);
         let appended = self.append(Command::Barrier, Some(&event), false);
         self.ledger.hold(own, Held::Event(event));
         appended.map_err(|error| self.fail(error))?;
         self.waited.note(lane, seq);
+        self.lane
+            .device
+            .profiler
+            .note(self.tail(), Act::Follow(lane));
         Ok(())
     }
 
     /// Submits `seq`, and gives the earliest event that covers it, unless it is done.
-    pub fn cover(&mut self, seq: Seq) -> Result<Option<(Seq, Arc<Event>)>> {
+    pub fn cover(&mut self, seq: Seq, reason: Reason) -> Result<Option<(Seq, Arc<Event>)>> {
         if seq <= self.ledger.completed() {
             return Ok(None);
         }
@@ -136,20 +155,17 @@ impl State {
             if self.lent {
                 return Err(self.at(seq).would_block());
             }
-            if seq > self.ledger.submitted() {
-                self.submit_batch()?;
-            } else {
-                self.append_marker()?;
-            }
+            self.mark_tail(reason)?;
         }
         Ok(self.ledger.mark_covering(seq).cloned())
     }
 
-    /// Sees that an event covers all submitted work. A failure here loses none, so it is not kept.
-    fn append_marker(&mut self) -> Result {
+    /// Sees that an event covers all recorded work. A marker that fails loses none, so its failure
+    /// is not kept.
+    fn mark_tail(&mut self, reason: Reason) -> Result {
         if self.ledger.submitted() < self.ledger.recorded() {
             // The open batch's own event will do.
-            return self.submit_batch();
+            return self.submit_batch(reason);
         }
         self.ledger.record(1);
         self.append(Command::Barrier, None, true)
@@ -194,8 +210,7 @@ impl State {
     /// Hands the native list to a library, behind all that is recorded.
     pub fn lend(&mut self) -> Result<NativeHandles> {
         self.admit()?;
-        self.submit_batch()?;
-        self.append_marker()?;
+        self.mark_tail(Reason::Operation)?;
         self.lent = true;
         Ok(self.outlet.handles())
     }
@@ -213,7 +228,9 @@ impl State {
         self.check()?;
         match self.outlet.chain() {
             Some(chain) => Ok(chain.pin()),
-            None => self.cover(self.ledger.recorded()).map(|_| None),
+            None => self
+                .cover(self.ledger.recorded(), Reason::Event)
+                .map(|_| None),
         }
     }
 

@@ -31,6 +31,10 @@ pub struct MemoryUsage {
     pub limit: u64,
     /// How often it has asked the driver for more.
     pub driver_allocations: u64,
+    /// How many allocations it has ever served.
+    pub allocations: u64,
+    /// What those have added up to.
+    pub allocated: u64,
 }
 
 /// What to allocate, and for whom.
@@ -246,6 +250,8 @@ impl Heap {
             reserved: books.pool.reserved,
             limit: self.limit,
             driver_allocations: books.driver_allocations,
+            allocations: books.pool.taken.0,
+            allocated: books.pool.taken.1,
         }
     }
 }

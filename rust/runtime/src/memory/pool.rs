@@ -105,6 +105,8 @@ pub struct Pool<B, U> {
     idle_blocks: u64,
     pub reserved: u64,
     pub used: u64,
+    /// How many chunks were ever taken, and their bytes.
+    pub taken: (u64, u64),
 }
 
 impl<B, U: LastUse> Pool<B, U> {
@@ -116,6 +118,7 @@ impl<B, U: LastUse> Pool<B, U> {
             idle_blocks: 0,
             reserved: 0,
             used: 0,
+            taken: (0, 0),
         }
     }
 
@@ -136,7 +139,7 @@ impl<B, U: LastUse> Pool<B, U> {
                 (bin.clean.pop()?, None)
             }
         };
-        self.used += class.size;
+        self.begin_use(class);
         if !class.shares_slabs() {
             self.idle_blocks -= class.size;
         }
@@ -161,8 +164,14 @@ impl<B, U: LastUse> Pool<B, U> {
             self.bins.entry(class).or_default().clean.extend(rest);
         }
         self.reserved += class.slab_size();
-        self.used += class.size;
+        self.begin_use(class);
         chunk(0)
+    }
+
+    #[inline]
+    fn begin_use(&mut self, class: Class) {
+        self.used += class.size;
+        self.taken = (self.taken.0 + 1, self.taken.1.wrapping_add(class.size));
     }
 
     /// Notes that a chunk's allocation is gone, though the chunk may not be back yet.

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::{LANES, Mode};
 use crate::graph::Capture;
 use crate::lane::State;
+use crate::profile::Reason;
 use crate::timeline::Use;
 use crate::{Error, EventId, Progress, Result, Runtime, StreamId, native};
 
@@ -89,7 +90,7 @@ impl Runtime {
     pub fn synchronize_event(&self, event: EventId) -> Result {
         self.event(event)?.running_work()?.try_for_each(|work| {
             // So that asking again and again comes to an end.
-            work.signal()?;
+            work.signal(Reason::Host)?;
             work.conclude()
         })
     }
@@ -147,7 +148,7 @@ impl super::Route {
         match own {
             Some(own) if Arc::ptr_eq(&own, capture) => Ok(()),
             None if capture.device.is(self.device) => {
-                self.flush()?;
+                self.flush(Reason::Operation)?;
                 self.tails()
                     .try_for_each(|work| capture.add_dependency(work))?;
                 self.mode = Mode::Capturing {

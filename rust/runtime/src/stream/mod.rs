@@ -22,6 +22,7 @@ use crate::graph::Capture;
 use crate::kernel::Signature;
 use crate::lane::{Lane, LaneKind, State};
 use crate::memory::Claim;
+use crate::profile::Reason;
 use crate::timeline::{Seq, Use};
 use crate::{Error, KernelId, Priority, Result, Runtime, StreamId};
 
@@ -136,8 +137,8 @@ impl Route {
     }
 
     /// Submits whatever is recorded.
-    pub fn flush(&self) -> Result {
-        self.each_lane(|state| state.check().and(state.submit_batch()))
+    pub fn flush(&self, reason: Reason) -> Result {
+        self.each_lane(|state| state.check().and(state.submit_batch(reason)))
     }
 
     fn tails(&self) -> impl Iterator<Item = Use> {
@@ -200,7 +201,7 @@ impl Runtime {
 
     /// Submits the launches that a stream has recorded.
     pub fn flush(&self, stream: StreamId) -> Result {
-        self.streams.lock(stream)?.route.flush()
+        self.streams.lock(stream)?.route.flush(Reason::Flush)
     }
 
     /// Makes the seeds of a stream's later launches follow from `seed`.

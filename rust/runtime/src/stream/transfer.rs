@@ -9,6 +9,7 @@ use crate::error::require;
 use crate::lane::State;
 use crate::memory::Claim;
 use crate::native::Command;
+use crate::profile::Reason;
 use crate::{Address, Error, MemoryId, MemoryKind, Progress, Result, Runtime, StreamId};
 
 /// The most that one pinned chunk carries.
@@ -54,7 +55,9 @@ impl Transfer {
         state.admit()?;
         match self {
             Self::Copy { bytes: 0, .. } | Self::Fill { bytes: 0, .. } => Ok(()),
-            _ => state.issue(self.command(), weight),
+            Self::Copy { .. } => state.issue(c"[copy]", self.command(), weight),
+            Self::Fill { .. } => state.issue(c"[fill]", self.command(), weight),
+            Self::Timestamp(_) => state.issue(c"[time stamp]", self.command(), weight),
         }
     }
 }
@@ -154,7 +157,7 @@ impl Runtime {
             let address = allocation.range(to.1, data.len() as u64)?;
             let reachable = allocation.kind != MemoryKind::Device && !allocation.escaped;
             if running && reachable && allocation.dirty().is_none() {
-                route.flush()?;
+                route.flush(Reason::Operation)?;
                 address.write(data);
                 return Ok(());
             }
@@ -193,7 +196,7 @@ impl Runtime {
         let route = &mut self.streams.lock(stream)?.route;
         route.ready_to_wait()?;
         if progress.held::<MemoryId>().is_none() {
-            route.flush()?;
+            route.flush(Reason::Host)?;
             let allocation = self.allocation(from.0)?;
             let address = allocation.range(from.1, data.len() as u64)?;
             if data.is_empty() || (allocation.kind != MemoryKind::Device && !allocation.escaped) {

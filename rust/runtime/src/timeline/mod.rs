@@ -17,7 +17,7 @@ use crate::Error;
 use crate::lane::Lane;
 
 /// The number of an operation on its lane. Zero comes before them all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Seq(pub u64);
 
 impl Seq {

@@ -13,6 +13,7 @@ mod misuse;
 mod model;
 mod ownership;
 mod pool;
+mod profile;
 mod rig;
 mod streams;
 mod transfers;
