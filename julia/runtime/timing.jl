@@ -12,8 +12,11 @@ function start_stopwatch()::Stopwatch
     return watch
 end
 
-stamp(watch::Stopwatch, offset::Int)::Nothing =
-    @checked oneapi_memory_timestamp(watch.stream::Handle, watch.stamps::Handle, offset::UInt64)
+stamp(watch::Stopwatch, offset::Int)::Nothing = @checked oneapi_memory_timestamp(
+    watch.stream::Handle,
+    watch.stamps::Handle,
+    offset::UInt64,
+)
 
 function stop_stopwatch(watch::Stopwatch)::Float64
     stamp(watch, sizeof(UInt64))
@@ -61,8 +64,20 @@ end
 function print_time(io::IO, seconds::Float64, counts::Stats, host::Base.GC_Diff)::Nothing
     print(io, Base.Ryu.writefixed(seconds, 6), " seconds ")
     print(io, "(", counts.launches, " launches in ", counts.submissions, " submissions; ")
-    print(io, counts.allocations, " device allocations: ", Base.format_bytes(counts.allocated_bytes))
-    println(io, "; ", Base.gc_alloc_count(host), " host allocations: ", Base.format_bytes(host.allocd), ")")
+    print(
+        io,
+        counts.allocations,
+        " device allocations: ",
+        Base.format_bytes(counts.allocated_bytes),
+    )
+    println(
+        io,
+        "; ",
+        Base.gc_alloc_count(host),
+        " host allocations: ",
+        Base.format_bytes(host.allocd),
+        ")",
+    )
     return
 end
 

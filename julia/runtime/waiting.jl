@@ -32,15 +32,29 @@ function wake(token::UInt)::Nothing
     return
 end
 
+# Julia heeds Ctrl-C only while it sleeps in its event loop, which it enters only if some handle is
+# active. This one is never signalled, and is active while a task sleeps here.
+const LOOP_KEEPER = OncePerProcess{Base.AsyncCondition}(Base.AsyncCondition)
+
+function stay_interruptible(sleepers::Dict{UInt, Base.Event})::Nothing
+    keeper = LOOP_KEEPER()
+    Base.iolock_begin()
+    if isopen(keeper)
+        isempty(sleepers) ? Base.uv_unref(keeper.handle) : Base.uv_ref(keeper.handle)
+    end
+    Base.iolock_end()
+    return
+end
+
 function sleep_until(point::Point)::Nothing
     token, woken = Threads.atomic_add!(LAST_TOKEN, UInt(1)), Base.Event()
-    @lock SLEEPERS SLEEPERS[][token] = woken
+    @lock SLEEPERS stay_interruptible(push!(SLEEPERS[], token => woken))
     try
         callback = @cfunction(wake, Cvoid, (UInt,))
         @checked oneapi_notify(point::Point, callback::Ptr{Cvoid}, token::UInt)
         wait(woken)
     finally
-        @lock SLEEPERS delete!(SLEEPERS[], token)
+        @lock SLEEPERS stay_interruptible(delete!(SLEEPERS[], token))
     end
     return
 end

@@ -1,0 +1,76 @@
+using oneAPIRs, Test
+
+include("../support/child.jl")
+include("../support/streams.jl")
+
+@testset "with no device, the package loads and says why" begin
+    code = """
+        using oneAPIRs
+        println(oneAPIRs.functional())
+        oneAPIRs.versioninfo()
+        println(try oneArray([1]) catch e; typeof(e) end)
+        """
+    for (env, reason) in (
+            ["ONEAPI_LOADER_LIBRARY" => "/absent/libze_loader.so.1"] =>
+                "there is no Level Zero loader",
+            ["ONEAPI_PORTABLE_FAULT" => "zeInit:1:UNINITIALIZED"] =>
+                "ZE_RESULT_ERROR_UNINITIALIZED",
+            ["ONEAPI_OPENCL_LIBRARY" => "/absent/libOpenCL.so", "ONEAPI_DEVICE" => "cpu"] =>
+                "/absent/libOpenCL.so",
+            ["ONEAPI_DEVICE" => "fastest"] =>
+                "ONEAPI_DEVICE is set to \"fastest\", but it takes auto,",
+            ["ONEAPI_LIBRARY_DIR" => "/absent"] => "/absent",
+        )
+        output = julia_output(code; env)
+        @test startswith(output, "false\n")
+        @test occursin(reason, output)
+        @test occursin(r"(ZeError|ErrorException)\n$", output)
+    end
+end
+
+@testset "devices" begin
+    @test oneAPIRs.functional()
+    @test device!(1) === device() === first(devices(driver()))
+    @test context!(context()) === context() && driver!(driver()) === driver()
+    @test_throws "there is no device 99" device!(99)
+    @test_throws "takes :low, :normal or :high" oneAPIRs.oneStream(; priority = :urgent)
+    info = sprint(oneAPIRs.versioninfo)
+    @test occursin("* 1: $(device().name)", info) && occursin("ONEAPI_MEMORY_POOL=1", info)
+end
+
+@testset "exiting with work in flight is clean, and signals still reach Julia" begin
+    result = run_julia(
+        PRELUDE *
+            """
+        x = cell()
+        add!(x, 1)
+        deep(n) = deep(n + 1) + 1
+        print(try deep(0) catch e; typeof(e) end)
+        @sync foreach(_ -> Threads.@spawn(GC.gc(false)), 1:4)
+        foreach(_ -> Threads.@spawn((add!(x, 1000); synchronize())), 1:4)
+        add!(x, 10_000)
+        """;
+        flags = ["-t2"],
+    )
+    @test (result.ok, result.out) == (true, "StackOverflowError")
+end
+
+@testset "the heat example gives one answer with each switch on and off" begin
+    example = joinpath(pkgdir(oneAPIRs), "examples", "heat.jl")
+    output = julia_output(
+        """
+        include($(repr(example)))
+        for (batching, pool) in ((true, false), (false, true), (false, false))
+            oneAPIRs.BATCHING[], oneAPIRs.POOL[] = batching, pool
+            main()
+        end
+        """,
+    )
+    answers = filter(startswith("result:"), split(output, '\n'))
+    @test length(answers) == 4 && allequal(answers)
+    batched = [
+        parse(Int, m[2]) < parse(Int, m[1])
+        for m in eachmatch(r"(\d+) launches in (\d+)", output)
+    ]
+    @test batched == [true, true, false, false]
+end
