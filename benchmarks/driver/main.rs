@@ -8,7 +8,7 @@
 
 mod opencl;
 #[allow(dead_code)]
-#[path = "../../rust/driver/tests/rules/session.rs"]
+#[path = "../../rust/driver/tests/rules/session/mod.rs"]
 mod session;
 
 use std::hint::black_box;

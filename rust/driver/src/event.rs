@@ -69,6 +69,9 @@ pub struct Event {
     waiters: Points,
     /// The appended reset that began `signal`, if one did.
     reset: Option<Point>,
+    /// The signal before that reset, if a command waits for it and nobody has promised it yet. The
+    /// next signal given is this one: a list may wait at a gate and then close it again.
+    awaited: Option<Arc<Signal>>,
     /// By regular lists.
     pub usage: Usage,
 }
@@ -93,6 +96,7 @@ impl Event {
             signal,
             waiters: Points::default(),
             reset: None,
+            awaited: None,
             usage: Usage::new(),
         })
     }
@@ -112,9 +116,14 @@ impl Event {
         self.signal.clone()
     }
 
-    /// The signal, if its command's start must be marked.
+    /// The signal that is given next.
+    fn next(&self) -> &Arc<Signal> {
+        self.awaited.as_ref().unwrap_or(&self.signal)
+    }
+
+    /// The signal to give next, if its command's start must be marked.
     pub fn timed_signal(&self) -> Option<Arc<Signal>> {
-        self.pool.is_timed().then(|| self.signal())
+        self.pool.is_timed().then(|| self.next().clone())
     }
 
     /// The signal, for the host to query or wait for.
@@ -144,8 +153,7 @@ impl Event {
 
     pub fn check_unsignalled(&self) -> Result<()> {
         require!(
-            self.signal
-                .with_source(|source| matches!(source, Source::Unknown)),
+            self.next().is_unpromised(),
             ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
             "the event is signalled again with no reset in between"
         );
@@ -175,20 +183,28 @@ impl Event {
 
     /// Makes the command that ends at `point` the event's source.
     pub fn signal_at(&mut self, point: Point) -> Result<Arc<Signal>> {
-        self.check_reset_precedes(&point)?;
-        self.signal.promise(point);
-        Ok(self.signal())
+        let signal = match self.awaited.take() {
+            Some(signal) => signal,
+            None => self.check_reset_precedes(&point).map(|()| self.signal())?,
+        };
+        signal.promise(point);
+        Ok(signal)
     }
 
-    pub fn signal_from_host(event: Guard<Self>) -> Result<()> {
-        event.check_reset_seen()?;
-        if !event
-            .signal
-            .with_source(|source| matches!(source, Source::Host))
-        {
-            event.check_unsignalled()?;
-        }
-        let woken = event.signal.give();
+    pub fn signal_from_host(mut event: Guard<Self>) -> Result<()> {
+        let woken = match event.awaited.take() {
+            Some(signal) => signal.give(),
+            None => {
+                event.check_reset_seen()?;
+                if !event
+                    .signal
+                    .with_source(|source| matches!(source, Source::Host))
+                {
+                    event.check_unsignalled()?;
+                }
+                event.signal.give()
+            }
+        };
         drop(event);
         order::resume(woken);
         Ok(())
@@ -210,6 +226,15 @@ impl Event {
             ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
             "the reset is not ordered after every waiter of the event"
         );
+        if self.signal.is_unpromised() && !self.waiters.are_seen() {
+            require!(
+                self.awaited.is_none(),
+                ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                "commands wait for two signals of the event, which the host cannot tell apart"
+            );
+            self.awaited = Some(self.signal());
+            self.signal = Signal::new(self.pool.is_timed());
+        }
         self.renew(Some(point));
         Ok(())
     }
@@ -222,10 +247,7 @@ impl Event {
 
     fn renew(&mut self, reset: Option<Point>) {
         // A host thread may already be waiting for a signal that nobody has promised.
-        if !self
-            .signal
-            .with_source(|source| matches!(source, Source::Unknown))
-        {
+        if !self.signal.is_unpromised() {
             self.signal.renew();
         }
         self.waiters.clear();

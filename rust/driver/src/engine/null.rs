@@ -1,7 +1,8 @@
 //! An engine that runs nothing, so that what is measured on it is the software above.
 //!
 //! Every marker is reached as soon as it is placed. Its device memory is address space with no
-//! access, so a host that touches it faults, as it would with a discrete GPU.
+//! access, so a host that touches it faults, as it would with a discrete GPU. It has two devices,
+//! so that what passes between devices can be tested on any machine.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -14,7 +15,7 @@ const MAX_ITEMS: u32 = 1024;
 const SUB_GROUP_SIZE: u32 = 32;
 
 pub fn devices(_: &Settings) -> std::result::Result<Vec<Box<dyn Device>>, String> {
-    Ok(vec![Box::new(NullDevice(Properties {
+    let properties = Properties {
         name: "Null device".into(),
         identity: "null".into(),
         vendor: 0,
@@ -32,7 +33,11 @@ pub fn devices(_: &Settings) -> std::result::Result<Vec<Box<dyn Device>>, String
         sub_group_sizes: vec![SUB_GROUP_SIZE],
         float16: true,
         float64: true,
-    }))])
+    };
+    Ok(vec![
+        Box::new(NullDevice(properties.clone())),
+        Box::new(NullDevice(properties)),
+    ])
 }
 
 struct NullDevice(Properties);

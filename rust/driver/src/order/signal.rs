@@ -106,6 +106,10 @@ impl Signal {
         look(&self.state.lock().source)
     }
 
+    pub fn is_unpromised(&self) -> bool {
+        self.with_source(|source| matches!(source, Source::Unknown))
+    }
+
     pub fn promise(&self, point: Point) {
         self.state.lock().source = Source::Command(point);
     }

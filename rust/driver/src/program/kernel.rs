@@ -146,6 +146,7 @@ impl Kernel {
             self.max_groups
         );
         if events.is_empty()
+            && let List::Regular(list) = list
             && list.repeat(
                 self.arguments.checked_for,
                 self.command(groups),

@@ -103,6 +103,20 @@ fn an_appended_reset_is_ordered_after_the_signal_and_every_waiter() {
 }
 
 #[test]
+fn a_list_may_close_the_gate_that_it_waits_at() {
+    on_null(|z| {
+        let (stream, [done]) = (z.immediate(), z.events());
+        let gate = z.gate(stream);
+        z.ok(z.append_reset(stream, gate));
+        z.ok(z.barrier(stream, done, &[]));
+        assert_eq!(z.query(done), ZE_RESULT_NOT_READY);
+        z.open(gate);
+        z.wait(done);
+        assert_eq!(z.query(gate), ZE_RESULT_NOT_READY);
+    });
+}
+
+#[test]
 fn an_event_reused_early_is_for_its_own_stream_alone() {
     on_null(|z| {
         let (own, other, [event]) = (z.immediate(), z.immediate(), z.events());

@@ -1,6 +1,7 @@
 //! The rules for lists and queues, and for what their commands keep alive.
 
 use std::ptr::null;
+use std::sync::OnceLock;
 
 use crate::on_null;
 use crate::session::*;
@@ -98,20 +99,63 @@ fn an_append_is_refused_while_another_thread_synchronises_the_list() {
     on_null(|z| {
         let stream = z.immediate();
         let gate = z.gate(stream);
+        let status = OnceLock::new();
         std::thread::scope(|scope| {
             scope.spawn(|| {
-                while ze!(z, zeCommandListHostSynchronize.unwrap()(stream, FOR_EVER))
-                    != ZE_RESULT_SUCCESS
-                {}
+                status
+                    .set(std::fs::canonicalize("/proc/thread-self/status").unwrap())
+                    .unwrap();
+                z.ok(ze!(
+                    z,
+                    zeCommandListHostSynchronize.unwrap()(stream, FOR_EVER)
+                ));
             });
-            let mut results = std::iter::repeat_with(|| {
+            // The only place where that thread sleeps is inside the call.
+            while !std::fs::read_to_string(status.wait())
+                .unwrap()
+                .contains("(sleeping)")
+            {
                 std::thread::yield_now();
-                z.barrier(stream, NO_EVENT, &[])
-            });
-            let refusal = results.find(|&result| result != ZE_RESULT_SUCCESS);
+            }
+            let result = z.barrier(stream, NO_EVENT, &[]);
             z.open(gate);
-            z.refused(refusal.unwrap(), IN_USE, "one user at a time");
+            z.refused(result, IN_USE, "one user at a time");
         });
+    });
+}
+
+#[test]
+fn devices_share_events_and_shared_memory_but_nothing_else() {
+    on_null(|z| {
+        let (mut other, mut devices) = (Session::of_driver(), [z.device; 2]);
+        z.ok(ze!(z, zeDeviceGet(z.driver, &mut 2, devices.as_mut_ptr())));
+        (other.device, other.context) = (devices[1], z.context);
+        let (here, there, kernel, [event]) = (
+            z.immediate(),
+            other.immediate(),
+            z.kernel("affine"),
+            z.events(),
+        );
+        let (theirs, shared) = (other.device_memory(8), other.array(&[0]));
+        z.refused(
+            z.set(kernel, 0, theirs),
+            "INVALID_ARGUMENT",
+            "another device",
+        );
+        z.refused(
+            z.copy(here, shared.at(0), theirs.at(0), 8),
+            "INVALID_ARGUMENT",
+            "another device",
+        );
+        z.refused(
+            z.launch(there, z.affine(kernel, shared, 1, 1)),
+            "INVALID_ARGUMENT",
+            "or device",
+        );
+        z.ok(z.launch_with(here, kernel, 1, event, &[]));
+        z.ok(z.append_wait(there, event));
+        z.finish(there);
+        z.ok(z.free(shared));
     });
 }
 

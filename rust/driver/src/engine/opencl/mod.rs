@@ -4,6 +4,7 @@
 //! which both runtimes take as it is.
 
 mod cl;
+mod errata;
 mod exit;
 mod handlers;
 mod marker;
@@ -59,6 +60,7 @@ struct Runtime {
     device: Raw,
     context: Raw,
     build_options: &'static CStr,
+    llvm_options: String,
     /// The process that its threads run in.
     process: u32,
 }
@@ -83,6 +85,7 @@ impl Runtime {
             device,
             context: Raw::NULL,
             build_options: c"",
+            llvm_options: String::new(),
             process: std::process::id(),
         };
         let has =
@@ -113,6 +116,7 @@ impl Runtime {
         ) {
             runtime.build_options = c"-cl-fp32-correctly-rounded-divide-sqrt";
         }
+        runtime.llvm_options = errata::avoid(&cl::text(runtime.info(cl::DRIVER_VERSION))?);
         let mut status = 0;
         // SAFETY: one device, and neither properties nor a callback.
         runtime.context = unsafe {
@@ -143,9 +147,10 @@ impl Runtime {
         }
         Ok(Properties {
             identity: format!(
-                "{version}, {driver}, {name}, {}, {:?}",
+                "{version}, {driver}, {name}, {}, {:?}, {}",
                 instruction_sets(),
-                self.build_options
+                self.build_options,
+                self.llvm_options
             ),
             name,
             vendor: cl::number(self.info(cl::DEVICE_VENDOR_ID))?,
