@@ -2,15 +2,8 @@
 //!
 //! A thread takes locks in rising [`Rank`]. Only allocations may be held several at once, and then
 //! in the order of their slots. No lock is held while waiting for the device.
-//!
-//! This crate's unit tests get shuttle's mutex, so that they can explore interleavings.
 
 use std::ops::{Deref, DerefMut};
-
-#[cfg(not(test))]
-use parking_lot as raw;
-#[cfg(test)]
-use shuttle::sync as raw;
 
 /// What a lock protects, outermost first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,9 +51,7 @@ impl<T> Mutex<T> {
     #[inline]
     pub fn lock(&self) -> Guard<'_, T> {
         let _order = order::Held::take(self.rank);
-        let inner = self.inner.lock();
-        #[cfg(test)]
-        let inner = inner.unwrap();
+        let inner = raw::lock(&self.inner);
         Guard { inner, _order }
     }
 }
@@ -76,6 +67,45 @@ impl<T> Deref for Guard<'_, T> {
 impl<T> DerefMut for Guard<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.inner
+    }
+}
+
+/// A lock that wakes nobody, and so unlocks with a plain store. Atomic instructions are the largest
+/// cost of a launch and of a pooled allocation, and this halves them. These locks are seldom
+/// contended and seldom held for long; when they are, the waiter backs off into sleep.
+#[cfg(not(test))]
+mod raw {
+    pub use spin::mutex::{SpinMutex as Mutex, SpinMutexGuard as MutexGuard};
+
+    #[inline]
+    pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+        mutex.try_lock().unwrap_or_else(|| contend(mutex))
+    }
+
+    #[cold]
+    fn contend<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+        let mut tries = 0u32;
+        loop {
+            match tries {
+                ..100 => std::hint::spin_loop(),
+                100..120 => std::thread::yield_now(),
+                _ => std::thread::sleep(std::time::Duration::from_micros(20)),
+            }
+            if let Some(guard) = (!mutex.is_locked()).then(|| mutex.try_lock()).flatten() {
+                return guard;
+            }
+            tries = tries.saturating_add(1);
+        }
+    }
+}
+
+/// This crate's unit tests get shuttle's mutex, so that they can explore interleavings.
+#[cfg(test)]
+mod raw {
+    pub use shuttle::sync::{Mutex, MutexGuard};
+
+    pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+        mutex.lock().unwrap()
     }
 }
 

@@ -2,8 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-use crate::error::require;
-use crate::{Properties, Result};
+use crate::{Error, Properties, Result};
 
 /// Items in a chosen group. A GPU wants enough to hide latency and few enough to fill every unit.
 const GPU_GROUP: u32 = 256;
@@ -26,17 +25,24 @@ pub enum Shape {
     Covering([u64; 3]),
 }
 
-/// A shape that the device takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A shape that the device takes, or all zeros for an empty one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Grid {
     pub groups: [u32; 3],
     pub items: [u32; 3],
 }
 
-impl Shape {
-    /// The grid for a kernel whose groups have at most `max_items`, or `None` if it is empty.
+impl Grid {
     #[inline]
-    pub(crate) fn resolve(self, device: &Properties, max_items: u32) -> Result<Option<Grid>> {
+    pub fn is_empty(&self) -> bool {
+        self.groups[0] == 0
+    }
+}
+
+impl Shape {
+    /// The grid for a kernel whose groups have at most `max_items`.
+    #[inline(always)]
+    pub(crate) fn resolve(self, device: &Properties, max_items: u32) -> Result<Grid> {
         let (groups, items) = match self {
             Self::Exact { groups, items } => (groups, items),
             Self::Covering(extent) => {
@@ -44,28 +50,40 @@ impl Shape {
                 cover(extent, preferred.min(max_items), device.max_items_per_dim)
             }
         };
-        let within =
-            |sizes: [u64; 3], limits: [u32; 3]| (0..3).all(|d| sizes[d] <= limits[d].into());
         let total = items.into_iter().fold(1, u64::saturating_mul);
         if total == 0 || groups.contains(&0) {
-            return Ok(None);
+            return Ok(Grid::default());
         }
-        require!(
-            total <= max_items.into() && within(items, device.max_items_per_dim),
-            "a group of {items:?} items is too large: this kernel takes at most {max_items} in \
-             all, and the device at most {:?} along each dimension",
-            device.max_items_per_dim
-        );
-        require!(
-            within(groups, device.max_groups),
-            "{groups:?} groups are too many: the device takes at most {:?}",
-            device.max_groups
-        );
-        Ok(Some(Grid {
+        let within =
+            |sizes: [u64; 3], limits: [u32; 3]| (0..3).all(|d| sizes[d] <= limits[d].into());
+        if total > max_items.into() || !within(items, device.max_items_per_dim) {
+            return Err(too_large(items, max_items, device));
+        }
+        if !within(groups, device.max_groups) {
+            return Err(too_many(groups, device));
+        }
+        Ok(Grid {
             groups: groups.map(|n| n as u32),
             items: items.map(|n| n as u32),
-        }))
+        })
     }
+}
+
+#[cold]
+fn too_large(items: [u64; 3], max_items: u32, device: &Properties) -> Error {
+    Error::InvalidArgument(format!(
+        "a group of {items:?} items is too large: this kernel takes at most {max_items} in all, \
+         and the device at most {:?} along each dimension",
+        device.max_items_per_dim
+    ))
+}
+
+#[cold]
+fn too_many(groups: [u64; 3], device: &Properties) -> Error {
+    let limits = device.max_groups;
+    Error::InvalidArgument(format!(
+        "{groups:?} groups are too many: the device takes at most {limits:?}"
+    ))
 }
 
 /// Groups and items that cover `extent`. Sides are powers of two, so nothing here divides.

@@ -46,9 +46,9 @@ impl Runtime {
         for id in signature.passed_memory(block) {
             bases.push(claim.get(id)?.address);
         }
-        let Some(grid) = grid else {
+        if grid.is_empty() {
             return route.each_lane(|state| state.check());
-        };
+        }
         let launch = Launch {
             kernel,
             signature,
