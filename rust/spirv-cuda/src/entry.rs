@@ -43,12 +43,15 @@ fn write_kernel(inst: &Instruction, module: &Module, source: &mut Source) -> Res
         .parameters
         .iter()
         .map(|p| pass(p, module));
-    let (formal, actual): (Vec<_>, Vec<_>) = parameters.collect::<Result<_>>()?;
+    let (mut formal, actual): (Vec<_>, Vec<_>) = parameters.collect::<Result<_>>()?;
+    formal.push("u32 early".into());
     let (formal, actual) = (formal.join(", "), actual.join(", "));
     source.line(format!(
         "extern \"C\" __global__ void {symbol}({formal}) {{"
     ))?;
-    source.line(format!("  follow_previous_grid();\n  f{id}({actual});\n}}"))
+    source.line(format!(
+        "  follow_previous_grid(early);\n  f{id}({actual});\n}}"
+    ))
 }
 
 /// How the kernel declares a parameter, and what it passes on.

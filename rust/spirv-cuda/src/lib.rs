@@ -53,7 +53,9 @@ pub const LOCAL_ALIGNMENT: u32 = 128;
 /// as a 32-bit offset into the launch's dynamic shared memory.
 ///
 /// From compute capability 9.0 on, a kernel starts by waiting for the grid before it. So it may be
-/// launched with a programmatic dependency, and still sees all that its predecessors wrote.
+/// launched with a programmatic dependency, and still sees all that its predecessors wrote. An extra
+/// last parameter, a `u32`, says whether it should then let the next grid start early, which costs
+/// a nanosecond for each of its groups.
 pub fn translate(spirv: &[u32]) -> Result<String, Error> {
     let instructions = binary::instructions(spirv)?;
     let mut source = source::Source::with_prelude();

@@ -23,7 +23,7 @@ inline bool any(bool vote) { return __syncthreads_or(vote); }
 
 namespace sub_group {
 // A lane that does not exist, or has returned, is not waited for.
-constexpr u32 everyone = ~0u;
+enum : u32 { everyone = ~0u };
 
 inline u32 id() { return group::item() / 32; }
 inline u32 lane() { return group::item() % 32; }

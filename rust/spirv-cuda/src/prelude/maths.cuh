@@ -1,6 +1,6 @@
 // What SPIR-V and OpenCL have and CUDA lacks.
 
-constexpr double pi = 3.14159265358979323846;
+inline double pi() { return 3.14159265358979323846; }
 inline float infinity() { return bit_cast<float>(0x7f800000u); }
 
 template <class T> T lesser(T a, T b) { return b < a ? b : a; }

@@ -68,10 +68,11 @@ template <class T, bool System> struct Atomic {
 
 // Waits until the previous grid has finished and its writes are visible, and only then lets the
 // next one be set up: at most one grid of a chain holds its place on the card while it waits.
-inline void follow_previous_grid() {
+inline void follow_previous_grid(u32 next_starts_early) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("{ .reg .pred early; setp.ne.u32 early, %0, 0;"
+               "  @early griddepcontrol.launch_dependents; }" ::"r"(next_starts_early));
 #endif
 }
 

@@ -61,12 +61,11 @@ impl Node {
 }
 
 impl Graph {
-    /// With `early`, each grid is set up while the one before it runs, and waits for it itself.
+    /// In an early chain, each grid is set up while the one before it runs, and waits for it itself.
     /// That takes a third off the time from one small kernel to the next.
     pub fn new<'a>(
         card: &'static Card,
         chain: impl Iterator<Item = Work<'a>>,
-        early: bool,
         arguments: &mut Arguments,
     ) -> Result<Self> {
         let mut graph = Self {
@@ -78,7 +77,7 @@ impl Graph {
             first_modules: Vec::new(),
         };
         for work in chain {
-            graph.append(work, early, arguments)?;
+            graph.append(work, arguments)?;
         }
         // SAFETY: the template is live.
         graph.instance.0 =
@@ -86,7 +85,7 @@ impl Graph {
         Ok(graph)
     }
 
-    fn append(&mut self, work: Work, early: bool, arguments: &mut Arguments) -> Result<()> {
+    fn append(&mut self, work: Work, arguments: &mut Arguments) -> Result<()> {
         let (template, call) = (self.template.0, arguments.describe(work));
         // SAFETY: the template is live, and `call` describes the kernel's arguments.
         let node = unsafe {
@@ -104,7 +103,7 @@ impl Graph {
                     template,
                     &last.handle.0,
                     &node,
-                    &edge(early),
+                    &edge(work.early),
                     1
                 ))
             }?;

@@ -3,6 +3,7 @@
 //! Changing a node's arguments costs an eighth of a direct launch, changing its kernel some two
 //! thirds, and instantiating a graph as much as forty launches. So a sequence of kernels gets a
 //! graph of its own only when it comes back; until then it rewrites the *spare* graph of its form.
+//! A lone launch has no spare: its own graph is a little cheaper than launching it, another's dearer.
 //!
 //! Instantiation is paid for from a balance that launches add to. That bounds its share of the
 //! time for any program, and when the balance is short and there is no spare, launches go direct.
@@ -69,12 +70,13 @@ impl<G> GraphCache<G> {
         if index.is_none() {
             let recurs = self.sight(sequence);
             index = self.position(|entry| entry.form == form && entry.spare);
-            if (recurs || index.is_none()) && self.pay(form) {
+            let needs_spare = index.is_none() && form.nodes > 1;
+            if (recurs || needs_spare) && self.pay(form) {
                 index = Some(self.insert(Entry {
                     graph: instantiate()?,
                     form,
                     sequence,
-                    spare: index.is_none(),
+                    spare: needs_spare,
                     last_use: 0,
                 }));
             }
@@ -191,6 +193,12 @@ mod tests {
         let program: Vec<u64> = (0..64_000).map(|_| random() % 5).collect();
         let bill = run(&mut GraphCache::new(), &program, || 32);
         assert_eq!((bill.graphs, bill.direct), (1, 0));
+    }
+
+    #[test]
+    fn a_lone_launch_goes_direct_until_its_kernel_comes_back() {
+        let bill = run(&mut GraphCache::new(), &[1, 2, 3, 2, 2, 4], || 1);
+        assert_eq!((bill.graphs, bill.kernels_changed, bill.direct), (1, 0, 4));
     }
 
     #[test]

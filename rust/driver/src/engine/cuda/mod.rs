@@ -204,7 +204,8 @@ fn properties(device: CUdevice, identity: String) -> Result<Properties> {
             get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
             get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
         ],
-        max_argument_bytes: 4096,
+        // CUDA's 4 KiB, less the parameter that the translator adds.
+        max_argument_bytes: 4088,
         max_fill_pattern: Pattern::MAX,
         sub_group_sizes: vec![32],
         float16: true,

@@ -198,6 +198,8 @@ pub(super) struct Work<'a> {
     pub groups: [u32; 3],
     pub items: [u32; 3],
     pub block: &'a [u8],
+    /// Whether it lets the next grid be set up while it runs.
+    pub early: bool,
 }
 
 /// Room for the arguments of one launch, which is kept so that launching allocates nothing.
@@ -231,6 +233,7 @@ impl Arguments {
             self.block[parameter.offset..][..4].copy_from_slice(&offset.to_le_bytes());
             local_bytes = offset + size;
         }
+        self.block.extend(u32::from(work.early).to_ne_bytes());
         let start = self.block.as_mut_ptr();
         let pointers = kernel
             .parameters
@@ -238,6 +241,7 @@ impl Arguments {
             .map(|p| start.wrapping_add(p.offset).cast());
         self.pointers.clear();
         self.pointers.extend(pointers);
+        self.pointers.push(start.wrapping_add(block.len()).cast());
         CUDA_KERNEL_NODE_PARAMS {
             sharedMemBytes: local_bytes,
             ..kernel

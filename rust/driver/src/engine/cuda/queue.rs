@@ -30,10 +30,11 @@ impl CudaQueue {
         })
     }
 
-    fn run_one(&mut self, command: &Command, batch: Batch) -> Result<()> {
+    /// Runs some launches, or one other command.
+    fn run_some(&mut self, commands: &[Command], batch: Batch) -> Result<()> {
         let stream = &self.stream;
-        match *command {
-            Command::Launch(_) => self.launch_directly(work(command, batch).into_iter()),
+        match commands[0] {
+            Command::Launch(_) => self.run_chain(commands, batch),
             Command::Copy {
                 destination,
                 source,
@@ -58,25 +59,22 @@ impl CudaQueue {
     }
 
     fn run_chain(&mut self, launches: &[Command], batch: Batch) -> Result<()> {
-        let chain = || launches.iter().filter_map(|command| work(command, batch));
-        let card = self.stream.card;
-        let form = Form {
-            nodes: launches.len(),
-            early: chain().all(|work| total_items(work) <= card.early_items),
-        };
-        let instantiate = || Graph::new(card, chain(), form.early, &mut self.arguments);
+        let works = || launches.iter().filter_map(|command| work(command, batch));
+        let (card, nodes) = (self.stream.card, launches.len());
+        let early = nodes > 1 && works().all(|work| total_items(work) <= card.early_items);
+        let chain = || works().map(|work| Work { early, ..work });
+        let form = Form { nodes, early };
+        let instantiate = || Graph::new(card, chain(), &mut self.arguments);
         match self
             .graphs
             .choose(form, chain().fold(0, mix), instantiate)?
         {
             Some(graph) => graph.launch(&self.stream, chain(), &mut self.arguments),
-            None => self.launch_directly(chain()),
+            None => works().try_for_each(|work| {
+                // SAFETY: the driver has checked the launch, whose arguments are described.
+                unsafe { launch(&self.stream, &self.arguments.describe(work)) }
+            }),
         }
-    }
-
-    fn launch_directly<'a>(&mut self, mut chain: impl Iterator<Item = Work<'a>>) -> Result<()> {
-        // SAFETY: the driver has checked the launch, whose arguments are described.
-        chain.try_for_each(|work| unsafe { launch(&self.stream, &self.arguments.describe(work)) })
     }
 }
 
@@ -86,10 +84,7 @@ impl Queue for CudaQueue {
         let is_launch = |command: &Command| matches!(command, Command::Launch(_));
         let runs = batch.commands.chunk_by(|a, b| is_launch(a) && is_launch(b));
         runs.flat_map(|run| run.chunks(MOST_NODES))
-            .try_for_each(|run| match run {
-                [command] => self.run_one(command, batch),
-                launches => self.run_chain(launches, batch),
-            })
+            .try_for_each(|run| self.run_some(run, batch))
     }
 
     fn mark(&mut self, marker: &dyn Marker) -> Result<()> {
@@ -112,6 +107,7 @@ fn work<'a>(command: &'a Command, batch: Batch<'a>) -> Option<Work<'a>> {
         groups: launch.groups,
         items: launch.items,
         block: launch.arguments(batch),
+        early: false,
     })
 }
 
