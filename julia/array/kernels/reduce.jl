@@ -63,7 +63,7 @@ end
 const SHALLOW = 16
 
 function plan_pass(lines::Lines, interleave::Bool, tune::Tuning)::Pass
-    wanted = clamp(line_count(lines) * lines.length ÷ tune.items, SHALLOW, tune.depth)
+    wanted = clamp(cld(line_count(lines) * lines.length, tune.items), SHALLOW, tune.depth)
     if !tune.is_gpu && lines.inner > tune.width
         return Pass(lines, 1, SHALLOW)
     elseif lines.length <= 2SHALLOW
