@@ -5,7 +5,7 @@ use oneapi_corpus::Result;
 use oneapi_corpus::case::Shape;
 use oneapi_corpus::replay::Replay;
 
-use crate::{Bench, row};
+use crate::{Bench, Contender, race, row};
 
 const SIDE: u64 = 1 << 14;
 const LENGTH: usize = (SIDE * SIDE) as usize;
@@ -17,10 +17,13 @@ pub fn run(bench: &Bench) -> Result<()> {
     sum(bench)
 }
 
+/// The card's speed does not drift as the host's does, so these need not take turns.
+fn time(contender: Contender) -> Result<f64> {
+    race(REPEATS, [contender]).map(|[time]| time)
+}
+
 fn repeat(bench: &Bench, replay: &Replay) -> Result<f64> {
-    bench.time(REPEATS, || {
-        (0..REPEATS).try_for_each(|_| replay.launch_all())
-    })
+    time(bench.ours(|| (0..REPEATS).try_for_each(|_| replay.launch_all())))
 }
 
 fn quickest(times: impl IntoIterator<Item = Result<f64>>) -> Result<f64> {
@@ -55,12 +58,9 @@ fn triad(bench: &Bench) -> Result<()> {
         return Err("a triad has three arrays".into());
     };
     let ours = repeat(bench, &replay)?;
-    let time = |vectors| {
-        bench.baseline(REPEATS, |cuda| {
-            (cuda.triad)(REPEATS, a, b, c, LENGTH, vectors)
-        })
-    };
-    let theirs = agreeing(bench, a, || quickest([false, true].map(time)))?;
+    let variant =
+        |vectors| time(bench.theirs(|cuda| (cuda.triad)(REPEATS, a, b, c, LENGTH, vectors)));
+    let theirs = agreeing(bench, a, || quickest([false, true].map(variant)))?;
     report(
         "`a .= b .+ 3 .* c`",
         3,
@@ -83,12 +83,10 @@ fn stencil(bench: &Bench) -> Result<()> {
         replay.launches[0].shape = Shape::Groups { groups, items };
         repeat(bench, &replay)
     }))?;
-    let time = |[across, down]: [u64; 2]| {
-        bench.baseline(REPEATS, |cuda| {
-            (cuda.stencil)(REPEATS, next, u, SIDE, across, down)
-        })
+    let variant = |[across, down]: [u64; 2]| {
+        time(bench.theirs(|cuda| (cuda.stencil)(REPEATS, next, u, SIDE, across, down)))
     };
-    let theirs = agreeing(bench, next, || quickest(GROUPS.map(time)))?;
+    let theirs = agreeing(bench, next, || quickest(GROUPS.map(variant)))?;
     report(
         "five-point stencil",
         2,
@@ -102,25 +100,24 @@ fn stencil(bench: &Bench) -> Result<()> {
 fn sum(bench: &Bench) -> Result<()> {
     let plan = bench.plan("sum")?;
     let replay = bench.replay(&plan)?;
-    let by_size = |&index: &usize| plan.buffers[index].bytes;
-    let buffers = || 0..plan.buffers.len();
-    let (Some(values), Some(total)) =
-        (buffers().max_by_key(by_size), buffers().min_by_key(by_size))
-    else {
-        return Err("a sum has arrays".into());
-    };
-    let (values, total) = (replay.memory[values].address, &replay.memory[total]);
+    // Each pass names its results first, and then what it reads.
+    let passes: Vec<_> = replay
+        .launches
+        .iter()
+        .map(|pass| replay.pointers(pass))
+        .collect();
+    let (values, total) = (passes[0][1], passes[passes.len() - 1][0]);
+    let total = replay.memory.iter().find(|memory| memory.address == total);
+    let total = total.ok_or("the total does not start a buffer")?;
     let (mut found, mut expected) = (Vec::new(), 0.0);
-    let ours = bench.time(REPEATS, || {
+    let ours = time(bench.ours(|| {
         (0..REPEATS).try_for_each(|_| {
             replay.launch_all()?;
             found = bench.stream.download(total, 0, 4)?;
             Ok(())
         })
-    })?;
-    let theirs = bench.baseline(REPEATS, |cuda| {
-        expected = (cuda.sum)(REPEATS, values, LENGTH)
-    })?;
+    }))?;
+    let theirs = time(bench.theirs(|cuda| expected = (cuda.sum)(REPEATS, values, LENGTH)))?;
     let found = f32::from_le_bytes(found[..].try_into()?);
     if !(0.9999..1.0001).contains(&(found / expected)) {
         return Err(format!("the sum is {found}, and CUB's is {expected}").into());

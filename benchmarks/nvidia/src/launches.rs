@@ -7,7 +7,7 @@ use oneapi_corpus::replay::Replay;
 use oneapirs::kernel::ONEAPI_PARAMETER_VALUE;
 use oneapirs::memory::ONEAPI_MEMORY_DEVICE;
 
-use crate::{Bench, Random, row};
+use crate::{Bench, Contender, Random, SAMPLES, race, row};
 
 const LAUNCHES: usize = 10_000;
 const WAITS: usize = 2_000;
@@ -16,17 +16,9 @@ const PLAIN: &str = "`cuLaunchKernel` loop";
 pub fn run(bench: &Bench) -> Result<()> {
     let plan = bench.plan("add")?;
     let mut adder = Adder::new(bench, &plan)?;
-    chains(bench, &mut adder)?;
-    let ours = bench.time(WAITS, || {
-        (0..WAITS).try_for_each(|_| adder.add(0).and_then(|()| Ok(bench.stream.synchronize()?)))
-    })?;
-    let theirs = bench.baseline(WAITS, |cuda| (cuda.launch_and_wait)(WAITS))?;
-    row(
-        "one launch and wait",
-        ours,
-        "launch, `cuStreamSynchronize`",
-        theirs,
-    );
+    one_kernel(bench, &mut adder)?;
+    several_kernels(bench, &mut adder)?;
+    one_at_a_time(bench, &mut adder)?;
     adder.verify(bench)?;
     heat(bench)?;
     allocations(bench)
@@ -80,39 +72,61 @@ impl<'a> Adder<'a> {
     }
 }
 
-fn chains(bench: &Bench, adder: &mut Adder) -> Result<()> {
-    let kernels = adder.launches.len();
-    let mut chain = |choose: &mut dyn FnMut(usize) -> usize| {
-        bench.time(LAUNCHES, || {
-            (0..LAUNCHES).try_for_each(|index| adder.add(choose(index)))
-        })
-    };
-    let plain = bench.baseline(LAUNCHES, |cuda| (cuda.launch_plainly)(LAUNCHES))?;
-    let graph = bench.baseline(LAUNCHES, |cuda| (cuda.launch_by_graph)(LAUNCHES))?;
-    let ours = chain(&mut |_| 0)?;
+fn plain(bench: &Bench) -> Contender<'_> {
+    bench.theirs(|cuda| (cuda.launch_plainly)(LAUNCHES))
+}
+
+fn one_kernel(bench: &Bench, adder: &mut Adder) -> Result<()> {
+    let ours = bench.ours(|| (0..LAUNCHES).try_for_each(|_| adder.add(0)));
+    let graph = bench.theirs(|cuda| (cuda.launch_by_graph)(LAUNCHES));
+    let [ours, plain, graph] = race(LAUNCHES, [ours, plain(bench), graph])?;
     row("10,000 dependent launches, each", ours, PLAIN, plain);
     row("the same", ours, "a graph of 32, updated", graph);
+    Ok(())
+}
+
+fn several_kernels(bench: &Bench, adder: &mut Adder) -> Result<()> {
+    let (kernels, mut random) = (adder.launches.len(), Random(2));
+    let mut shuffled = |length| {
+        (0..length)
+            .map(|_| random.below(kernels))
+            .collect::<Vec<_>>()
+    };
+    let programs = [
+        ("the same, a loop of 7 kernels", (0..kernels).collect()),
+        // It has more phases than the cache has graphs.
+        ("the same, a loop of 101", shuffled(101)),
+        (
+            "the same, never repeating",
+            shuffled(LAUNCHES * (SAMPLES + 1)),
+        ),
+    ];
+    for (name, program) in programs {
+        let mut endless = program.into_iter().cycle();
+        let ours = bench.ours(|| {
+            endless
+                .by_ref()
+                .take(LAUNCHES)
+                .try_for_each(|k| adder.add(k))
+        });
+        let [ours, plain] = race(LAUNCHES, [ours, plain(bench)])?;
+        row(name, ours, PLAIN, plain);
+    }
+    Ok(())
+}
+
+fn one_at_a_time(bench: &Bench, adder: &mut Adder) -> Result<()> {
+    let mut once = |_| adder.add(0).and_then(|()| Ok(bench.stream.synchronize()?));
+    let ours = bench.ours(|| (0..WAITS).try_for_each(&mut once));
+    let [ours, theirs] = race(
+        WAITS,
+        [ours, bench.theirs(|cuda| (cuda.launch_and_wait)(WAITS))],
+    )?;
     row(
-        "the same, a loop of 7 kernels",
-        chain(&mut |index| index % kernels)?,
-        PLAIN,
-        plain,
-    );
-    // Its 1,009 phases are more than the cache holds.
-    let mut random = Random(2);
-    let long: Vec<usize> = (0..1009).map(|_| random.below(kernels)).collect();
-    let mut endless = long.iter().copied().cycle();
-    row(
-        "the same, a loop of 1,009",
-        chain(&mut |_| endless.next().unwrap_or(0))?,
-        PLAIN,
-        plain,
-    );
-    row(
-        "the same, never repeating",
-        chain(&mut |_| random.below(kernels))?,
-        PLAIN,
-        plain,
+        "one launch and wait",
+        ours,
+        "launch, `cuStreamSynchronize`",
+        theirs,
     );
     Ok(())
 }
@@ -121,18 +135,18 @@ fn chains(bench: &Bench, adder: &mut Adder) -> Result<()> {
 fn heat(bench: &Bench) -> Result<()> {
     const HUNDREDS: usize = 40;
     let plan = bench.plan("heat")?;
-    let replay = bench.replay(&plan)?;
-    let time = |batching| {
-        set_batching(batching)?;
-        bench.time(100 * HUNDREDS, || {
-            (0..HUNDREDS).try_for_each(|_| {
+    let replay = &bench.replay(&plan)?;
+    let contender = |batching| {
+        bench.ours(move || {
+            set_batching(batching)?;
+            for _ in 0..HUNDREDS {
                 replay.launch_all()?;
                 bench.stream.download(&replay.memory[0], 0, 4)?;
-                Ok(())
-            })
+            }
+            Ok(())
         })
     };
-    let (unbatched, batched) = (time(false)?, time(true)?);
+    let [unbatched, batched] = race(100 * HUNDREDS, [false, true].map(contender))?;
     row("a heat step at 256²", batched, "batching off", unbatched);
     Ok(())
 }
@@ -146,8 +160,14 @@ fn allocations(bench: &Bench) -> Result<()> {
             .allocate(ONEAPI_MEMORY_DEVICE, BYTES, 16)
             .map(drop)?)
     };
-    let ours = bench.time(COUNT, || (0..COUNT).try_for_each(allocate))?;
-    let theirs = bench.baseline(COUNT, |cuda| (cuda.allocate_and_free)(COUNT, BYTES))?;
+    let ours = bench.ours(|| (0..COUNT).try_for_each(allocate));
+    let [ours, theirs] = race(
+        COUNT,
+        [
+            ours,
+            bench.theirs(|cuda| (cuda.allocate_and_free)(COUNT, BYTES)),
+        ],
+    )?;
     row(
         "allocate and free 4 KiB",
         ours,

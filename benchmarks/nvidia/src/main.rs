@@ -16,7 +16,7 @@ use oneapi_corpus::case::Case;
 use oneapi_corpus::replay::Replay;
 use oneapirs::memory::ONEAPI_MEMORY_DEVICE;
 
-const SAMPLES: usize = 11;
+const SAMPLES: usize = 21;
 
 struct Bench {
     plans: PathBuf,
@@ -46,33 +46,36 @@ impl Bench {
         Ok(replay)
     }
 
-    /// Microseconds for each of the `count` things that `work` does, and then waits for.
-    fn time(&self, count: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-        self.median(count, || {
-            work().and_then(|()| Ok(self.stream.synchronize()?))
-        })
+    /// A contender that does `work` on our side, and waits for it.
+    fn ours<'a>(&'a self, mut work: impl FnMut() -> Result<()> + 'a) -> Contender<'a> {
+        Box::new(move || work().and_then(|()| Ok(self.stream.synchronize()?)))
     }
 
-    /// The same, for work that waits by itself. The first run is not counted.
-    fn median(&self, count: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
-        let sample = |_| {
-            let start = Instant::now();
-            work().map(|()| start.elapsed())
-        };
-        let mut samples = (0..=SAMPLES)
-            .map(sample)
-            .collect::<Result<Vec<_>>>()?
-            .split_off(1);
-        samples.sort();
-        Ok(samples[SAMPLES / 2].as_secs_f64() * 1e6 / count as f64)
-    }
-
-    fn baseline(&self, count: usize, mut work: impl FnMut(&Baselines)) -> Result<f64> {
-        self.median(count, || {
+    fn theirs<'a>(&'a self, mut work: impl FnMut(&Baselines) + 'a) -> Contender<'a> {
+        Box::new(move || {
             work(&self.cuda);
             Ok(())
         })
     }
+}
+
+type Contender<'a> = Box<dyn FnMut() -> Result<()> + 'a>;
+
+/// The microseconds that each contender takes for one of its `count` things. They take turns, since
+/// the host's speed drifts, and the first round is not counted.
+fn race<const N: usize>(count: usize, mut contenders: [Contender; N]) -> Result<[f64; N]> {
+    let mut samples = [(); N].map(|()| Vec::new());
+    for _ in 0..=SAMPLES {
+        for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
+            let start = Instant::now();
+            contender()?;
+            samples.push(start.elapsed());
+        }
+    }
+    Ok(samples.map(|mut samples| {
+        samples[1..].sort();
+        samples[1 + SAMPLES / 2].as_secs_f64() * 1e6 / count as f64
+    }))
 }
 
 /// A linear congruential generator, with Knuth's constants.
