@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+mod nvrtc;
+
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,13 +17,15 @@ use oneapi_corpus::compare::Agreement;
 use oneapi_corpus::replay::{Verdict, check};
 use oneapirs::memory::{ONEAPI_MEMORY_DEVICE, ONEAPI_MEMORY_HOST, ONEAPI_MEMORY_SHARED};
 
-const USAGE: &str =
-    "usage: oneapi-corpus [--memory=device|shared|host] [--device=N] [--jobs=N] CASE_OR_FOLDER...";
+const USAGE: &str = "\
+usage: oneapi-corpus [--memory=device|shared|host] [--device=N] [--jobs=N] CASE_OR_FOLDER...
+       oneapi-corpus --nvrtc CASE_OR_FOLDER...    only build the kernels for an NVIDIA card";
 
 struct Options {
     memory: u32,
     device: u32,
     jobs: NonZero<usize>,
+    only_build: bool,
     cases: Vec<PathBuf>,
 }
 
@@ -31,6 +35,7 @@ impl Options {
             memory: ONEAPI_MEMORY_DEVICE,
             device: 0,
             jobs: std::thread::available_parallelism()?,
+            only_build: false,
             cases: Vec::new(),
         };
         for argument in arguments {
@@ -41,6 +46,7 @@ impl Options {
                 Some(("--memory", "host")) => options.memory = ONEAPI_MEMORY_HOST,
                 Some(("--device", index)) => options.device = index.parse().or(Err(USAGE))?,
                 Some(("--jobs", count)) => options.jobs = count.parse().or(Err(USAGE))?,
+                None if argument == "--nvrtc" => options.only_build = true,
                 _ => return Err(USAGE.into()),
             }
         }
@@ -121,6 +127,9 @@ fn replay(options: &Options, device: &Device) -> Tally {
 
 fn run() -> Result<bool> {
     let options = Options::parse(std::env::args().skip(1))?;
+    if options.only_build {
+        return nvrtc::build_all(&options.cases);
+    }
     let device = Device::open(options.device)?;
     let Tally {
         passed,

@@ -2,7 +2,7 @@
 Records the launches of a Julia program as cases that `oneapi-corpus` replays on any device.
 
 A case holds kernels, launches, and the memory that they name as it was before and after. Loading
-this module replaces the methods that build and launch kernels, so the package itself carries no
+this module replaces the methods that build, launch and print, so the package itself carries no
 hook. It records on the CPU device, whose memory the host can read where it lies.
 """
 module Corpus

@@ -42,12 +42,11 @@ describe(launch::Launch, kernels::Vector{CompiledKernel}) = Dict(
     "block" => bytes2hex(launch.block),
 )
 
-describe(span::Span, origin::Int) = Dict(
-    "start" => first(span.addresses) - origin,
-    "bytes" => length(span.addresses),
-    "stride" => Base.aligned_sizeof(span.element),
-    "floats" => float_fields(span.element),
-)
+function describe(span::Span, origin::Int)
+    stride, floats = layout(span.element)
+    start, bytes = first(span.addresses) - origin, length(span.addresses)
+    return Dict("start" => start, "bytes" => bytes, "stride" => stride, "floats" => floats)
+end
 
 function describe(folder::String, case::Case, addresses::UnitRange{Int})
     spans = filter(span -> first(span.addresses) in addresses, case.spans)

@@ -1,10 +1,10 @@
 # The memory that a launch names, and what it held.
 
-"The memory of one array among a launch's arguments."
+"The memory of one array among a launch's arguments. Its elements have a type, or several in turn."
 struct Span
     addresses::UnitRange{Int}
     handle::UInt64
-    element::Type
+    element::Union{Type, Vector{Type}}
 end
 
 "Add the arrays anywhere inside `value` to `spans`."
@@ -25,6 +25,26 @@ function float_fields(@nospecialize(T::Type), offset::Int = 0)::Vector{Vector{In
     isbitstype(T) || return []
     inside(i) = float_fields(fieldtype(T, i), offset + Int(fieldoffset(T, i)))
     return mapreduce(inside, vcat, 1:fieldcount(T); init = Vector{Int}[])
+end
+
+"The length of the pattern that a span repeats, and the floats in it."
+layout(element::Type) = Base.aligned_sizeof(element), float_fields(element)
+
+function layout(slots::Vector{Type})
+    floats = [float_fields(T, SLOT_BYTES * (i - 1)) for (i, T) in enumerate(slots)]
+    return SLOT_BYTES * length(slots), reduce(vcat, floats)
+end
+
+const SLOT_BYTES = 64
+
+"The kernel of support/differential.jl stores each function's results in untyped slots. Type them."
+function type_slots!(spans::Vector{Span}, kernel::CompiledKernel)
+    arguments = fieldtypes(kernel.signature)[2:end]
+    kernel.name == "julia_evaluate" && length(arguments) == 4 || return spans
+    inputs, functions = fieldtypes(eltype(arguments[3])), fieldtypes(arguments[4])
+    types = Type[Base.infer_return_type(Tuple{F, inputs...}) for F in functions]
+    spans[1] = Span(spans[1].addresses, spans[1].handle, types)
+    return spans
 end
 
 "What a span held at one moment."

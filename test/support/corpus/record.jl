@@ -29,11 +29,12 @@ end
     kernel = get(SOURCES, native, nothing)
     (isnothing(OBSERVER[]) || isnothing(kernel)) && return run()
     image = GC.@preserve block copy(unsafe_wrap(Array, Ptr{UInt8}(address), bytes))
-    OBSERVER[](run, stream, Launch(kernel, shape, image), find_spans!(Span[], block[]))
+    spans = type_slots!(find_spans!(Span[], block[]), kernel)
+    OBSERVER[](run, stream, Launch(kernel, shape, image), spans)
     return
 end
 
-function observing(program, observer)
+function observing(observer, program)
     OBSERVER[] = observer
     try
         program()
@@ -45,10 +46,12 @@ end
 "The print records of the launch being recorded."
 const PRINTED = UInt8[]
 
-# More specific than the package's method, which it goes on to.
-function oneAPIRs.write_output(io::Union{IOStream, Base.LibuvStream}, records::Vector{UInt8})
+"A world in which `write_output` is still the package's own."
+const ORIGINAL = Base.get_world_counter()
+
+function oneAPIRs.write_output(io::IO, records::Vector{UInt8})
     append!(PRINTED, records)
-    return @invoke oneAPIRs.write_output(io::IO, records::Vector{UInt8})
+    return Base.invoke_in_world(ORIGINAL, oneAPIRs.write_output, io, records)
 end
 
 "Where the random numbers of every case start."
@@ -87,46 +90,46 @@ function is_repeatable(launch::Launch, spans::Vector{Span})::Bool
 end
 
 """
-    record_launches(program, folder, prefix; each = 3, bytes = 2^19)
+    record_launches(program, folder, prefix; each = 3, bytes = 2^22)
 
 Save launches of `program()` as a case apiece: up to `each` of every kernel, with different shapes
 or outcomes, and at most `bytes` of memory.
 """
-function record_launches(program, folder::String, prefix::String; each::Int = 3, bytes::Int = 2^19)
+function record_launches(program, folder::String, prefix::String; each::Int = 3, bytes::Int = 2^22)
     seen, saved = Dict{Vector{UInt8}, Set{Any}}(), 0
-    observing(
-        program,
-        function (run, stream, launch, spans)
-            shapes = get!(Set{Any}, seen, launch.kernel.spirv)
-            is_small = sum(span -> length(span.addresses), spans; init = 0) <= bytes
-            length(shapes) < each && is_small && is_repeatable(launch, spans) || return run()
-            case = Case()
-            try
-                record!(run, case, stream, launch, spans)
-            finally
-                if !isempty(case.launches) && !in!((launch.shape, case.throws), shapes)
-                    name = replace(launch.kernel.name, r"[^A-Za-z0-9_]" => "")
-                    save(folder, "$prefix-$(lpad(saved += 1, 4, '0'))-$name", case)
-                end
+    observing(program) do run, stream, launch, spans
+        shapes = get!(Set{Any}, seen, launch.kernel.spirv)
+        is_small = sum(span -> length(span.addresses), spans; init = 0) <= bytes
+        length(shapes) < each && is_small && is_repeatable(launch, spans) || return run()
+        case = Case()
+        try
+            record!(run, case, stream, launch, spans)
+        finally
+            if is_whole(case) && !in!((launch.shape, case.throws), shapes)
+                name = replace(launch.kernel.name, r"[^A-Za-z0-9_]" => "")
+                save(folder, "$prefix-$(lpad(saved += 1, 4, '0'))-$name", case)
             end
-        end,
-    )
+        end
+    end
     return saved
 end
+
+# Which records fit in a print buffer that overflows depends on the order of the items.
+is_whole(case::Case)::Bool = !isempty(case.launches) && length(case.printed) <= 2^16
 
 "Save all the launches of `program()` as one case. Only kernels may write to its arrays."
 function record_sequence(program, folder::String, name::String)
     case = Case()
-    observing(program, (run, launch...) -> record!(run, case, launch...))
+    observing((run, launch...) -> record!(run, case, launch...), program)
     return save(folder, name, case)
 end
 
 "Save all the launches of `program()` as one case with no data, and run none of them."
 function record_plan(program, folder::String, name::String)
     case = Case()
-    observing(
-        program,
-        (_, _, launch, spans) -> (push!(case.launches, launch); append!(case.spans, spans)),
-    )
+    observing(program) do _, _, launch, spans
+        push!(case.launches, launch)
+        append!(case.spans, spans)
+    end
     return save(folder, name, case)
 end
