@@ -74,3 +74,28 @@ end
     ]
     @test batched == [true, true, false, false]
 end
+
+@testset "each task has its own device, and arrays stay on theirs" begin
+    if isempty(loader())
+        @test_skip "two devices need Intel's loader"
+    else
+        driver = ENV["ZE_ENABLE_ALT_DRIVERS"]
+        twin = cp(driver, joinpath(mktempdir(), "libze_twin.so"))
+        output = julia_output(
+            PRELUDE *
+                """
+            near = cell(1)
+            device!(2)
+            far = cell(0)
+            println(device(far).index, fetch(Threads.@spawn device()).index, fetch(oneAPIRs.@spawn device()).index)
+            println(try add!(near, 1) catch e; e.msg end)
+            add!(copyto!(far, near), 2)
+            println(value(near), value(far))
+            """;
+            env = ["ZE_ENABLE_ALT_DRIVERS" => "$driver,$twin", "ONEAPI_DEVICE" => "cpu"],
+        )
+        indices, refusal, values = split(output, '\n')
+        @test (indices, values) == ("212", "13")
+        @test occursin("cannot be used on device", refusal)
+    end
+end

@@ -48,8 +48,13 @@ pub fn discover(settings: &Settings, portable_driver: &Path) -> Result<Found> {
 impl Found {
     fn search(&mut self, library: Library) {
         match Driver::start(library) {
+            Ok(drivers) if drivers.is_empty() => {
+                self.notes.push(format!("{library:?} offers no driver."));
+            }
             Ok(drivers) => drivers.into_iter().for_each(|driver| self.open(driver)),
-            Err(error) => self.notes.push(explain(library, &error)),
+            Err(error) => self
+                .notes
+                .push(explain(library, &error, render_node_is_locked())),
         }
     }
 
@@ -69,7 +74,7 @@ impl Found {
     }
 }
 
-fn explain(library: Library, error: &Error) -> String {
+fn explain(library: Library, error: &Error, locked_out: bool) -> String {
     let result = match error {
         Error::Driver { result, .. } => Some(*result),
         _ => None,
@@ -82,7 +87,7 @@ fn explain(library: Library, error: &Error) -> String {
         ),
         (_, Some(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)) => NO_PERMISSION.into(),
         // Intel's driver does not say when it was kept out; it just finds nothing.
-        (_, Some(ZE_RESULT_ERROR_UNINITIALIZED)) if render_node_is_locked() => NO_PERMISSION.into(),
+        (_, Some(ZE_RESULT_ERROR_UNINITIALIZED)) if locked_out => NO_PERMISSION.into(),
         (_, Some(_)) => format!(
             "No Intel GPU, as the Level Zero loader found no working driver ({error}). \
              To use one, install libze-intel-gpu1."
@@ -102,4 +107,40 @@ fn render_node_is_locked() -> bool {
         .filter(|node| node.file_name().as_encoded_bytes().starts_with(b"renderD"))
         .filter_map(|node| std::fs::File::open(node.path()).err())
         .any(|error| error.kind() == std::io::ErrorKind::PermissionDenied)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_loader_no_driver_and_no_permission_have_their_own_messages() {
+        let loader = Library::Loader(SYSTEM_LOADER.as_ref());
+        let init = |result| Error::Driver {
+            call: "zeInit",
+            result,
+            detail: String::new(),
+        };
+        for (error, locked_out, words) in [
+            (
+                Error::NoDevice("absent".into()),
+                true,
+                "there is no Level Zero loader",
+            ),
+            (
+                init(ZE_RESULT_ERROR_UNINITIALIZED),
+                false,
+                "found no working driver",
+            ),
+            (init(ZE_RESULT_ERROR_UNINITIALIZED), true, "no permission"),
+            (
+                init(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS),
+                false,
+                "no permission",
+            ),
+        ] {
+            let message = explain(loader, &error, locked_out);
+            assert!(message.contains(words), "{message}");
+        }
+    }
 }

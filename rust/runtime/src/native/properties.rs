@@ -79,9 +79,12 @@ impl Properties {
             )
         };
         let name = text(&core.name).trim().to_owned();
+        // The loader also finds neural processors, which take no SPIR-V.
+        let general = matches!(core.r#type, ZE_DEVICE_TYPE_GPU | ZE_DEVICE_TYPE_CPU);
         let ordinal = groups
             .iter()
             .position(|group| group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0)
+            .filter(|_| general)
             .ok_or_else(|| Error::NoDevice(format!("{name} cannot run kernels")))?;
         let extensions = driver.extensions()?;
         let has = |name: &CStr| extensions.iter().any(|e| e.as_bytes() == name.to_bytes());

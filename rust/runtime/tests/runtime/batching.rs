@@ -29,7 +29,7 @@ fn dependent_launches_run_in_order() {
 
 #[test]
 fn launches_go_out_in_batches_of_32_after_a_direct_first() {
-    with_defaults(&[NULL_DEVICE], |rig| {
+    with_batching(&[NULL_DEVICE], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         for _ in 0..2 {
             let counts = [1, 31, 1, 3168].map(|n| rig.submissions_of(|| rig.add(stream, cell, n)));
@@ -74,7 +74,7 @@ fn whatever_needs_the_work_submits_the_batch() {
         }),
         ("destruction", |rig, s, _| rig.destroy_stream(s).unwrap()),
     ];
-    with_defaults(&[], |rig| {
+    with_batching(&[], |rig| {
         for (name, trigger) in triggers {
             println!("{name}");
             let (cell, stream) = (rig.cell_of(MemoryKind::Host, 0), rig.stream());
@@ -95,7 +95,7 @@ fn spy_on(rig: &Rig, cell: MemoryId) -> impl Fn() -> u64 + use<> {
 
 #[test]
 fn with_all_8_batches_executing_launches_go_out_directly() {
-    with_defaults(&[], |rig| {
+    with_batching(&[], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         let gate = rig.gate(stream);
         assert_eq!(
@@ -127,7 +127,7 @@ fn only_a_very_long_backlog_makes_a_launch_wait() {
 
 #[test]
 fn a_hundred_thousand_launches_all_run_with_few_events() {
-    with_defaults(&[], |rig| {
+    with_batching(&[], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         (0..100_000).for_each(|_| rig.step(stream, cell, cell, 1, 1));
         assert!(rig.stats().native_events <= 32_768 / 32 + 64);
@@ -137,7 +137,7 @@ fn a_hundred_thousand_launches_all_run_with_few_events() {
 
 #[test]
 fn the_timer_submits_an_idle_batch_and_then_sleeps() {
-    with_defaults(&[("ONEAPI_BATCH_TIMEOUT_US", "1000")], |rig| {
+    with_batching(&[("ONEAPI_BATCH_TIMEOUT_US", "1000")], |rig| {
         let (cell, stream) = (rig.cell_of(MemoryKind::Host, 0), rig.stream());
         let word = spy_on(rig, cell);
         for total in [4, 8] {
@@ -145,24 +145,11 @@ fn the_timer_submits_an_idle_batch_and_then_sleeps() {
             eventually(|| word() == total);
         }
         eventually(|| {
-            let before = timer_wakeups();
+            let before = sleeps_of("oneapi-timer");
             std::thread::sleep(Duration::from_millis(50));
-            timer_wakeups() == before
+            sleeps_of("oneapi-timer") == before && before > 0
         });
     });
-}
-
-fn timer_wakeups() -> String {
-    let threads = std::fs::read_dir("/proc/self/task").unwrap();
-    let mut statuses =
-        threads.flat_map(|t| std::fs::read_to_string(t.unwrap().path().join("status")));
-    let timer = statuses
-        .find(|status| status.contains("oneapi-timer"))
-        .unwrap();
-    timer
-        .lines()
-        .filter(|line| line.contains("ctxt_switches"))
-        .collect()
 }
 
 #[test]
@@ -179,16 +166,16 @@ fn nothing_is_batched_where_it_must_not_be() {
         ("ONEAPI_COMMAND_BATCHING", "0"),
         ("ONEAPI_SYNC_EACH_SUBMISSION", "1"),
     ] {
-        with_defaults(&[setting], |rig| {
+        with_batching(&[setting], |rig| {
             each_launch_is_submitted(rig, StreamKind::InOrder)
         });
     }
-    with_defaults(&[], |rig| each_launch_is_submitted(rig, StreamKind::Queue));
+    with_batching(&[], |rig| each_launch_is_submitted(rig, StreamKind::Queue));
 }
 
 #[test]
 fn turning_batching_off_keeps_the_order_of_recorded_launches() {
-    with_defaults(&[], |rig| {
+    with_batching(&[], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         open_a_batch(rig, stream, cell);
         rig.set_batching(false);

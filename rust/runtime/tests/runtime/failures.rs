@@ -16,7 +16,7 @@ fn is_the_failure<T: std::fmt::Debug>(result: Result<T>) {
 
 #[test]
 fn a_failed_submission_fails_every_operation_up_to_the_next_synchronisation() {
-    with_defaults(&[FIRST_BATCH_FAILS], |rig| {
+    with_batching(&[FIRST_BATCH_FAILS], |rig| {
         let (cell, other, stream) = (rig.cell(0), rig.cell(0), rig.stream());
         rig.add(stream, cell, 32);
         is_the_failure(rig.try_step(stream, cell, cell, 1, 1));
@@ -44,7 +44,7 @@ fn a_failed_submission_fails_every_operation_up_to_the_next_synchronisation() {
 
 #[test]
 fn a_failure_within_a_synchronisation_is_reported_by_it_alone() {
-    with_defaults(&[FIRST_BATCH_FAILS], |rig| {
+    with_batching(&[FIRST_BATCH_FAILS], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         rig.add(stream, cell, 3);
         is_the_failure(rig.sync(stream));
@@ -54,7 +54,7 @@ fn a_failure_within_a_synchronisation_is_reported_by_it_alone() {
 
 #[test]
 fn the_timers_failure_is_thrown_by_the_next_operation() {
-    with_defaults(
+    with_batching(
         &[FIRST_BATCH_FAILS, ("ONEAPI_BATCH_TIMEOUT_US", "1000")],
         |rig| {
             let (cell, stream) = (rig.cell(0), rig.stream());
@@ -70,7 +70,7 @@ fn the_timers_failure_is_thrown_by_the_next_operation() {
 
 #[test]
 fn the_memory_of_a_failed_batch_stays_alive_until_a_later_marker() {
-    with_defaults(&[FIRST_BATCH_FAILS, ("ONEAPI_MEMORY_POOL", "0")], |rig| {
+    with_batching(&[FIRST_BATCH_FAILS, ("ONEAPI_MEMORY_POOL", "0")], |rig| {
         let (first, stream) = (rig.cell(0), rig.stream());
         let (memory, gate) = (rig.memory(stream, 1000).0, rig.gate(stream));
         rig.add(stream, first, 32);
@@ -86,7 +86,7 @@ fn the_memory_of_a_failed_batch_stays_alive_until_a_later_marker() {
 
 #[test]
 fn a_stream_that_depends_on_a_failed_batch_does_not_hang() {
-    with_defaults(&[FIRST_BATCH_FAILS], |rig| {
+    with_batching(&[FIRST_BATCH_FAILS], |rig| {
         let (cell, failing, dependent) = (rig.cell(0), rig.stream(), rig.stream());
         rig.add(failing, cell, 3);
         is_the_failure(rig.try_step(dependent, cell, cell, 0, 9));
@@ -98,7 +98,7 @@ fn a_stream_that_depends_on_a_failed_batch_does_not_hang() {
 
 #[test]
 fn a_finished_tasks_failure_is_reported_once() {
-    with_defaults(&[FIRST_BATCH_FAILS], |rig| {
+    with_batching(&[FIRST_BATCH_FAILS], |rig| {
         let (cell, own, finished) = (rig.cell(0), rig.stream(), rig.stream());
         rig.add(finished, cell, 3);
         rig.finish(finished);
@@ -113,7 +113,7 @@ fn launches_recorded_before_a_failed_one_still_run() {
         "ONEAPI_PORTABLE_FAULT",
         "zeCommandListAppendLaunchKernel:5:OUT_OF_HOST_MEMORY",
     );
-    with_defaults(&[fault], |rig| {
+    with_batching(&[fault], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         rig.add(stream, cell, 4);
         is_the_failure(rig.try_step(stream, cell, cell, 1, 0));
@@ -129,7 +129,7 @@ fn ownership_stays_put_when_the_wait_for_it_fails() {
         "ONEAPI_PORTABLE_FAULT",
         "zeCommandListAppendBarrier:5:OUT_OF_HOST_MEMORY",
     );
-    with_defaults(&[fault], |rig| {
+    with_batching(&[fault], |rig| {
         let (cell, owner, taker) = (rig.cell(0), rig.stream(), rig.stream());
         let gate = rig.gate(owner);
         rig.add(owner, cell, 1);
@@ -148,7 +148,7 @@ fn after_device_loss_every_call_says_so() {
         "ONEAPI_PORTABLE_FAULT",
         "zeCommandListAppendLaunchKernel:3:DEVICE_LOST",
     );
-    with_defaults(&[fault], |rig| {
+    with_batching(&[fault], |rig| {
         let (cell, stream, other) = (rig.cell_of(MemoryKind::Host, 0), rig.stream(), rig.stream());
         rig.add(stream, cell, 2);
         for result in [

@@ -37,7 +37,7 @@ fn a_capture_runs_nothing_and_replays_go_back_to_back() {
         }
     };
     in_all_settings(&[], test);
-    with_defaults(&[LEGACY], test);
+    in_all_settings(&[LEGACY], test);
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn a_graph_keeps_its_memory_and_kernels_and_a_replay_keeps_its_graph() {
 
 #[test]
 fn a_capture_neither_waits_for_nor_releases_10_000_pending_kernels() {
-    with_defaults(&[], |rig| {
+    in_all_settings(&[], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         let gate = rig.gate(stream);
         let pending = launch_distinct_kernels(rig, stream, cell, 10_000);

@@ -21,7 +21,7 @@ pub fn launch_distinct_kernels(
 
 #[test]
 fn a_stream_retains_at_most_10_000_distinct_kernels() {
-    with_defaults(&[NULL_DEVICE], |rig| {
+    in_all_settings(&[NULL_DEVICE], |rig| {
         for kind in [StreamKind::InOrder, StreamKind::Queue] {
             let (cell, stream) = (rig.cell(0), rig.stream_of(kind));
             let (words, gate) = ([cell.into(), cell.into(), 1, 1], rig.gate(stream));

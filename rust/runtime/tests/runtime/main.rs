@@ -1,9 +1,10 @@
 //! The runtime against the strict driver, behind Intel's loader with its checks on.
 //!
-//! Wherever timing would decide, the device is held at a gate event. Unless a test names its
-//! settings, it runs under all four settings of the two switches.
+//! Wherever timing would decide, the device is held at a gate event. A test runs under all four
+//! settings of the two switches, or both of one switch if it is about the other.
 
 mod batching;
+mod devices;
 mod failures;
 mod faults;
 mod graphs;

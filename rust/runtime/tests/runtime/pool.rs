@@ -38,7 +38,7 @@ fn small_allocations_share_a_slab_unless_the_pool_is_off() {
 
 #[test]
 fn pooled_allocation_needs_neither_the_driver_nor_the_heap() {
-    with_defaults(&[NULL_DEVICE], |rig| {
+    with_pool(&[NULL_DEVICE], |rig| {
         let stream = rig.stream();
         for bytes in [100, 4 * MIB] {
             let cycle = || (0..100).for_each(|_| rig.free(rig.memory(stream, bytes).0).unwrap());
@@ -64,7 +64,7 @@ fn alignment_is_kept() {
 
 #[test]
 fn a_dirty_chunk_is_reused_at_once_by_its_own_stream_only() {
-    with_defaults(&[], |rig| {
+    with_pool(&[], |rig| {
         for bytes in [256, 4 * MIB] {
             let (own, other) = (rig.stream(), rig.stream());
             let gate = rig.gate(own);
@@ -79,7 +79,7 @@ fn a_dirty_chunk_is_reused_at_once_by_its_own_stream_only() {
 
 #[test]
 fn another_stream_inherits_the_owner_of_a_dirty_chunk_when_memory_is_short() {
-    with_defaults(&[LIMIT_16_MIB], |rig| {
+    with_pool(&[LIMIT_16_MIB], |rig| {
         let (own, other) = (rig.stream(), rig.stream());
         rig.memory(own, 12 * MIB);
         let gate = rig.gate(own);
@@ -194,7 +194,7 @@ fn a_driver_that_runs_out_once_is_asked_again() {
         "ONEAPI_PORTABLE_FAULT",
         "zeMemAllocDevice:1:OUT_OF_DEVICE_MEMORY",
     );
-    with_defaults(&[fault], |rig| {
+    with_pool(&[fault], |rig| {
         assert_eq!(rig.read(rig.stream(), rig.cell(3)), 3)
     });
 }

@@ -37,9 +37,33 @@ pub fn in_all_settings(environment: Environment, test: impl Fn(&Rig)) {
     });
 }
 
-/// Runs `test` in a child process, with both switches on.
-pub fn with_defaults(environment: Environment, test: impl FnOnce(&Rig)) {
-    isolated(environment, || test(&Rig::with(|_| {})));
+/// Runs `test` in a process of its own for each of these settings of batching and the pool, unless
+/// the environment overrides them.
+fn with_switches(switches: &[(&str, &str)], environment: Environment, test: impl Fn(&Rig)) {
+    for &(batching, pool) in switches {
+        let switches = [
+            ("ONEAPI_COMMAND_BATCHING", batching),
+            ("ONEAPI_MEMORY_POOL", pool),
+        ];
+        isolated(&[&switches, environment].concat(), || {
+            test(&Rig::with(|_| {}))
+        });
+    }
+}
+
+/// For a test of batching itself: with the pool on and off.
+pub fn with_batching(environment: Environment, test: impl Fn(&Rig)) {
+    with_switches(&[("1", "1"), ("1", "0")], environment, test);
+}
+
+/// For a test of the pool itself: with batching on and off.
+pub fn with_pool(environment: Environment, test: impl Fn(&Rig)) {
+    with_switches(&[("1", "1"), ("0", "1")], environment, test);
+}
+
+/// For a test that neither switch bears on, or that sets them itself.
+pub fn with_defaults(environment: Environment, test: impl Fn(&Rig)) {
+    with_switches(&[("1", "1")], environment, test);
 }
 
 /// The environment's settings, with the timer off unless the environment sets it.
@@ -353,4 +377,18 @@ pub fn eventually(condition: impl Fn() -> bool) {
         assert!(Instant::now() < deadline, "it never happened");
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+/// How often the thread of that name has gone to sleep.
+pub fn sleeps_of(name: &str) -> u64 {
+    let threads = std::fs::read_dir("/proc/self/task").unwrap();
+    let statuses = threads.flat_map(|t| std::fs::read_to_string(t.unwrap().path().join("status")));
+    let count = |status: String| {
+        let (_, rest) = status.split_once("\nvoluntary_ctxt_switches:")?;
+        rest.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    statuses
+        .filter(|status| status.contains(name))
+        .filter_map(count)
+        .sum()
 }

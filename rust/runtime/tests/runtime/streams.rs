@@ -1,6 +1,7 @@
 //! Events, synchronising, unordered streams, and what becomes of a finished task's stream.
 
 use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use oneapi_runtime::*;
 
@@ -82,7 +83,7 @@ fn synchronising_does_not_chase_work_that_comes_later() {
         };
         rig.gate(stream);
         gate.open();
-        assert!(rig.wait(point, std::time::Duration::MAX).unwrap());
+        assert!(rig.wait(point, Duration::MAX).unwrap());
         rig.synchronize(stream, Wait::Stream, &mut progress)
             .unwrap();
     });
@@ -118,7 +119,7 @@ fn a_stream_that_is_still_at_work_is_not_reused() {
 
 #[test]
 fn very_many_finished_streams_at_work_make_a_new_one_wait_and_are_closed_later() {
-    with_defaults(&[NULL_DEVICE], |rig| {
+    in_all_settings(&[NULL_DEVICE], |rig| {
         let (cell, held) = (rig.cell(0), rig.stream());
         let gate = rig.gate(held);
         rig.add(held, cell, 1);
@@ -168,7 +169,7 @@ fn an_event_reaches_every_lane_of_an_unordered_stream() {
 
 #[test]
 fn a_callback_comes_when_its_work_is_done_whatever_others_wait_for() {
-    with_defaults(&[], |rig| {
+    in_all_settings(&[], |rig| {
         let (wake, woken) = mpsc::channel();
         let gates = ["first", "second"].map(|name| {
             let (stream, wake) = (rig.stream(), wake.clone());
@@ -188,5 +189,29 @@ fn a_callback_comes_when_its_work_is_done_whatever_others_wait_for() {
         assert!(woken.try_recv().is_err());
         gates[0].open();
         assert_eq!(woken.recv().unwrap(), "first");
+    });
+}
+
+#[test]
+fn a_long_wait_is_looked_at_ever_more_rarely() {
+    with_defaults(&[NULL_DEVICE], |rig| {
+        let stream = rig.stream();
+        rig.gate(stream);
+        let Err(Error::WouldBlock(point)) =
+            rig.synchronize_event(rig.record_event(stream).unwrap())
+        else {
+            panic!("the gate is closed");
+        };
+        rig.runtime.notify(point, || {}).unwrap();
+        eventually(|| sleeps_of("oneapi-waiter") > 0);
+        std::thread::sleep(Duration::from_millis(100));
+        let (start, before) = (Instant::now(), sleeps_of("oneapi-waiter"));
+        std::thread::sleep(Duration::from_millis(100));
+        let looks = sleeps_of("oneapi-waiter") - before;
+        // A slow machine only makes the looks fewer.
+        assert!(
+            u128::from(looks) <= start.elapsed().as_millis() + 150,
+            "{looks}"
+        );
     });
 }
