@@ -44,10 +44,7 @@ impl Emitter<'_> {
             }
             Operation::BuiltIn(variable, axis) => return self.built_in(node, variable, axis),
             Operation::Offset(stride) => return self.offset(node, stride, operands),
-            Operation::Load(alignment) => return self.load(node, MemoryAccess::NONE, alignment),
-            Operation::VolatileLoad => {
-                return self.load(node, MemoryAccess::VOLATILE, instruction.scalar.bytes());
-            }
+            Operation::Load(alignment) => return self.load(node, alignment),
             Operation::Store(alignment) => return self.store(node, alignment, operands),
             Operation::Atomic(op) => return self.atomic(node, op, operands),
             Operation::Barrier { scope, global } => return self.barrier(scope, global),
@@ -105,9 +102,9 @@ impl Emitter<'_> {
         self.define(node, Op::Bitcast, vec![moved]);
     }
 
-    fn load(&mut self, node: Node, access: MemoryAccess, alignment: u32) {
+    fn load(&mut self, node: Node, alignment: u32) {
         let (pointer, _) = self.typed_pointer(node, self.graph[node].scalar);
-        let access = Operand::MemoryAccess(access | MemoryAccess::ALIGNED);
+        let access = Operand::MemoryAccess(MemoryAccess::ALIGNED);
         self.define(
             node,
             Op::Load,

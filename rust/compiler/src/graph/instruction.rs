@@ -116,8 +116,6 @@ pub enum Operation {
     Fresh,
     /// With this alignment.
     Load(u32),
-    /// A load that is made afresh each time, because other items write there.
-    VolatileLoad,
     /// Takes a pointer and a value, with this alignment.
     Store(u32),
     /// Takes a pointer, then SPIR-V's operands less the scope and semantics.

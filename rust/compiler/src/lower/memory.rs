@@ -123,7 +123,8 @@ impl Lowering<'_> {
             });
         }
         let operation = match op {
-            Op::AtomicLoad => Operation::VolatileLoad,
+            // Only ever a guess, which an atomic operation then confirms.
+            Op::AtomicLoad => Operation::Load(scalar.bytes()),
             _ => Operation::Atomic(op),
         };
         let old = self.build.push(operation, scalar, &operands);

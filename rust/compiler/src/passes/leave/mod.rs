@@ -181,7 +181,7 @@ impl GroupFlag {
     }
 
     fn test(self, build: &mut Builder) -> Node {
-        let flag = build.push(Operation::VolatileLoad, Scalar::I32, &[self.flag]);
+        let flag = build.load(self.flag, Scalar::I32, 4);
         let turn = build.load(self.turn, Scalar::I32, 4);
         let next = build.binary_with(Op::BitwiseXor, turn, 3);
         build.store(self.turn, next, 4);
