@@ -20,7 +20,7 @@ function write_arguments(text::IOBuffer, table::TypeTable, signature::DataType)
     return nothing
 end
 
-"The path to a part of `type` that cannot be copied to a device, and that part's type; or `nothing`."
+"The path to a part of `type` that cannot be copied to a device, and its type; or `nothing`."
 function host_part(@nospecialize(type), path::String = "")::Union{Pair{String, Any}, Nothing}
     (isbitstype(type) || Base.isbitsunion(type) || CC.isconstType(type)) && return nothing
     if isconcretetype(type) && !ismutabletype(type) && !(type <: HostOnly)
@@ -37,27 +37,7 @@ end
 function argument_problem(signature::DataType)::Union{String, Nothing}
     for (index, type) in enumerate(signature.parameters)
         part = host_part(type)
-        part === nothing || return Base.invokelatest(describe_argument, index - 1, type, part)
+        part === nothing || return Base.invokelatest(explain_argument, index - 1, type, part...)
     end
     return nothing
-end
-
-function describe_argument(position::Int, @nospecialize(type), (path, part)::Pair{String, Any})
-    subject = position == 0 ? "The kernel function" : "Argument $position"
-    cause = "$subject is a $type, which is not isbits"
-    isempty(path) || (cause *= ": its field $path is a $part")
-    remedy = if part <: Array
-        "Copy the array to the device with oneArray(...)."
-    elseif part === Core.Box
-        BOX_REMEDY
-    elseif !isconcretetype(part)
-        "Give the field a concrete type, or make its type a parameter."
-    elseif part <: AbstractArray
-        "Pass the array itself, or inside a tuple or a closure, so that it is converted."
-    elseif part === Symbol
-        "Pass Val(symbol), or an enum."
-    else
-        "Pass only isbits values, types and oneArrays."
-    end
-    return "$cause.\n$remedy"
 end

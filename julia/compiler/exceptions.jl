@@ -1,4 +1,4 @@
-# What a kernel throws. The device records only the id of the site; the rest is known from compiling.
+# What a kernel throws. The device records only the site's id; the rest is known from compiling.
 
 """
     KernelException

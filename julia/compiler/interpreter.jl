@@ -17,12 +17,18 @@ struct DeviceCache end
 "Longer splats are dynamic calls."
 const MAX_SPLAT = 256
 
+"A call whose arguments' unions have more combinations is dynamic."
+const MAX_CASES = 16
+
 CC.cache_owner(::Interpreter) = DeviceCache()
 CC.get_inference_world(interpreter::Interpreter) = interpreter.world
 CC.get_inference_cache(interpreter::Interpreter) = interpreter.results
 CC.method_table(interpreter::Interpreter) = interpreter.methods
 CC.may_discard_trees(::Interpreter) = false
-CC.InferenceParams(::Interpreter) = CC.InferenceParams(; max_tuple_splat = MAX_SPLAT)
+CC.InferenceParams(::Interpreter) = CC.InferenceParams(;
+    max_tuple_splat = MAX_SPLAT,
+    max_union_splitting = MAX_CASES,
+)
 
 # Overrides agree with the host's methods, so those may fold calls on constants.
 CC.is_nonoverlayed(::Interpreter) = true

@@ -32,18 +32,14 @@ function compile_kernel(signature::DataType, float64::Bool, name::String)::Compi
     writer = kernel_writer(signature)
     isempty(name) && (name = String((writer.methods[1].def::Method).name))
     problem = argument_problem(signature)
-    problem === nothing || throw(KernelError(name, problem, definition_trace(writer)))
+    problem === nothing || refuse_kernel(writer, name, problem)
 
-    text = typed_ir!(writer, entry_name(name), signature)
-    lines, payload = split_reply(compile_text(text, float64))
-    lines[1][1] == "compiled" || throw(Base.invokelatest(refusal, writer, name, lines[1], payload))
+    entry = entry_name(name)
+    lines, spirv = split_reply(compile_text(typed_ir!(writer, entry, signature), float64))
+    # Explanations show the user's types, which only the latest world knows how to do.
+    lines[1][1] == "compiled" || throw(Base.invokelatest(refusal, writer, name, lines[1], spirv))
     result = writer.bodies[1].instance.rettype
-    result <: Nothing ||
-        throw(KernelError(
-            name,
-            Base.invokelatest(explain_result, result),
-            definition_trace(writer),
-        ))
+    result <: Nothing || refuse_kernel(writer, name, Base.invokelatest(explain_result, result))
 
     parameters = Parameter[]
     for words in lines
@@ -53,30 +49,17 @@ function compile_kernel(signature::DataType, float64::Bool, name::String)::Compi
     end
     instances = CodeInstance[body.instance for body in writer.bodies]
     indirect, world = lines[1][2] == "true", writer.interpreter.world
-    return CompiledKernel(
-        entry_name(name),
-        payload,
-        parameters,
-        indirect,
-        signature,
-        instances,
-        world,
-    )
+    return CompiledKernel(entry, spirv, parameters, indirect, signature, instances, world)
 end
 
 function kernel_writer(signature::DataType)::Writer
     world = Base.get_world_counter()
     match = find_method(signature, world)
-    if match === nothing
-        callee, arguments = signature.parameters[1], Tuple{signature.parameters[2:end]...}
-        # Without a value, a closure is stood in for by its type.
-        throw(MethodError(
-            Base.issingletontype(callee) ? callee.instance : callee,
-            arguments,
-            world,
-        ))
-    end
-    return Writer(Interpreter(world), CC.specialize_method(match))
+    match === nothing || return Writer(Interpreter(world), CC.specialize_method(match))
+    # Without a value, a closure is stood in for by its type.
+    callee = signature.parameters[1]
+    f = Base.issingletontype(callee) ? callee.instance : callee
+    throw(MethodError(f, Tuple{signature.parameters[2:end]...}, world))
 end
 
 "The prefix keeps a kernel called `sin` or `main` apart from the device's own names."
@@ -86,9 +69,11 @@ function entry_name(name::String)::String
         String(UInt8[is_plain(byte) ? byte : UInt8('_') for byte in first(codeunits(name), 100)])
 end
 
-function definition_trace(writer::Writer)::Vector{StackFrame}
+"Throw an error that concerns the kernel as a whole, and so points at its definition."
+function refuse_kernel(writer::Writer, name::String, message::String)
     method = writer.methods[1].def::Method
-    return [StackFrame(method.name, method.file, Int(method.line), method, false, false, 0)]
+    frame = StackFrame(method.name, method.file, Int(method.line), method, false, false, 0)
+    throw(KernelError(name, message, [frame]))
 end
 
 function take_reply(reply::Ptr{Cvoid})::Vector{UInt8}
@@ -128,7 +113,7 @@ function refusal(
     text::Vector{UInt8},
 )
     positions = read_positions(writer.bodies, words[2:end])
-    isempty(positions) && return KernelError(name, String(text), definition_trace(writer))
+    isempty(positions) && refuse_kernel(writer, name, String(text))
     message = if words[1] == "refused"
         explain_refusal(positions[1]...)
     else
@@ -153,7 +138,5 @@ end
 function precompile_kernel(@nospecialize(signature::Type{<:Tuple}))
     argument_problem(signature)
     typed_ir!(kernel_writer(signature), entry_name("precompiled"), signature)
-    precompile(compile_kernel, (DataType, Bool, String))
-    precompile(is_current, (CompiledKernel,))
     return nothing
 end

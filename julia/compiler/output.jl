@@ -1,21 +1,21 @@
 # Formats the records that kernels print, as laid out in julia/device/printing.jl.
 
 "The tuple type of the records with each id."
-const FORMATS = Base.Lockable(Dict{UInt64, DataType}())
+const FORMATS = Base.Lockable(IdDict{UInt64, DataType}())
 
 "An id that is never zero and, for the sake of the disk cache, usually the same in every process."
 function format_id(format::DataType)::UInt64
     id = UInt64(Core.sizeof(format))
-    for piece in format.parameters
-        piece = piece::DataType
-        id = hash(
-            piece <: Union{Literal, CFormat} ? piece.parameters[1]::Symbol : nameof(piece),
-            id,
-        )
+    for piece::DataType in format.parameters
+        name = piece <: Union{Literal, CFormat} ? piece.parameters[1] : nameof(piece)
+        id = hash(name::Symbol, id)
     end
     id |= 1
-    @lock FORMATS while get!(FORMATS[], id, format) !== format
-        id += 2
+    @lock FORMATS begin
+        while haskey(FORMATS[], id) && FORMATS[][id] !== format
+            id += 2
+        end
+        FORMATS[][id] = format
     end
     return id
 end
@@ -28,7 +28,8 @@ function write_output(io::IO, records::Vector{UInt8})
         format = @lock FORMATS get(FORMATS[], id, nothing)
         if format === nothing || bytesavailable(source) < Core.sizeof(format)
             write(io, take!(text))
-            @warn "Kernels printed more than the stream's buffer holds, and the rest was dropped. Print less, or synchronize more often."
+            @warn "Kernels printed more than the stream's buffer holds, and the rest was dropped. \
+                   Print less, or synchronize more often."
             return nothing
         end
         print_record(text, read_values(source, format))
@@ -74,22 +75,18 @@ end
 function converted(options::String, letter::Char, @nospecialize(value))::String
     if letter in "fFeEgGaA" && value isa Union{Base.IEEEFloat, Integer}
         return c_format(options * letter, Float64(value)::Float64)
+    elseif letter in "di" && value isa Base.BitSigned64
+        return c_format(options * "lld", (Int64(value)::Int64) % UInt64)
     elseif letter in "diuoxX" && value isa Union{Base.BitInteger64, Bool}
-        is_signed = letter in "di" && value isa Signed
-        number = is_signed ? Int64(value) % UInt64 : bits_of(value) % UInt64
-        return c_format(
-            options * "ll" * (letter in "di" && number >> 63 == 1 && !is_signed ? 'u' : letter),
-            number,
-        )
+        return c_format(options * "ll" * (letter in "di" ? 'u' : letter), bits_of(value) % UInt64)
     elseif letter == 'c' && value isa Base.BitInteger64
         return c_format(options * letter, bits_of(value) % Cint)
     elseif letter == 'p' && value isa AnyPointer
         return c_format(options * 's', "0x" * string(bits_of(value); base = 16))
     end
-    return c_format(
-        (letter == 's' ? options : String(first(split(options, '.')))) * 's',
-        plain_text(value),
-    )
+    # A precision that was meant for a number would cut the text short.
+    letter == 's' || (options = String(first(split(options, '.'))))
+    return c_format(options * 's', plain_text(value))
 end
 
 for (Value, C) in (Float64 => Cdouble, UInt64 => Culonglong, Cint => Cint, String => Cstring)

@@ -89,8 +89,8 @@ end
     @device_code_typed [io = ...] expression
 
 Evaluate `expression`, and return the typed code of each kernel that it launches, paired with its
-return type as `code_typed` does. Given `io`, print the code there too. If a kernel does not compile,
-the error becomes a warning and its code is still returned.
+return type as `code_typed` does. Given `io`, print the code there too. If a kernel does not
+compile, the error becomes a warning and its code is still returned.
 """
 macro device_code_typed(words...)
     return reflection_call(device_code_typed, words)

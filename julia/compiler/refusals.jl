@@ -20,75 +20,100 @@ function Base.showerror(io::IO, error::KernelError)
     return show_trace(io, error.trace)
 end
 
-const BOX_REMEDY = "A closure captures a variable that is assigned more than once, so Julia boxes it. Capture a copy made with `let`."
-const TYPE_REMEDY = "Make the code type-stable; @device_code_typed shows what Julia inferred."
-const HEAP_REMEDY = "Use a tuple, a oneLocalArray, or a oneArray passed as an argument."
-const PRINT_REMEDY = "Print with oneAPIRs.@print, @println or @printf."
+const REMEDIES = (
+    box = "A closure captures a variable that is reassigned. Capture a copy made with `let`.",
+    catching = "Test for the condition in place of `try`.",
+    constant = "Declare it `const`, or pass it as an argument.",
+    field = "Give the field a concrete type, or make its type a parameter.",
+    foreign = "Use plain Julia in its place.",
+    heap = "Use a tuple, a oneLocalArray, or a oneArray passed as an argument.",
+    host = "Use a constant tuple, or pass a oneArray as an argument.",
+    isbits = "Use isbits values, and structs whose fields have concrete types.",
+    manual = "See docs/kernels.md for what a kernel can do.",
+    method = "Check the arguments' types: a oneArray arrives as a oneDeviceArray.",
+    nested = "Pass the array itself, or inside a tuple or a closure, so that it is converted.",
+    printing = "Print with oneAPIRs.@print, @println or @printf.",
+    result = "End it with `return nothing`, and store results in an array.",
+    spelling = "Check its spelling, and define or import it.",
+    stability = "Make the code type-stable; @device_code_typed shows what Julia inferred.",
+    symbol = "Pass Val(symbol), or an enum.",
+    upload = "Copy the array to the device with oneArray(...).",
+)
 
-function explain_global(name::GlobalRef, world::UInt)::String
-    if Base.invoke_in_world(world, isdefinedglobal, name.mod, name.name)
-        name.name === :stdout && return "A kernel cannot write to stdout.\n$PRINT_REMEDY"
-        return "The global `$(name.name)` is not constant.\nDeclare it `const`, or pass it as an argument."
-    end
-    return "The global `$(name.name)` is undefined in $(name.mod).\nCheck its spelling, and define or import it."
+because(cause::String, remedy::Symbol)::String = "$cause.\n$(REMEDIES[remedy])"
+
+function explain_allocation(what::String, remedy::Symbol = :heap)::String
+    return because("This is a heap allocation of $what, and a device has no heap", remedy)
 end
 
-explain_allocation(
-    what::String,
-    remedy::String = HEAP_REMEDY,
-) = "This is a heap allocation of $what, and a device has no heap.\n$remedy"
+function explain_global(name::GlobalRef, world::UInt)::String
+    is_defined = Base.invoke_in_world(world, isdefinedglobal, name.mod, name.name)
+    is_defined || return because("The global `$(name.name)` is undefined in $(name.mod)", :spelling)
+    name.name === :stdout && return because("A kernel cannot write to stdout", :printing)
+    return because("The global `$(name.name)` is not constant", :constant)
+end
 
-function call_text(body::Body, operands::Vector{Any})::String
-    f = known_value(body, operands[1])
-    name = f isa Unknown ? "(::$(operand_type(body, operands[1])))" : string(f)
-    return "$name($(join(("::$(operand_type(body, x))" for x in operands[2:end]), ", ")))"
+function explain_result(@nospecialize(type))::String
+    return because("The kernel returns a value, of type $type, but must return nothing", :result)
+end
+
+"Explain why an argument cannot be passed, given the path to the `part` that is at fault."
+function explain_argument(position::Int, @nospecialize(type), path::String, @nospecialize(part))
+    subject = position == 0 ? "The kernel function" : "Argument $position"
+    cause = "$subject is a $type, which is not isbits"
+    isempty(path) || (cause *= ": its field $path is a $part")
+    part <: Array && return because(cause, :upload)
+    part === Core.Box && return because(cause, :box)
+    part === Symbol && return because(cause, :symbol)
+    isconcretetype(part) || return because(cause, :field)
+    return because(cause, part <: AbstractArray ? :nested : :isbits)
 end
 
 "Explain a statement that the writer refused."
 function explain_refusal(body::Body, index::Int)::String
-    statement = statements(body)[index]
+    statement, type = statements(body)[index], result_type(body, index)
     name = unknown_global(body, statement isa Expr ? statement.args : Any[statement])
     name === nothing || return explain_global(name, body.world)
-    if statement isa Union{Core.EnterNode, Core.PhiCNode, Core.UpsilonNode}
-        return "A device cannot catch exceptions.\nTest for the condition in place of `try`."
-    end
     isempty(call_operands(statement)) || return explain_call(body, index)
-    type = result_type(body, index)
-    if Meta.isexpr(statement, :foreigncall)
+    if statement isa Union{Core.EnterNode, Core.PhiCNode, Core.UpsilonNode}
+        return because("A device cannot catch exceptions", :catching)
+    elseif Meta.isexpr(statement, :foreigncall)
         callee = statement.args[1]
         is_allocation = occursin("alloc", string(callee)) || type <: HostOnly
         is_allocation && return explain_allocation("a $type")
-        return "This calls the C function $callee, which a device does not have.\nUse plain Julia in its place."
+        return because("This calls the C function $callee, which a device does not have", :foreign)
     elseif Meta.isexpr(statement, (:new, :splatnew))
-        type === Core.Box && return explain_allocation("a Core.Box", BOX_REMEDY)
-        type <: HostOnly && return explain_allocation("a $type")
-        return "The type of this new $type is not known until run time.\n$TYPE_REMEDY"
+        type <: HostOnly && return explain_allocation("a $type", type === Core.Box ? :box : :heap)
+        return because("The type of this new $type is dynamic", :stability)
     end
-    return "A device cannot run `$statement`.\nSee docs/kernels.md for what it can."
+    return because("A device cannot run `$statement`", :manual)
+end
+
+function call_text(body::Body, operands::Vector{Any})::String
+    f = known_value(body, operands[1])
+    types = ["::$(operand_type(body, operand))" for operand in operands]
+    return string(f isa Unknown ? "($(types[1]))" : f, "(", join(types[2:end], ", "), ")")
 end
 
 function explain_call(body::Body, index::Int)::String
     statement = statements(body)[index]
     f, operands = called_function(body, statement), call_operands(statement)
-    f === heap_string && return explain_allocation("a String", PRINT_REMEDY)
+    f === heap_string && return explain_allocation("a String", :printing)
     f === Core.memorynew && return explain_allocation("an array")
-    if f === intrinsic
-        return "Only isbits values and literal strings can be printed.\nInterpolate values in the macro's own text."
-    elseif f === getglobal || f === setglobal!
+    f === intrinsic && return because("Only isbits values and constant text are printed", :isbits)
+    if f === getglobal || f === setglobal!
         owner, name = known_value(body, operands[2]), known_value(body, operands[3])
-        owner isa Module &&
-            name isa Symbol &&
-            return explain_global(GlobalRef(owner, name), body.world)
+        is_known = owner isa Module && name isa Symbol
+        is_known && return explain_global(GlobalRef(owner, name), body.world)
     end
     has_no_method = f === Core.throw_methoderror
     text = call_text(body, has_no_method ? operands[2:end] : operands)
     if f isa Core.Builtin && f !== Core._apply_iterate && !has_no_method
-        opaque = explain_operands(body, operands[2:end])
-        return something(opaque, "A device cannot run $text.\nSee docs/kernels.md for what it can.")
-    elseif never_returns(body, index)
-        return "This is a dynamic call to $text, which matches no method.\nCheck the arguments' types: a oneArray arrives as a oneDeviceArray."
+        otherwise = because("A device cannot run $text", :manual)
+        return something(explain_operands(body, operands[2:end]), otherwise)
     end
-    return "This is a dynamic call to $text.\n$TYPE_REMEDY"
+    never_returns(body, index) || return because("This is a dynamic call to $text", :stability)
+    return because("This is a dynamic call to $text, which matches no method", :method)
 end
 
 "Explain the first operand that has no form on a device, if there is one."
@@ -96,44 +121,38 @@ function explain_operands(body::Body, operands::Vector{Any})::Union{String, Noth
     table = TypeTable()
     for operand in operands
         value, type = known_value(body, operand), operand_type(body, operand)
-        operand isa GlobalRef && value isa Unknown && return explain_global(operand, body.world)
-        if ismutable(value) && !(value isa Union{Symbol, Type}) ||
-                type <: HostOnly && !(type <: Type)
-            return "This uses a $type, which lies in the host's memory.\nUse a constant tuple, or pass a oneArray as an argument."
+        if operand isa GlobalRef && value isa Unknown
+            return explain_global(operand, body.world)
+        elseif is_host_object(value) || type <: HostOnly && !(type <: Type)
+            return because("This uses a $type, which lies in the host's memory", :host)
         elseif is_opaque(table, type)
-            return "This uses a value whose type is dynamic: Julia knows only that it is a $type.\n$TYPE_REMEDY"
+            return because("This uses a value whose type is dynamic, inferred as $type", :stability)
         end
     end
     return nothing
 end
 
+"Julia may know the type of what is read from a field that the device cannot hold."
+function explain_field(body::Body, call::Call)::Union{String, Nothing}
+    call.name === :getfield && call.operands[2] isa Int || return nothing
+    owner, index = operand_type(body, call.operands[1]), call.operands[2]
+    isconcretetype(owner) && !isconcretetype(fieldtype(owner, index)) || return nothing
+    name, type = fieldname(owner, index), fieldtype(owner, index)
+    return because("The field `$name` of $owner has a dynamic type, $type", :field)
+end
+
 "Explain a statement at which Rust met a value that has no form on a device."
 function explain_opaque(body::Body, index::Int)::String
     statement = statements(body)[index]
-    call = statement isa Union{Expr, Core.PiNode} ? as_call(body, statement) : nothing
-    operands = if statement isa Core.PhiNode
-        Any[
-            statement.values[i]
-            for i in eachindex(statement.values)
-            if isassigned(statement.values, i)
-        ]
+    explanation = if statement isa Core.PhiNode
+        values = statement.values
+        explain_operands(body, Any[values[i] for i in eachindex(values) if isassigned(values, i)])
     elseif statement isa Core.GotoIfNot
-        Any[statement.cond]
+        explain_operands(body, Any[statement.cond])
     else
-        call === nothing ? Any[] : call.operands
+        call = something(as_call(body, statement), copy_of(nothing))
+        @something explain_operands(body, call.operands) explain_field(body, call) Some(nothing)
     end
-    otherwise = "This handles a value that is not isbits, or that lies in the host's memory.\nUse isbits values, and structs whose fields have concrete types."
-    # Julia may know the type of a field that the device cannot hold, such as one declared `Real`.
-    if call !== nothing && call.name === :getfield && call.operands[2] isa Int
-        owner = operand_type(body, call.operands[1])
-        if isconcretetype(owner) && !isconcretetype(fieldtype(owner, call.operands[2]))
-            name, type = fieldname(owner, call.operands[2]), fieldtype(owner, call.operands[2])
-            otherwise = "The field `$name` of $owner has a dynamic type, $type.\nGive the field a concrete type, or make its type a parameter."
-        end
-    end
-    return something(explain_operands(body, operands), otherwise)
-end
-
-function explain_result(@nospecialize(type))::String
-    return "The kernel returns a value, of type $type, but must return nothing.\nEnd it with `return nothing`, and store results in an array."
+    otherwise = "This handles a value that is not isbits, or that lies in the host's memory"
+    return something(explanation, because(otherwise, :isbits))
 end

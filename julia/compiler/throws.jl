@@ -50,8 +50,8 @@ function is_throw(body::Body, index::Int)::Bool
 end
 
 """
-The statement that throws in the end, from a doomed one on. It is `nothing` if this is not the way to
-a deliberate throw, but part of an endless loop or the way to a call that has no method.
+The statement that throws in the end, from a doomed one on. It is `nothing` if this is not the way
+to a deliberate throw, but part of an endless loop or the way to a call that has no method.
 """
 function find_thrower(body::Body, start::Int)::Union{Int, Nothing}
     thrower, seen, pending = nothing, BitSet(start), [start]

@@ -139,13 +139,14 @@ function variants(@nospecialize(type))::Vector{Any}
     return length(found) > MAX_UNION_MEMBERS ? Any[] : found
 end
 
+is_host_object(@nospecialize(value))::Bool = ismutable(value) && !(value isa Union{Symbol, Type})
+
 "A constant's label. The host's mutable objects are all the one opaque constant."
 function constant_label(table::TypeTable, @nospecialize(value))::String
     known = get(table.constants, value, 0)
     known == 0 || return label('c', known)
     type = Core.Typeof(value)
-    is_object = ismutable(value) && !(value isa Union{Symbol, Type})
-    (is_object || is_opaque(table, type)) && return "c0"
+    (is_host_object(value) || is_opaque(table, type)) && return "c0"
 
     words = [type_label(table, type)]
     if value isa Symbol

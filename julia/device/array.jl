@@ -61,6 +61,7 @@ Base.dataids(a::oneDeviceArray) = (address(a.ptr),)
 Base.pointer(a::oneDeviceArray) = a.ptr
 Base.pointer(a::oneDeviceArray, i::Integer) = advance(a.ptr, (Int(i) - 1) * Base.elsize(a))
 Base.unsafe_convert(::Type{LLVMPtr{T, A}}, a::oneDeviceArray{T, <:Any, A}) where {T, A} = a.ptr
+Base.unsafe_convert(::Type{Ptr{T}}, a::oneDeviceArray{T}) where {T} = Base.bitcast(Ptr{T}, a.ptr)
 
 # One unsigned comparison an index, and far less for inference to do than Base's `checkbounds`.
 @inline is_within(i::Int, n::Int) = (i - 1) % UInt < n % UInt

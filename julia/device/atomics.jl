@@ -102,10 +102,11 @@ Base.@propagate_inbounds function element_pointer(a::Base.ReshapedArray, indices
     return element_pointer(parent(a), LinearIndices(a)[indices...])
 end
 
-# For these, an integer operand takes the element's type, so that one instruction can do the work.
+# For these, an operand of its kind takes the element's type, so that one instruction can do the work.
 const Convertible = Union{map(typeof, (+, -, &, |, xor, min, max))...}
 
 operand_for(::Type{T}, ::Convertible, value::Integer) where {T} = convert(T, value)
+operand_for(::Type{T}, ::Convertible, value::AbstractFloat) where {T <: AbstractFloat} = T(value)
 operand_for(::Type, _, value) = value
 
 "Indexing it updates that element of `array` atomically."

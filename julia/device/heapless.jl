@@ -13,6 +13,10 @@
 ))
 
 # Base sends long tuples through a vector.
+@device_override Base.@constprop :aggressive @inline Base._ntuple(f::F, n) where {F} = ntuple(
+    f,
+    Val(Int(n)),
+)
 @device_override Base.map(f::F, t::Base.Any32) where {F} = ntuple(i -> f(t[i]), Val(length(t)))
 @device_override Base.map(f::F, t::Base.Any32, u::Base.Any32) where {F} = ntuple(
     i -> f(t[i], u[i]),

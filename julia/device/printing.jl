@@ -26,33 +26,45 @@ const OUTPUT_HEADER = 8
     return nothing
 end
 
-"The expressions that give a printed argument's pieces, with its literal text made `Literal`s."
-function print_pieces(argument)::Vector{Any}
-    Meta.isexpr(argument, :string) && return mapreduce(print_pieces, vcat, argument.args)
-    argument isa Union{String, Char} && return [Literal{Symbol(argument)}()]
-    argument isa QuoteNode && return [Literal{Symbol(argument.value)}()]
-    return [argument]
+printable(value) = value
+Base.@constprop :aggressive @inline printable(text::Union{String, Symbol}) = Literal{Symbol(text)}()
+
+"Add an expression for each piece of a printed argument."
+function add_pieces!(call::Expr, @nospecialize(argument))
+    if Meta.isexpr(argument, :string)
+        for piece in (argument::Expr).args
+            add_pieces!(call, piece)
+        end
+    elseif argument isa String
+        push!(call.args, :($(Literal{Symbol(argument)})()))
+    else
+        push!(call.args, :($printable($argument)))
+    end
+    return nothing
 end
 
-function print_call(prefix::Vector, arguments)::Expr
-    pieces = mapreduce(print_pieces, vcat, arguments; init = Any[])
-    return esc(:($write_record($(prefix...), $(pieces...))))
+function print_call(arguments::Vector{Any})::Expr
+    call = Expr(:call, write_record)
+    for argument in arguments
+        add_pieces!(call, argument)
+    end
+    return esc(call)
 end
 
 """
     @print(values...)
 
-Print from a kernel. The values may be literal or interpolated strings, literal symbols, and any
+Print from a kernel. The values may be interpolated strings, constant strings and symbols, and any
 isbits values. The text appears on `stdout` at the stream's next wait. As in oneAPI.jl, floats print
 as with `%f`, a `Bool` as 0 or 1, and an `Int8` as a character.
 """
 macro print(values...)
-    return print_call([], values)
+    return print_call(Any[values...])
 end
 
 "Like [`@print`](@ref), with a newline at the end."
 macro println(values...)
-    return print_call([], (values..., "\n"))
+    return print_call(Any[values..., "\n"])
 end
 
 "One conversion of a C format: its flags, width and precision, and then its letter."
@@ -71,7 +83,9 @@ macro printf(format, values...)
     wanted = count(conversion -> conversion[2] != "%", eachmatch(C_CONVERSION, format))
     wanted == length(values) ||
         throw(ArgumentError("$(repr(format)) takes $wanted values, not $(length(values))"))
-    any(value -> Meta.isexpr(value, :string), values) &&
-        throw(ArgumentError("@printf takes no interpolated strings; use @print for those"))
-    return print_call([CFormat{Symbol(format)}()], values)
+    for value in values
+        Meta.isexpr(value, :string) &&
+            throw(ArgumentError("@printf cannot interpolate; use @print"))
+    end
+    return print_call(Any[:($(CFormat{Symbol(format)})()), values...])
 end

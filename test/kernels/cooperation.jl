@@ -142,7 +142,7 @@ function update!(a, i)
     i <= 5 && oneAPIRs.@atomic a[5] *= 2
     oneAPIRs.@atomic view(a, 2:2:6)[end] += 2
     oneAPIRs.atomic_inc!(pointer(a, 7))
-    oneAPIRs.atomic_dec!(pointer(a, 8))
+    oneAPIRs.atomic_dec!(pointer(view(a, 8:9)))
     oneAPIRs.atomic_add!(pointer(a, 10), oneAPIRs.atomic_xchg!(pointer(a, 9), T(0)))
     oneAPIRs.atomic_cmpxchg!(pointer(a, 11), T(200), T(7)) == 200 &&
         oneAPIRs.atomic_inc!(pointer(a, 12))

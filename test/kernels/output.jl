@@ -5,9 +5,11 @@ using Random: randexp
 
 include("../support/kernels.jl")
 
+const PERCENTAGE = "100% "
+
 @testset "@print and @println" begin
     function chatter(n, x, z)
-        oneAPIRs.@print("100% ", :plain, ' ')
+        oneAPIRs.@print(PERCENTAGE, :plain, ' ')
         oneAPIRs.@println("n = $n, x = $(x)", " and ", 2n)
         oneAPIRs.@println(
             n > 0,

@@ -13,7 +13,7 @@ pub struct Place {
     pub space: Option<Space>,
     /// Whether it is the pointer of an array whose allocation the runtime is told of.
     pub tracked: bool,
-    /// For each union around it, which scalar is the tag, and the tag for which this one is present.
+    /// For each union around it, which scalar is the tag, and the tag at which this is present.
     pub guards: Vec<(usize, u64)>,
 }
 

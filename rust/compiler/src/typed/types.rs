@@ -1,4 +1,4 @@
-//! The program's types: Julia's layout of each in memory, and the scalars that hold it in registers.
+//! The program's types: Julia's layout of each in memory, and the scalars that hold it.
 //!
 //! A struct's scalars are those of its fields in order. A union's are a one-byte tag, then those of
 //! every member in order. A mutable object is one pointer to private memory.

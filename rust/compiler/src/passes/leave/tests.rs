@@ -206,7 +206,10 @@ impl Item {
         let value = match graph[node].operation {
             Operation::BuiltIn(..) => self.id,
             Operation::Pure(op) => evaluate(op, Scalar::I64, operand(0), operand(1)).unwrap(),
-            Operation::Load(_) => local.get(&operands[0]).copied().unwrap_or_else(|| operand(0)),
+            Operation::Load(_) => local
+                .get(&operands[0])
+                .copied()
+                .unwrap_or_else(|| operand(0)),
             _ => {
                 let (place, stored) = (operands[0], operand(1));
                 match graph[place].operation {
