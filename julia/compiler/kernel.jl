@@ -13,29 +13,36 @@ mutable struct CompiledKernel
     Base.@atomic checked_in::UInt
 end
 
+"What the device has."
+struct Features
+    float64::Bool
+    float16::Bool
+end
+
 """
-    compile(signature, float64; name = nothing, always_inline = false)::CompiledKernel
+    compile(signature, float64; float16 = true, name = nothing)::CompiledKernel
 
 Compile the call whose function and converted arguments have the types in `signature`, for a device
-with or without Float64. Every call is inlined, whatever `always_inline` says.
+with or without Float64 and Float16.
 """
 function compile(
     @nospecialize(signature::Type{<:Tuple}),
     float64::Bool;
+    float16::Bool = true,
     name::Union{AbstractString, Nothing} = nothing,
-    always_inline::Bool = false,
 )::CompiledKernel
-    return as_precompiled(compile_kernel, signature, float64, name === nothing ? "" : String(name))
+    features = Features(float64, float16)
+    return as_precompiled(compile_kernel, signature, features, String(something(name, "")))
 end
 
-function compile_kernel(signature::DataType, float64::Bool, name::String)::CompiledKernel
+function compile_kernel(signature::DataType, features::Features, name::String)::CompiledKernel
     writer = kernel_writer(signature)
     isempty(name) && (name = String((writer.methods[1].def::Method).name))
     problem = argument_problem(signature)
     problem === nothing || refuse_kernel(writer, name, problem)
 
     entry = entry_name(name)
-    lines, spirv = split_reply(compile_text(typed_ir!(writer, entry, signature), float64))
+    lines, spirv = split_reply(compile_text(typed_ir!(writer, entry, signature), features))
     # Explanations show the user's types, which only the latest world knows how to do.
     lines[1][1] == "compiled" || throw(Base.invokelatest(refusal, writer, name, lines[1], spirv))
     result = writer.bodies[1].instance.rettype
@@ -85,12 +92,13 @@ function take_reply(reply::Ptr{Cvoid})::Vector{UInt8}
     return bytes
 end
 
-function compile_text(text::Vector{UInt8}, float64::Bool)::Vector{UInt8}
+function compile_text(text::Vector{UInt8}, features::Features)::Vector{UInt8}
     reply = Ref{Ptr{Cvoid}}(C_NULL)
     @checked gc_safe oneapi_private_compile(
         text::Ptr{UInt8},
         length(text)::Csize_t,
-        float64::Bool,
+        features.float64::Bool,
+        features.float16::Bool,
         reply::Ref{Ptr{Cvoid}},
     )
     return take_reply(reply[])

@@ -45,7 +45,7 @@ if Base.generating_output()
         T <: AbstractFloat && oneAPIRs.precompile_kernel(Tuple{typeof(maths!), vector})
     end
     # These need the library or a device, so they can be compiled but not run.
-    precompile(oneAPIRs.compile_kernel, (DataType, Bool, String))
+    precompile(oneAPIRs.compile_kernel, (DataType, oneAPIRs.Features, String))
     precompile(oneAPIRs.is_current, (oneAPIRs.CompiledKernel,))
     precompile(oneAPIRs.write_output, (IO, Vector{UInt8}))
 end

@@ -66,7 +66,7 @@ end
 end
 
 function build_kernel(signature::DataType, dev::Device, name::KernelName, world::UInt)
-    compiled = compile(signature, dev.has_float64; name)
+    compiled = compile(signature, dev.has_float64; float16 = dev.has_float16, name)
     (; spirv, parameters, indirect) = compiled
     native = NativeKernel(dev, spirv, compiled.name, parameters, indirect)
     return CachedKernel(dev, name, compiled, native, world)

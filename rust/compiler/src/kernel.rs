@@ -7,6 +7,8 @@ use crate::Position;
 pub struct Options {
     /// Whether it has Float64.
     pub float64: bool,
+    /// Whether it converts to and from Float16. If not, the kernel does so itself.
+    pub float16: bool,
 }
 
 /// How the runtime makes a native argument. The numbers are those of the C ABI.

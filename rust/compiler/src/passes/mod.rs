@@ -4,6 +4,7 @@
 //! are used.
 
 mod escape;
+mod half;
 mod leave;
 mod parameters;
 mod repair;
@@ -36,6 +37,9 @@ pub fn prepare(mut graph: Graph, options: Options) -> Result<Prepared, Error> {
         refuse_float64(&graph)?;
     }
     escape::check(&graph)?;
+    if !options.float16 {
+        half::emulate(&mut graph);
+    }
 
     let sites = leave::run(&mut graph)?;
     let arguments = parameters::choose(&mut graph)?;

@@ -1,8 +1,8 @@
 //! Emitting: valid SPIR-V, and the table by which the runtime launches it.
 
-use oneapi_compiler::{Fault, Kernel, ParameterKind::*};
+use oneapi_compiler::{Fault, Kernel, Options, ParameterKind::*};
 
-use crate::{PRELUDE, bytes, compiled, store, text};
+use crate::{CAPABLE, PRELUDE, bytes, compiled, store, text};
 
 fn table(kernel: &Kernel) -> Vec<(oneapi_compiler::ParameterKind, u32, u32)> {
     let parameters = kernel.parameters.iter();
@@ -86,6 +86,21 @@ fn capabilities_are_declared_only_when_needed() {
             "{rich}"
         );
     }
+}
+
+#[test]
+fn float16_is_converted_by_hand_on_a_device_without_it() {
+    let text = PRELUDE.to_owned() + include_str!("../programs/values.ir");
+    let kernel = oneapi_compiler::compile(
+        &text,
+        Options {
+            float16: false,
+            ..CAPABLE
+        },
+    )
+    .unwrap();
+    oneapi_testkit::validate(&bytes(&kernel));
+    assert!(!listing(&kernel).contains("Float16"));
 }
 
 #[test]

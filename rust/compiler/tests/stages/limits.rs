@@ -2,11 +2,11 @@
 
 use oneapi_compiler::{Cause, limits};
 
-use crate::{PRELUDE, WITH_FLOAT64, compiled, text};
+use crate::{CAPABLE, PRELUDE, compiled, text};
 
 #[track_caller]
 fn assert_passes_limit(text: &str, expected: usize) {
-    match oneapi_compiler::compile(text, WITH_FLOAT64).map_err(|error| error.cause) {
+    match oneapi_compiler::compile(text, CAPABLE).map_err(|error| error.cause) {
         Err(Cause::TooLarge { limit, .. }) => assert_eq!(limit, expected),
         other => panic!("{other:?}"),
     }
@@ -45,7 +45,7 @@ fn calls_are_bounded_in_depth_and_breadth() {
 #[test]
 fn a_long_chain_of_branches_needs_no_stack() {
     let divisions = |count| text(&("checked_udiv_int t1 c4 a1 |".repeat(count) + "return c7"));
-    let kernel = oneapi_compiler::compile(&divisions(5000), WITH_FLOAT64).unwrap();
+    let kernel = oneapi_compiler::compile(&divisions(5000), CAPABLE).unwrap();
     assert_eq!(kernel.sites.len(), 5000);
     assert_passes_limit(&divisions(limits::BLOCKS / 2), limits::BLOCKS);
 }

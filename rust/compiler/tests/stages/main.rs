@@ -13,7 +13,10 @@ use oneapi_compiler::{Error, Kernel, Options, Prepared};
 /// Types and constants for every test, and a kernel that takes an array `a0` and an `Int` `a1`.
 const PRELUDE: &str = include_str!("../programs/prelude.ir");
 
-const WITH_FLOAT64: Options = Options { float64: true };
+const CAPABLE: Options = Options {
+    float64: true,
+    float16: true,
+};
 
 /// Completes the prelude. Statements, which `|` separates, get their numbers here; a piece that
 /// starts with `f` and a digit begins another function.
@@ -32,7 +35,7 @@ fn text(statements: &str) -> String {
 
 fn prepared(statements: &str) -> Result<Prepared, Error> {
     let graph = oneapi_compiler::lower(&Program::read(&text(statements))?)?;
-    oneapi_compiler::prepare(graph, WITH_FLOAT64)
+    oneapi_compiler::prepare(graph, CAPABLE)
 }
 
 fn bytes(kernel: &Kernel) -> Vec<u8> {
@@ -46,7 +49,7 @@ fn bytes(kernel: &Kernel) -> Vec<u8> {
 /// A kernel that `spirv-val` has accepted.
 #[track_caller]
 fn compiled(text: &str) -> Kernel {
-    let kernel = oneapi_compiler::compile(text, WITH_FLOAT64).unwrap();
+    let kernel = oneapi_compiler::compile(text, CAPABLE).unwrap();
     oneapi_testkit::validate(&bytes(&kernel));
     kernel
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fastrand::Rng;
 use oneapi_compiler::{Kernel, Site};
 
-use crate::{PRELUDE, WITH_FLOAT64, bytes};
+use crate::{CAPABLE, PRELUDE, bytes};
 
 const PROGRAMS: [&str; 2] = [
     include_str!("../programs/values.ir"),
@@ -67,7 +67,7 @@ fn mutants_compile_to_valid_modules_or_fail_cleanly() {
         let text: String = lines.iter().map(|line| line.join(" ") + "\n").collect();
         let checked =
             std::panic::catch_unwind(std::panic::AssertUnwindSafe(
-                || match oneapi_compiler::compile(&text, WITH_FLOAT64) {
+                || match oneapi_compiler::compile(&text, CAPABLE) {
                     Ok(kernel) if modules.insert(without_site_ids(&kernel)) => {
                         oneapi_testkit::validate(&bytes(&kernel));
                     }

@@ -2,7 +2,7 @@
 
 use oneapi_compiler::{Cause, Options, Position};
 
-use crate::{prepared, store, text};
+use crate::{CAPABLE, prepared, store, text};
 
 fn at(function: usize, statement: usize) -> Position {
     Position {
@@ -45,7 +45,13 @@ fn an_opaque_value_may_be_passed_on_but_not_used() {
 fn float64_is_refused_only_where_it_is_used() {
     let compile = |rest: &str| {
         let text = text(&format!("nop | sitofp t7 a1 | fptosi t1 %2 | {rest}"));
-        oneapi_compiler::compile(&text, Options { float64: false })
+        oneapi_compiler::compile(
+            &text,
+            Options {
+                float64: false,
+                ..CAPABLE
+            },
+        )
     };
     compile(&store("a1", 4)).unwrap();
     let error = compile(&store("%3", 4)).unwrap_err();

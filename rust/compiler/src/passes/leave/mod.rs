@@ -18,9 +18,12 @@ use crate::graph::{
 use crate::typed::stable_hash;
 use crate::{Cause, Fault, Parameter, ParameterKind, Site, limits};
 
-/// Stands for an item whose fault has been recorded, and that has yet to get out.
-fn leaving() -> Exit {
-    Exit::Throw(Fault::Thrown, Origin::default())
+/// How the items at a check learn that one of them has thrown.
+#[derive(Clone, Copy)]
+enum Signal {
+    /// The check takes whether its item threw.
+    Vote,
+    Flag(GroupFlag),
 }
 
 pub fn run(graph: &mut Graph) -> Result<Vec<Site>, Cause> {
@@ -29,9 +32,12 @@ pub fn run(graph: &mut Graph) -> Result<Vec<Site>, Cause> {
     let scopes: BTreeSet<Scope> = graph.placed().into_iter().filter_map(scope).collect();
     let needs_checks = !sites.is_empty() && !scopes.is_empty();
     if needs_checks {
-        let entrances = stops::isolate(graph);
+        let (entrances, mut widest) = (stops::isolate(graph), None);
         for scope in scopes {
-            route(graph, &entrances, scope)?;
+            widest = route(graph, &entrances, scope)?.or(widest);
+        }
+        if let Some(signal) = widest {
+            join_endings(graph, signal);
         }
     }
     for block in &mut graph.blocks {
@@ -46,6 +52,7 @@ pub fn run(graph: &mut Graph) -> Result<Vec<Site>, Cause> {
     Ok(sites)
 }
 
+/// From here on, a throw stands for an item that has yet to get out.
 fn record_faults(graph: &mut Graph) -> Vec<Site> {
     let mut sites = BTreeMap::new();
     for block in graph.flow().order {
@@ -61,13 +68,16 @@ fn record_faults(graph: &mut Graph) -> Vec<Site> {
         let word = build.graph.floating(word, Scalar::Pointer);
         let id = build.constant(Scalar::I64, id);
         build.store(word, id, 8);
-        build.finish(leaving());
     }
     sites.into_values().collect()
 }
 
 /// Sends every leaving item whose next stop is one of `scope`'s own to a check there.
-fn route(graph: &mut Graph, entrances: &[(BlockId, Scope)], scope: Scope) -> Result<(), Cause> {
+fn route(
+    graph: &mut Graph,
+    entrances: &[(BlockId, Scope)],
+    scope: Scope,
+) -> Result<Option<Signal>, Cause> {
     let stops = Stops::find(graph, entrances, scope);
     let wider = (scope == Scope::SubGroup).then(|| Stops::find(graph, entrances, Scope::Group));
     let is_own = |&stop: &BlockId| !wider.as_ref().is_some_and(|wider| wider.is_stop[stop]);
@@ -93,63 +103,87 @@ fn route(graph: &mut Graph, entrances: &[(BlockId, Scope)], scope: Scope) -> Res
         leavers.push((stop, copies));
     }
 
-    let flag = (scope == Scope::Group && !leavers.is_empty()).then(|| GroupFlag::new(graph));
+    if leavers.is_empty() {
+        return Ok(None);
+    }
+    let signal = match scope {
+        Scope::SubGroup => Signal::Vote,
+        Scope::Group => Signal::Flag(GroupFlag::new(graph)),
+    };
     for (stop, blocks) in leavers {
-        let target = add_check(graph, stop, flag);
+        let target = add_check(graph, stop, signal);
         for block in blocks {
             let mut build = Builder::new(graph, block);
             let mut arguments = Vec::new();
-            match flag {
-                Some(flag) => flag.raise(&mut build),
-                None => arguments.push(build.boolean(true)),
+            match signal {
+                Signal::Flag(flag) => flag.raise(&mut build),
+                Signal::Vote => arguments.push(build.boolean(true)),
             }
             build.finish(Exit::Jump(Edge { target, arguments }));
         }
     }
-    Ok(())
+    Ok(Some(signal))
 }
 
-/// Puts a check before the stop's collective operation, or else before its exit. With no flag, it is
-/// a sub-group's, and takes whether the item threw.
-fn add_check(graph: &mut Graph, stop: BlockId, flag: Option<GroupFlag>) -> BlockId {
+/// Puts a check before the stop's collective operation, or else before its exit. Items that fail it
+/// go on as throwers with no origin.
+fn add_check(graph: &mut Graph, stop: BlockId, signal: Signal) -> BlockId {
     let scope = stops::scope_of(graph, stop);
     let at = scope.map_or(graph.blocks[stop].body.len(), |_| 0);
     let check = graph.split(stop, at);
     let is_barrier = scope == Some(Scope::Group);
     let rest = graph.split(check, is_barrier.into());
     let mut build = Builder::new(graph, check);
-    let (failed, way_out) = match flag {
-        Some(flag) => {
+    let failed = match signal {
+        Signal::Flag(flag) => {
             if !is_barrier {
-                local_barrier(&mut build);
+                barrier(&mut build, Scope::Group);
             }
-            (flag.test(&mut build), Exit::Return)
+            flag.test(&mut build)
         }
-        None => {
+        Signal::Vote => {
             let threw = build.graph.add_parameter(check, Scalar::Bool, build.origin);
-            let arguments = vec![build.boolean(false)];
-            build.at(stop).finish(Exit::Jump(Edge {
-                target: check,
-                arguments,
-            }));
-            (
-                build.push(Operation::Any, Scalar::Bool, &[threw]),
-                leaving(),
-            )
+            let (target, arguments) = (check, vec![build.boolean(false)]);
+            build
+                .at(stop)
+                .finish(Exit::Jump(Edge { target, arguments }));
+            build.push(Operation::Any, Scalar::Bool, &[threw])
         }
     };
     let out = build.divert_if(failed);
     build.finish(Exit::Jump(rest.into()));
-    build.at(out).finish(way_out);
+    build
+        .at(out)
+        .finish(Exit::Throw(Fault::Thrown, Origin::default()));
     check
+}
+
+/// Leads all who pass the last check through one block with a harmless effect.
+///
+/// PoCL copies a return that can be reached from before a barrier once for each edge to it, and
+/// then takes the whole group along the edge that its first item took.
+fn join_endings(graph: &mut Graph, signal: Signal) {
+    let (blocks, ending) = (graph.flow().order, graph.add_block());
+    for block in blocks {
+        let exit = &mut graph.blocks[block].exit;
+        let has_failed = matches!(exit, Exit::Throw(_, origin) if *origin == Origin::default());
+        if exit.edges().is_empty() && !has_failed {
+            *exit = Exit::Jump(ending.into());
+        }
+    }
+    let mut build = Builder::new(graph, ending);
+    match signal {
+        Signal::Flag(flag) => flag.clear(&mut build),
+        Signal::Vote => barrier(&mut build, Scope::SubGroup),
+    }
 }
 
 fn word(graph: &mut Graph, space: Space) -> Node {
     graph.add_variable(Variable::uninitialized(space, 4, 4))
 }
 
-fn local_barrier(build: &mut Builder) {
-    let (scope, global) = (Scope::Group, false);
+fn barrier(build: &mut Builder, scope: Scope) {
+    let global = false;
     build.push(Operation::Barrier { scope, global }, Scalar::Void, &[]);
 }
 
@@ -166,13 +200,18 @@ struct GroupFlag {
 impl GroupFlag {
     fn new(graph: &mut Graph) -> Self {
         let (flag, turn) = (word(graph, Space::Local), word(graph, Space::Private));
+        let this = Self { flag, turn };
         let mut build = Builder::new(graph, ENTRY);
-        for (variable, bits) in [(flag, 0), (turn, 1)] {
-            let value = build.constant(Scalar::I32, bits);
-            build.store(variable, value, 4);
-        }
-        local_barrier(&mut build);
-        Self { flag, turn }
+        let first = build.constant(Scalar::I32, 1);
+        build.store(turn, first, 4);
+        this.clear(&mut build);
+        barrier(&mut build, Scope::Group);
+        this
+    }
+
+    fn clear(self, build: &mut Builder) {
+        let zero = build.constant(Scalar::I32, 0);
+        build.store(self.flag, zero, 4);
     }
 
     fn raise(self, build: &mut Builder) {

@@ -11,7 +11,7 @@ use crate::graph::{
     BlockId, Builder, ENTRY, Edge, Exit, Graph, Node, Operation, Scalar, Scope, Space, Variable,
     evaluate,
 };
-use crate::{Fault, ParameterKind};
+use crate::{Fault, ParameterKind, Position};
 
 const ITEMS: u64 = 4;
 const SUB_GROUP: usize = 2;
@@ -142,8 +142,17 @@ fn generate(seed: u64, culprit: u64) -> (Graph, Node) {
     let start = graph.add_block();
     graph.blocks[ENTRY].exit = Exit::Jump(start.into());
     let result = graph.add_variable(Variable::uninitialized(Space::Private, 8, 8));
+    let (function, statement) = (0, 1);
+    let mut build = Builder::new(&mut graph, start);
+    build.origin = build.graph.add_origin(
+        build.origin,
+        Position {
+            function,
+            statement,
+        },
+    );
     let mut generator = Generator {
-        build: Builder::new(&mut graph, start),
+        build,
         rng: Rng::with_seed(seed),
         culprit,
         hash: result,
