@@ -42,9 +42,10 @@ function is_throw(body::Body, index::Int)::Bool
     statement = statements(body)[index]
     f = called_function(body, statement)
     f === Core.throw_methoderror || return f === throw
-    # Only the last case of a split union depends on the data. Any other is a mistake in the code.
+    # A case of a split union depends on the data. Any other call with no method is a mistake.
     for operand in call_operands(statement)
-        operand_type(body, operand) isa Union && return true
+        type = operand_type(body, operand)
+        (type isa Union || type === Nothing || type === Missing) && return true
     end
     return false
 end

@@ -85,6 +85,7 @@ end
         (x, _) -> one_of_three(x)::Float32,
         (x, y) -> one_of_three(x) > y ? 1 : 2,
         (x, _) -> positive_or_nothing(x) + 1,
+        (x, y) -> ((value, state) = iterate(x:y); value + state),
         (x, _) -> (o = make_optional(x); Float32(something(o.value, -9)) + o.after),
         (x, y) -> (t = wrapped(x); something(t[1], y) + t[2]),
         (x, y) -> something(findfirst(>(x), (y, 3, 6)), 0),
