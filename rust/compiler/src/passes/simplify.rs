@@ -55,7 +55,13 @@ impl Replacements {
 fn fold(graph: &mut Graph, replacements: &mut Replacements) -> bool {
     let flow = graph.flow();
     let mut changed = false;
+    let mut reached = vec![false; graph.blocks.len()];
+    reached[ENTRY] = true;
     for &block in &flow.order {
+        // In a loop that this round has cut off, a value could be replaced by itself.
+        if !reached[block] {
+            continue;
+        }
         changed |= fold_parameters(graph, &flow, block, replacements);
         for node in std::mem::take(&mut graph.blocks[block].body) {
             replacements.apply(&mut graph[node].operands);
@@ -78,6 +84,9 @@ fn fold(graph: &mut Graph, replacements: &mut Replacements) -> bool {
         {
             graph.blocks[block].exit = Exit::Jump(edges[usize::from(bits == 0)].clone());
             changed = true;
+        }
+        for edge in graph.blocks[block].exit.edges() {
+            reached[edge.target] = true;
         }
     }
     changed
