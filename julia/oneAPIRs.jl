@@ -4,6 +4,9 @@ Run Julia code on a GPU, or on the CPU, through Level Zero. Start with [`oneArra
 """
 module oneAPIRs
 
+include("version.jl")
+require_julia(VERSION)
+
 include("runtime/runtime.jl")
 include("device/device.jl")
 include("compiler/compiler.jl")

@@ -22,6 +22,7 @@ found_or_stored() {
 provide() {
     case $1 in
     julia) found_or_stored julia find_julia from_conda ;;
+    device) provide_device ;;
     cpu) find_chosen ONEAPI_OPENCL_LIBRARY || found_or_stored cpu find_cpu from_conda ;;
     nvrtc) find_chosen ONEAPI_NVRTC_LIBRARY || found_or_stored nvrtc find_nvrtc from_conda ;;
     # The tests need the pinned builds of these two: older loaders have no leak checker.

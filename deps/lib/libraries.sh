@@ -23,27 +23,38 @@ library_crates() {
 # Prints cargo's path. rustup's folder is on the PATH only after a new login.
 find_cargo() {
     type -P cargo || type -P "${CARGO_HOME:-${HOME:-}/.cargo}/bin/cargo" ||
-        die "found no cargo to build the Rust libraries. Install Rust (https://rustup.rs), or set ONEAPI_LIBRARY_DIR to a folder that holds built ones."
+        die "found no cargo to build the Rust libraries. Install Rust (https://rustup.rs) and try again, install an archive made by deps/package, or set ONEAPI_LIBRARY_DIR to a folder that holds built ones."
+}
+
+# build_libraries TARGET [OPTION...] has cargo build them into TARGET/release.
+build_libraries() {
+    local crates cargo
+    mapfile -t crates < <(library_crates)
+    cargo=$(find_cargo)
+    say "building the Rust libraries"
+    (cd "$root" && "$cargo" build --release --lib --target-dir "$@" "${crates[@]}") </dev/null >&2 ||
+        die "the Rust libraries did not build."
 }
 
 # Prints the folder of the libraries, after bringing them up to date.
 libraries() {
-    local folder stamp sources crates cargo
+    local folder stamp sources
     folder=$(setting ONEAPI_LIBRARY_DIR)
     if [[ $folder ]]; then
         [[ -d $folder ]] || die "ONEAPI_LIBRARY_DIR is set to \"$folder\", which is not a folder."
         realpath -- "$folder"
         return
     fi
+    # An archive from deps/package brings its own.
+    if [[ -f $root/lib/liboneapirs.so ]]; then
+        printf '%s\n' "$root/lib"
+        return
+    fi
     folder=$root/target/release
     stamp=$folder/libraries.stamp
     sources=$(libraries_sources | digest)
-    mapfile -t crates < <(library_crates)
-    if ((${#crates[@]})) && ! [[ -f $stamp && $(<"$stamp") == "$sources $(libraries_built "$folder")" ]]; then
-        cargo=$(find_cargo)
-        say "building the Rust libraries"
-        (cd "$root" && "$cargo" build --release --lib --target-dir target "${crates[@]}") </dev/null >&2 ||
-            die "the Rust libraries did not build."
+    if [[ $(library_crates) ]] && ! [[ -f $stamp && $(<"$stamp") == "$sources $(libraries_built "$folder")" ]]; then
+        build_libraries target
         printf '%s\n' "$sources $(libraries_built "$folder")" >"$stamp.$$"
         mv "$stamp.$$" "$stamp"
     fi

@@ -1,26 +1,58 @@
-# Finding the Rust library, and calling it.
+# Opening the Rust library, and calling it.
 #
 # The library is opened by the first call, so that loading and precompiling the package need none.
 
-const LIBRARY_FILE = "liboneapirs.$(Libdl.dlext)"
-const PACKAGE_ROOT = dirname(dirname(@__DIR__))
 const PACKAGE_VERSION = pkgversion(@__MODULE__)
 
-function library_folder()::String
-    chosen = strip(c -> isspace(c) || c in "\"'", get(ENV, "ONEAPI_LIBRARY_DIR", ""))
-    return isempty(chosen) ? joinpath(PACKAGE_ROOT, "target", "release") : chosen
-end
+"Empty until the library has been opened. A failure is not kept, so that it can be mended."
+const OPENED_LIBRARY = Ref("")
 
 "The path of the library, once it is known to load and to match this package."
 @noinline function library()::String
-    path = joinpath(library_folder(), LIBRARY_FILE)
-    remedy = "Start Julia with $(joinpath(PACKAGE_ROOT, "deps", "julia")), which builds it."
-    isfile(path) || error("oneAPIRs needs its Rust library, but there is no $path. $remedy")
-    version = unsafe_string(ccall(dlsym(dlopen(path), :oneapi_version), Cstring, ()))
-    version == string(PACKAGE_VERSION) ||
-        error("$path is version $version, but this package is $PACKAGE_VERSION. $remedy")
-    return path
+    isempty(OPENED_LIBRARY[]) && (OPENED_LIBRARY[] = open_library(pkgdir(@__MODULE__)::String))
+    return OPENED_LIBRARY[]
 end
+
+library_folder()::String = dirname(library())
+
+function open_library(root::String)::String
+    path = joinpath(library_folder(root), LIBRARY_FILE)
+    isfile(path) || refuse_library(root, "oneAPIRs needs its Rust library, but there is no $path.")
+    handle = try
+        dlopen(path)
+    catch failure
+        failure isa ErrorException || rethrow()
+        refuse_library(root, "oneAPIRs cannot load its Rust library: $(failure.msg).")
+    end
+    difference = library_difference(handle, root)
+    isnothing(difference) && return path
+    Libdl.dlclose(handle)
+    return refuse_library(root, "$path does not match the Julia code in $root: $difference.")
+end
+
+refuse_library(root::String, problem::String) = error(problem, "\n", library_remedy(root))
+
+"""
+How a library differs from what the package at `root` needs, or `nothing`. The library carries the
+text of the files that define its interface, and the package has its own copy of each.
+"""
+function library_difference(handle::Ptr{Cvoid}, root::String)::Union{Nothing, String}
+    entry = dlsym(handle, :oneapi_private_interface; throw_error = false)
+    isnothing(entry) && return "it does not say what it was built from"
+    version = unsafe_string(ccall(dlsym(handle, :oneapi_version), Cstring, ()))
+    version == string(PACKAGE_VERSION) || return "it is version $version, not $PACKAGE_VERSION"
+    next = ccall(entry, Ptr{UInt8}, ())
+    while unsafe_load(next) != 0
+        name = unsafe_string(next)
+        text = unsafe_string(next += sizeof(name) + 1)
+        next += sizeof(text) + 1
+        file = joinpath(root, name)
+        isfile(file) && read(file, String) == text || return "it was built from another $name"
+    end
+    return nothing
+end
+
+precompile(library, ())
 
 function library_call(call::Expr, result, gc_safe::Bool)::Expr
     name, arguments... = call.args

@@ -13,6 +13,7 @@ using .oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, SharedBuffer
 using .oneL0: OutOfGPUMemoryError, ZeError, ZePtr
 
 include("abi.jl")
+include("location.jl")
 include("library.jl")
 include("errors.jl")
 include("waiting.jl")

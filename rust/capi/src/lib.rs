@@ -18,6 +18,8 @@ pub mod compile;
 pub mod device;
 pub mod error;
 pub mod graph;
+/// cbindgen:ignore
+pub mod interface;
 pub mod kernel;
 pub mod memory;
 pub mod process;
