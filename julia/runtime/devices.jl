@@ -54,6 +54,9 @@ end
 "Empty until the runtime has started."
 const DEVICES = Base.Lockable(Device[])
 
+"The index of the device that a task starts on."
+const DEFAULT_DEVICE = Threads.Atomic{Int}(1)
+
 function started_devices()::Vector{Device}
     @lock DEVICES begin
         if isempty(DEVICES[])
@@ -106,18 +109,23 @@ device that holds an array.
 device()::Device = task_state().device
 
 """
-    device!(dev)
-    device!(index::Integer)
+    device!(dev; default = false)
+    device!(index::Integer; default = false)
 
-Make this task work on another of the [`devices`](@ref), and return it.
+Make this task work on another of the [`devices`](@ref), and return it. With `default = true`, tasks
+that have not used a device yet start on it too. A `Distributed` worker needs that, since it runs
+each remote call in a new task.
 """
-device!(dev::Device)::Device = switch_device!(task_state(), dev)
+function device!(dev::Device; default::Bool = false)::Device
+    default && (DEFAULT_DEVICE[] = dev.index)
+    return switch_device!(task_state(), dev)
+end
 
-function device!(index::Integer)::Device
+function device!(index::Integer; default::Bool = false)::Device
     all = started_devices()
     index in eachindex(all) ||
         throw(ArgumentError("there is no device $index; `devices()` has $(length(all))"))
-    return device!(all[index])
+    return device!(all[index]; default)
 end
 
 """

@@ -37,7 +37,7 @@ end
 end
 
 function list_task()::TaskState
-    state = TaskState(current_task(), first(started_devices()), nothing, [], [])
+    state = TaskState(current_task(), started_devices()[DEFAULT_DEVICE[]], nothing, [], [])
     crowded = @lock TASKS length(push!(TASKS[].states, state)) >= TASKS[].sweep_at
     crowded && sweep_tasks()
     return state
