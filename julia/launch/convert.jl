@@ -17,10 +17,12 @@ struct Particles{V}
 end
 ```
 
+Once Adapt.jl is loaded, a struct's own `adapt_structure` rule is applied first.
+
 A `ZePtr` that is itself an argument becomes a `Ptr`. The result does not keep the arrays of
 `x` alive.
 """
-@inline kernel_convert(x) = has_host_parts(Core.Typeof(x)) ? convert_parts(x) : x
+@inline kernel_convert(x) = convert_fields(may_have_rule(Core.Typeof(x)) ? apply_rule(x) : x)
 kernel_convert(::Type{T}) where {T} = T
 kernel_convert(pointer::ZePtr{T}) where {T} = Ptr{T}(UInt(pointer))
 kernel_convert(::Base.RefValue{Type{T}}) where {T} = TypeRef{T}()
@@ -47,6 +49,22 @@ Base.@assume_effects :foldable Base.@nospecializeinfer function has_host_parts(
     return !ismutabletype(T) || T <: Base.RefValue && !(eltype(T) <: Type)
 end
 
+@inline convert_fields(x) = has_host_parts(Core.Typeof(x)) ? convert_parts(x) : x
+
+"What Adapt.jl's rules are given as `to` when a value is converted for a kernel."
+struct KernelAdaptor end
+
+"`x` after its own rule, if it has one. The extension for Adapt.jl adds the method that looks."
+apply_rule(x, to = KernelAdaptor()) = x
+
+"Whether a `T` is a user's to convert. Closures, Julia's containers and this package's are not."
+Base.@assume_effects :foldable Base.@nospecializeinfer function may_have_rule(
+    @nospecialize(T),
+)::Bool
+    is_host_part(T) && !startswith(String(nameof(T::DataType)), '#') || return false
+    return Base.moduleroot(parentmodule(T::DataType)) ∉ (Core, Base, LinearAlgebra, @__MODULE__)
+end
+
 "`T` as it was declared, with its type variables free."
 template(@nospecialize(T::DataType))::DataType = Base.unwrap_unionall(T.name.wrapper)
 
@@ -57,7 +75,7 @@ function conversion(@nospecialize(T), value)
     for i in 1:fieldcount(T)
         field = :(getfield($value, $i))
         if is_host_part(fieldtype(T, i))
-            field = conversion(fieldtype(T, i), field)
+            field = field_conversion(fieldtype(T, i), field)
         elseif T <: Broadcast.Broadcasted && Base.isType(fieldtype(T, i))
             field = Base.maybeconstructor(fieldtype(T, i).parameters[1])
         end
@@ -67,6 +85,16 @@ function conversion(@nospecialize(T), value)
     T <: NamedTuple && return :(NamedTuple{$(fieldnames(T))}($fields))
     T <: Base.RefValue && return :(ValueRef($(only(fields.args))))
     return :(rebuild($T, $fields))
+end
+
+function field_conversion(@nospecialize(T), value)
+    may_have_rule(T) || return conversion(T, value)
+    without_rule = has_host_parts(T) ? conversion(T, :part) : :part
+    return :(
+        let part = apply_rule($value)
+            part isa $T ? $without_rule : convert_fields(part)
+        end
+    )
 end
 
 @generated convert_parts(x) = Expr(:block, Expr(:meta, :inline), conversion(x, :x))

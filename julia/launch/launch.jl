@@ -1,7 +1,9 @@
 # From a Julia call to a launch: convert the arguments, find the kernel, hand both to the runtime.
 
-export @oneapi, kernel_convert, zefunction
-public launch_configuration
+using LinearAlgebra: LinearAlgebra
+
+export @oneapi, kernel_convert, oneAPIBackend, zefunction
+public KernelAdaptor, launch_configuration
 
 include("convert.jl")
 include("cache.jl")
@@ -9,3 +11,4 @@ include("shape.jl")
 include("kernel.jl")
 include("macro.jl")
 include("spirv.jl")
+include("backend.jl")
