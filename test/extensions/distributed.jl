@@ -25,19 +25,17 @@ const AFTERWARDS = raw"""
     @test "crossed: true true Int32[1 7; 3 7]" in lines
 end
 
-@testset "new tasks start on the default device" begin
-    if length(devices()) > 1
-        try
-            device!(2)
-            @test fetch(Threads.@spawn device()).index == 1
-            device!(2; default = true)
-            @test fetch(Threads.@spawn device()).index == 2
-        finally
-            device!(1; default = true)
-        end
-    else
-        @test_skip length(devices()) > 1
-    end
-    @test_throws ArgumentError device!(length(devices()) + 1; default = true)
-    @test fetch(Threads.@spawn device()).index == 1
+@testset "new tasks, and the arrays that they receive, are on the default device" begin
+    code = """
+        using oneAPIRs, Serialization
+        stream = IOBuffer()
+        serialize(stream, oneArray([1]))
+        received() = fetch(Threads.@spawn device(deserialize(seekstart(stream)))).index
+        device!(2)
+        print(received())
+        device!(2; default = true)
+        print(received())
+        """
+    # The null engine has two devices.
+    @test julia_output(code; env = ["ONEAPI_DEVICE" => "null"]) == "12"
 end
