@@ -74,7 +74,7 @@ end
             "`value`",
             "concrete type",
         ),
-        (a -> (a[1] = abs(a); nothing)) => ("matches no method", "abs(::oneDeviceVector{Int64"),
+        (a -> (a[1] = abs(a); nothing)) => ("matches no method", "abs(::", "DeviceVector"),
         (a -> (a[1] = sum(zeros(Int, a[2])); nothing)) => (
             "heap allocation",
             "zeros",
