@@ -32,7 +32,7 @@ quartile(samples::Vector{Float64}, k::Int)::Float64 = sort(
 function spread(samples::Vector{Float64})::String
     unit, scale = quartile(samples, 2) < 1.0e6 ? ("ns", 1) : ("ms", 1.0e6)
     low, median, high = (round(Int, quartile(samples, k) / scale) for k in 1:3)
-    return "$median $unit ($low–$high)"
+    return "$median $unit ($low to $high)"
 end
 
 function print_table(io::IO, rows::Vector{Row})
