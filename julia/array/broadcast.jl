@@ -25,7 +25,7 @@ function Broadcast.BroadcastStyle(
 ) where {N, B}
     return oneArrayStyle{max(N, 2), B}()
 end
-function Broadcast.BroadcastStyle(::Type{Diagonal{T, V}}) where {T, V <: AnyOneVector}
+function Broadcast.BroadcastStyle(::Type{Diagonal{T, V}}) where {T, V <: ViewedVector}
     return style_of(storage_type(V), Val(2))
 end
 
@@ -73,11 +73,7 @@ end
 all_unaliased(dest, ::Tuple{}) = ()
 
 # LinearAlgebra maps over a transposed vector by mapping over the vector.
-const Mappable = Union{
-    oneArray,
-    Wrapper{<:Any, Parent},
-    Flipped{Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}}},
-}
+const Mappable = Union{oneArray, Wrapper{<:Any, Parent}, Flipped{ViewedMatrix}}
 
 Base.map(f, a::Mappable) = map_arrays(f, (a,))
 Base.map(f, a::Mappable, others::AbstractArray...) = map_arrays(f, (a, others...))

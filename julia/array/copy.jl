@@ -41,7 +41,9 @@ for (Dest, Source) in ((AnyOneArray, AbstractArray), (HostDest, AnyOneArray))
     )
         return copy_checked!(dest, Int(to), source, Int(from), Int(n))
     end
+end
 
+for (Dest, Source) in ((Viewed, AbstractArray), (Array, Viewed))
     @eval function Base.copyto!(
         dest::$Dest,
         to::CartesianIndices{N},

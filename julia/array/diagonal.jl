@@ -14,8 +14,8 @@ function LinearAlgebra.mul!(C::AnyOneMatrix, A::AnyOneMatrix, D::oneDiagonal, α
     return C .= scale_and_add.(A .* diagonal_row(D), α, C, β)
 end
 
-LinearAlgebra.lmul!(D::oneDiagonal, B::AnyOneVecOrMat) = mul!(B, D, B)
-LinearAlgebra.rmul!(A::AnyOneMatrix, D::oneDiagonal) = mul!(A, A, D)
+LinearAlgebra.lmul!(D::oneDiagonal, B::ViewedVecOrMat) = mul!(B, D, B)
+LinearAlgebra.rmul!(A::ViewedMatrix, D::oneDiagonal) = mul!(A, A, D)
 
 function check_invertible(D::Diagonal)
     position = findfirst(iszero, D.diag)
@@ -23,16 +23,22 @@ function check_invertible(D::Diagonal)
     return
 end
 
-function LinearAlgebra.ldiv!(X::AnyOneVecOrMat, D::oneDiagonal, B::AnyOneVecOrMat)
+function LinearAlgebra.ldiv!(X::ViewedVecOrMat, D::oneDiagonal, B::AbstractVecOrMat)
     LinearAlgebra.matmul_size_check(size(X), size(D), size(B))
     check_invertible(D)
     return X .= D.diag .\ B
 end
 
-function LinearAlgebra._rdiv!(X::AnyOneVecOrMat, A::AnyOneVecOrMat, D::oneDiagonal)
+function LinearAlgebra._rdiv!(X::ViewedVecOrMat, A::AbstractVecOrMat, D::oneDiagonal)
     LinearAlgebra.matmul_size_check(size(X), size(A), size(D))
     check_invertible(D)
     return X .= A ./ diagonal_row(D)
+end
+
+LinearAlgebra.diagm(v::ViewedVector) = oneArray(Diagonal(v))
+
+function LinearAlgebra.norm(D::oneDiagonal, p::Real = 2)
+    return p < 0 ? norm(oneArray(D), p) : norm(D.diag, p)
 end
 
 Base.inv(D::oneDiagonal) = (check_invertible(D); Diagonal(inv.(D.diag)))

@@ -20,16 +20,10 @@ function sum_of_pairs(f::F, x::AbstractArray, y::AbstractArray) where {F}
     return fold_all(input, +, total_type(+, input, NoInit), length(x))
 end
 
-# The methods that compete with BLAS's take few wrappers: Julia compares their signatures whenever
-# it loads the package, and with `AnyOneArray` that alone takes over 100 ms.
 LinearAlgebra.dot(x::Viewed, y::Viewed) = sum_of_pairs(dot, x, y)
 LinearAlgebra.dot(x::Viewed, y::Flipped{Viewed}) = sum_of_pairs(dot, x, y)
 LinearAlgebra.dot(x::Flipped{Viewed}, y::Viewed) = sum_of_pairs(dot, x, y)
-function LinearAlgebra.dot(
-    x::AbstractVector,
-    A::Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}},
-    y::AbstractVector,
-)
+function LinearAlgebra.dot(x::AbstractVector, A::ViewedMatrix, y::AbstractVector)
     return dot(x, A * y)
 end
 LinearAlgebra.dot(x::AbstractVector, D::oneDiagonal, y::AbstractVector) = dot(x, D * y)
@@ -91,13 +85,13 @@ function LinearAlgebra.mul!(C::AnyOneArray, s::Number, X::AnyOneArray, α::Numbe
     return map_arrays!((x, old) -> scale_and_add(s * x, α, old, β), C, (X, C))
 end
 
-function LinearAlgebra.tr(A::Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}})
+function LinearAlgebra.tr(A::ViewedMatrix)
     LinearAlgebra.checksquare(A)
     return reduce(+, LinearAlgebra.diag(A))
 end
 
-LinearAlgebra.issymmetric(A::AnyOneMatrix) = A == transpose(A)
-LinearAlgebra.ishermitian(A::AnyOneMatrix) = A == adjoint(A)
+LinearAlgebra.issymmetric(A::ViewedMatrix) = A == transpose(A)
+LinearAlgebra.ishermitian(A::ViewedMatrix) = A == adjoint(A)
 
 LinearAlgebra.triu(A::oneMatrix, k::Integer = 0) = LinearAlgebra.triu!(copy(A), k)
 LinearAlgebra.tril(A::oneMatrix, k::Integer = 0) = LinearAlgebra.tril!(copy(A), k)

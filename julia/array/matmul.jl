@@ -55,12 +55,12 @@ function matrix_vector_product!(y, A, x, α::Number, β::Number, ::Type{T}) wher
     return y
 end
 
-function Base.kron(A::AnyOneVecOrMat, B::AnyOneVecOrMat)
+function Base.kron(A::oneVecOrMat, B::oneVecOrMat)
     dims = ntuple(d -> size(A, d) * size(B, d), Val(max(ndims(A), ndims(B))))
     return kron!(similar(A, Base.promote_op(*, eltype(A), eltype(B)), dims), A, B)
 end
 
-function Base.kron!(C::AnyOneVecOrMat, A::AnyOneVecOrMat, B::AnyOneVecOrMat)
+function Base.kron!(C::oneVecOrMat, A::oneVecOrMat, B::oneVecOrMat)
     m, n = size(B, 1), size(B, 2)
     (size(C, 1), size(C, 2)) == (size(A, 1) * m, size(A, 2) * n) ||
         throw(DimensionMismatch("kron!"))

@@ -25,7 +25,13 @@ const AnyOneArray = Union{oneArray, Wrapper{<:Any, Parent}, Flipped{Parent}}
 const AnyOneVector = Union{oneVector, Wrapper{1, Parent}}
 const AnyOneMatrix = Union{oneMatrix, Wrapper{2, Parent}, Flipped{Parent}}
 const AnyOneVecOrMat = Union{AnyOneVector, AnyOneMatrix}
-const oneDiagonal = Diagonal{<:Any, <:AnyOneVector}
+
+# Julia compares a method's signature with its rivals' whenever it loads the package. So functions
+# with many methods take these smaller unions.
+const ViewedVector = Union{oneVector, SubArray{<:Any, 1, <:oneArray}}
+const ViewedMatrix = Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}}
+const ViewedVecOrMat = Union{ViewedVector, ViewedMatrix}
+const oneDiagonal = Diagonal{<:Any, <:ViewedVector}
 
 const AnyWrapper = Union{Wrapper{<:Any, Any}, Flipped{Any}, Diagonal}
 

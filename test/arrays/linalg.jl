@@ -109,6 +109,7 @@ end
         @test equals((A, d) -> f(A, Diagonal(d)), A, d)
     end
     @test Array(oneArray(Diagonal(oneArray(d)))) == Diagonal(d)
+    @test agrees(diagm, d) && nearly_agrees(d -> norm(Diagonal(d)), d)
     @test repr(Diagonal(oneArray(d))) == repr(Diagonal(d))
     @test fails_alike((A, d) -> Diagonal(d) \ A, A, zero(d))
     @test fails_alike((A, d) -> Diagonal(d) * A, A, d[1:1])

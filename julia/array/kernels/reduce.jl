@@ -82,7 +82,8 @@ struct Place
     slab::Int
 end
 
-@inline (input::Reader)(place::Place) = input(place.index)
+@inline read_at(input::Reader, place::Place) = input(place.index)
+@inline read_at(input, place::Place) = @inline input(place)
 
 "Run one pass over the elements that `input(::Place)` gives, into the vector `results`."
 @noinline function fold_pass!(op::Op, results::oneVector, input::R, pass::Pass) where {Op, R}
@@ -100,7 +101,7 @@ function reduce_pass(op, results::AbstractVector{T}, input, pass::Pass) where {T
         start = part * depth
         stop = min(start + depth, full_rows + (lane <= leftover))
         start < stop || return
-        at(row) = @inline input(Place(outer * slab + row * width + lane, lane, row, outer + 1))
+        at(row) = read_at(input, Place(outer * slab + row * width + lane, lane, row, outer + 1))
         total = fold_rows(op, T, at, start, min(start + depth, full_rows), stop)
         @inbounds results[outer * result_slab + part * width + lane] = total
         return
