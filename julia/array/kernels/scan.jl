@@ -58,12 +58,13 @@ function scan_runs!(
         slab, part = quotient_remainder(I[2] - 1, runs)
         i = (slab * length + part * run) * inner + I[1]
         # Adding the earlier runs to each result, not once to the first, keeps long sums accurate.
-        before = isnothing(totals) || part == 0 ? 0 : (I[2] - 2) * inner + I[1]
+        is_first = isnothing(totals) || part == 0
+        before = (I[2] - 2) * inner + I[1]
         x = @inline input(i)
-        total::T = isnothing(init) || part > 0 ? reduce_first(op, x) : op(something(init), x)
+        total::T = isnothing(init) || !is_first ? reduce_first(op, x) : op(something(init), x)
         remaining = min(run, length - part * run)
         while true
-            @inbounds dest[i] = isnothing(totals) || before == 0 ? total : op(totals[before], total)
+            @inbounds dest[i] = isnothing(totals) || is_first ? total : op(totals[before], total)
             (remaining -= 1) > 0 || return
             i += inner
             total = op(total, @inline input(i))
