@@ -7,9 +7,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rspirv::dr::{Function, Instruction, Module};
+use rspirv::dr::{Instruction, Module};
 use rspirv::spirv::{Op, StorageClass, Word};
 
+use super::flow::{Graph, body, reach};
 use super::ids::ids;
 use super::layout::Types;
 
@@ -55,8 +56,6 @@ impl Pointers {
     }
 }
 
-type Graph = HashMap<Word, Vec<Word>>;
-
 fn rooted(module: &Module, pointers: &Pointers) -> HashSet<Word> {
     let kernels: HashSet<Word> = module
         .entry_points
@@ -99,18 +98,4 @@ fn accessed(instruction: &Instruction) -> Option<Word> {
     let accesses = matches!(instruction.class.opcode, Op::Load | Op::Store)
         || instruction.class.opname.starts_with("Atomic");
     ids(instruction).next().filter(|_| accesses)
-}
-
-fn body(function: &Function) -> impl Iterator<Item = &Instruction> {
-    function.blocks.iter().flat_map(|block| &block.instructions)
-}
-
-fn reach(mut frontier: Vec<Word>, graph: &Graph) -> HashSet<Word> {
-    let mut reached = HashSet::new();
-    while let Some(id) = frontier.pop() {
-        if reached.insert(id) {
-            frontier.extend(graph.get(&id).into_iter().flatten());
-        }
-    }
-    reached
 }

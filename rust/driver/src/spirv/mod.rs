@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod flow;
 mod ids;
 mod indirect;
 mod layout;
@@ -19,6 +20,8 @@ use rspirv::spirv::{
 };
 
 use crate::engine::Parameter;
+pub use flow::{Graph, body, reach};
+pub use ids::ids;
 use layout::Types;
 
 /// What a module needs and offers.

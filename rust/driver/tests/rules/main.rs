@@ -5,6 +5,7 @@
 #![allow(non_snake_case)]
 
 mod allocations;
+mod bounds;
 mod events;
 mod lists;
 mod memory;

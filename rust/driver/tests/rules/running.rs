@@ -62,23 +62,6 @@ fn structures_local_memory_and_raw_addresses_arrive() {
 }
 
 #[test]
-fn a_bounds_check_in_two_dimensions_lets_through_the_items_in_range() {
-    on_engines(|z| {
-        let (kernel, stream) = (z.kernel("corner"), z.immediate());
-        z.ok(ze!(z, zeKernelSetGroupSize(kernel, 2, 2, 1)));
-        for (m, n) in (0..=4).flat_map(|m| (0..=2).map(move |n| (m, n))) {
-            let x = z.array(&[0; 8]);
-            z.ok(z.launch_with(stream, z.affine(kernel, x, m, n), 2, NO_EVENT, &[]));
-            z.finish(stream);
-            let expected = std::array::from_fn(|index| {
-                u64::from(index as u64 % 4 < m && index as u64 / 4 < n)
-            });
-            assert_eq!(x.read::<8>(), expected, "m = {m}, n = {n}");
-        }
-    });
-}
-
-#[test]
 fn copies_and_fills_touch_exactly_their_range() {
     on_engines(|z| {
         let (memory, stream) = (z.device_memory(512), z.immediate());

@@ -60,7 +60,6 @@ struct Runtime {
     device: Raw,
     context: Raw,
     build_options: &'static CStr,
-    llvm_options: String,
     /// The process that its threads run in.
     process: u32,
 }
@@ -85,7 +84,7 @@ impl Runtime {
             device,
             context: Raw::NULL,
             build_options: c"",
-            llvm_options: String::new(),
+
             process: std::process::id(),
         };
         let has =
@@ -116,7 +115,7 @@ impl Runtime {
         ) {
             runtime.build_options = c"-cl-fp32-correctly-rounded-divide-sqrt";
         }
-        runtime.llvm_options = errata::avoid(&cl::text(runtime.info(cl::DRIVER_VERSION))?);
+
         let mut status = 0;
         // SAFETY: one device, and neither properties nor a callback.
         runtime.context = unsafe {
@@ -150,7 +149,7 @@ impl Runtime {
                 "{version}, {driver}, {name}, {}, {:?}, {}",
                 instruction_sets(),
                 self.build_options,
-                self.llvm_options
+                errata::REVISION
             ),
             name,
             vendor: cl::number(self.info(cl::DEVICE_VENDOR_ID))?,
@@ -191,6 +190,7 @@ fn instruction_sets() -> String {
 struct Cpu {
     runtime: &'static Runtime,
     properties: Properties,
+    is_intels: bool,
 }
 
 impl Cpu {
@@ -204,6 +204,7 @@ impl Cpu {
         Ok(Self {
             runtime,
             properties,
+            is_intels: !version.contains("PoCL"),
         })
     }
 }
@@ -218,6 +219,8 @@ impl Device for Cpu {
     }
 
     fn build(&self, spirv: &[u32]) -> Result<Box<dyn Program>> {
+        let steered = self.is_intels.then(|| errata::avoid(spirv)).transpose()?;
+        let spirv = steered.as_deref().unwrap_or(spirv);
         Ok(Box::new(handlers::preserving(|| {
             program::CpuProgram::build(self.runtime, spirv)
         })?))
