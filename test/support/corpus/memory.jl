@@ -42,7 +42,7 @@ function type_slots!(spans::Vector{Span}, kernel::CompiledKernel)
     arguments = fieldtypes(kernel.signature)[2:end]
     kernel.name == "julia_evaluate" && length(arguments) == 4 || return spans
     inputs, functions = fieldtypes(eltype(arguments[3])), fieldtypes(arguments[4])
-    types = Type[Base.infer_return_type(Tuple{F, inputs...}) for F in functions]
+    types = Type[Core.Compiler.return_type(Tuple{F, inputs...}) for F in functions]
     spans[1] = Span(spans[1].addresses, spans[1].handle, types)
     return spans
 end
