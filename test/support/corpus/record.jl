@@ -7,7 +7,7 @@ const OBSERVER = Ref{Any}(nothing)
 const SOURCES = IdDict{NativeKernel, CompiledKernel}()
 
 function oneAPIRs.build_kernel(signature::DataType, dev::Device, name::KernelName, world::UInt)
-    compiled = oneAPIRs.compile(signature, dev.has_float64; name)
+    compiled = oneAPIRs.compile(signature, dev.has_float64; float16 = dev.has_float16, name)
     (; spirv, parameters, indirect) = compiled
     native = NativeKernel(dev, with_gpu_sub_groups(spirv), compiled.name, parameters, indirect)
     SOURCES[native] = compiled
