@@ -31,10 +31,11 @@ function main()
     backend, vector, cube = oneAPIBackend(),
         oneAPIRs.zeros(Int32, 256),
         oneAPIRs.zeros(Int32, 8, 8, 4)
+    static, grouped = portable!(backend, 256, 256), portable!(backend, 256)
     cases = [
         ("@oneapi", a -> @oneapi(items = 256, plain!(a)), vector),
-        ("static sizes", a -> portable!(backend, 256, 256)(a), vector),
-        ("static group", a -> portable!(backend, 256)(a; ndrange = size(a)), vector),
+        ("static sizes", a -> static(a), vector),
+        ("static group", a -> grouped(a; ndrange = size(a)), vector),
         ("open group", a -> portable!(backend)(a; ndrange = size(a)), vector),
         ("open group, 3-D", a -> portable!(backend)(a; ndrange = size(a)), cube),
     ]
