@@ -3,6 +3,7 @@
 using Test
 
 include("protocol.jl")
+include("validate.jl")
 
 function run_file(path::String)
     name = join((basename(dirname(path)), first(splitext(basename(path)))), '_')
@@ -11,6 +12,7 @@ function run_file(path::String)
     Test.push_testset(Test.DefaultTestSet("worker"))
     set = @testset "$name" begin
         cd(() -> Base.include(sandbox, path), pwd())
+        @invokelatest test_new_modules()
     end
     counts = Test.get_test_counts(set)
     failed = counts.fails + counts.errors + counts.cumulative_fails + counts.cumulative_errors
