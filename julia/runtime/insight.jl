@@ -71,8 +71,8 @@ over. It works with no device too, and then says why there is none.
 """
 function versioninfo(io::IO = stdout)::Nothing
     println(io, "oneAPIRs ", PACKAGE_VERSION, " on Julia ", VERSION)
-    println(io, "Libraries: ", library_folder())
     try
+        println(io, "Libraries: ", library_folder())
         started_devices()
     catch failure
         failure isa Union{ZeError, ErrorException} || rethrow()
