@@ -1,6 +1,10 @@
-# Runs the manual's examples. A block that cannot run here is fenced as `jl` rather than `julia`.
+# Runs the manual's examples. A block that needs more than this package is fenced as `jl` rather
+# than `julia`; those that are whole programs end in a comparison, and run in a child.
 
 using oneAPIRs, Test
+
+include("../support/child.jl")
+include("../support/optional.jl")
 
 const ROOT = pkgdir(oneAPIRs)
 const PAGES = [joinpath(ROOT, "README.md"); readdir(joinpath(ROOT, "docs"); join = true)]
@@ -15,6 +19,25 @@ examples(page) = [block[1] for block in eachmatch(r"^```julia\n(.*?)^```"ms, rea
             include_string(scope, example, page)
             isnothing(synchronize())
         end
+    end
+end
+
+function programs(page::String)
+    text = read(joinpath(ROOT, "docs", page), String)
+    return [block[1] for block in eachmatch(r"^```jl\n(using .*?)^```"ms, text)]
+end
+
+@testset "the programs of $page give true" for (page, packages) in (
+        "distributed.md" => ("Distributed",),
+        "kernelabstractions.md" => ("KernelAbstractions", "Adapt"),
+    )
+    if has_packages(packages...)
+        outputs = [
+            julia_output("print(include_string(Main, $(repr(code))))")
+            for code in programs(page)
+        ]
+        # Workers print the leak checker's table first.
+        @test unique(last.(split.(outputs, '\n'))) == ["true"]
     end
 end
 
