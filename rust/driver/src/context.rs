@@ -7,9 +7,9 @@ use level_zero_sys::*;
 use parking_lot::RwLock;
 
 use crate::device::Device;
-use crate::memory::Allocation;
+use crate::memory::{Allocation, unallocated};
 use crate::order::Pinned;
-use crate::refusal::{Result, refuse, require};
+use crate::refusal::{Result, require};
 use crate::table::{Kind, Table, Verdict};
 
 pub static CONTEXTS: Table<Arc<Context>> = Table::new(Kind::Context);
@@ -56,12 +56,7 @@ impl Context {
     }
 
     pub fn free(&self, address: usize) -> Result<()> {
-        let Some(allocation) = self.find(address) else {
-            refuse!(
-                ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                "{address:#x} is not allocated in this context, or was freed"
-            );
-        };
+        let allocation = self.find(address).ok_or_else(|| unallocated(address))?;
         require!(
             address == allocation.base,
             ZE_RESULT_ERROR_INVALID_ARGUMENT,

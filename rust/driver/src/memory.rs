@@ -12,7 +12,7 @@ use crate::context::Home;
 use crate::device::Device;
 use crate::engine::{self, Command, MemoryKind, Pattern};
 use crate::order::Usage;
-use crate::refusal::{Result, refuse, require};
+use crate::refusal::{Refusal, Result, refuse, require};
 
 const MIN_ALIGNMENT: usize = 64;
 const MAX_ALIGNMENT: usize = 64 << 10;
@@ -116,6 +116,14 @@ impl Allocation {
     }
 }
 
+/// The refusal of an address that no allocation holds.
+pub fn unallocated(address: usize) -> Refusal {
+    Refusal::new(
+        level_zero_sys::ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        format_args!("{address:#x} is not allocated in this context, or was freed"),
+    )
+}
+
 /// How much of the device's memory an allocation takes.
 fn charge(kind: MemoryKind, bytes: usize) -> u64 {
     if kind == MemoryKind::Host {
@@ -190,12 +198,7 @@ impl Transfer {
         alignment: usize,
         command: Command,
     ) -> Result<Self> {
-        let allocation = range(home, address, bytes)?;
-        require!(
-            allocation.is_some(),
-            ZE_RESULT_ERROR_INVALID_ARGUMENT,
-            "{address:#x} is not allocated in this context, or was freed"
-        );
+        let allocation = range(home, address, bytes)?.ok_or_else(|| unallocated(address))?;
         require!(
             address.is_multiple_of(alignment),
             ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT,
@@ -203,7 +206,7 @@ impl Transfer {
         );
         Ok(Self {
             command,
-            touches: [allocation, None],
+            touches: [Some(allocation), None],
         })
     }
 }

@@ -10,7 +10,7 @@ use super::device::check_driver;
 use crate::context::{CONTEXTS, Context};
 use crate::device::{Device, Discovery};
 use crate::engine::MemoryKind;
-use crate::memory::{Allocation, Request};
+use crate::memory::{Allocation, Request, unallocated};
 use crate::refusal::{Result, refuse, require};
 
 pub fn zeContextCreate(
@@ -171,12 +171,9 @@ pub fn zeMemGetAddressRange(
     bytes: Out<usize>,
 ) -> Result<()> {
     let address = memory.address();
-    let Some(allocation) = Context::get(context)?.find(address) else {
-        refuse!(
-            ZE_RESULT_ERROR_INVALID_ARGUMENT,
-            "{address:#x} is not allocated in this context, or was freed"
-        );
-    };
+    let allocation = Context::get(context)?
+        .find(address)
+        .ok_or_else(|| unallocated(address))?;
     base.set_if_wanted(allocation.base as *mut c_void);
     bytes.set_if_wanted(allocation.bytes);
     Ok(())

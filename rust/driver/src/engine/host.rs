@@ -29,8 +29,23 @@ impl Block {
         // SAFETY: the layout is not empty.
         match unsafe { alloc::alloc(layout) }.expose_provenance() {
             0 => Err(out_of_memory(bytes)),
-            address => Ok(Box::new(Self { address, layout })),
+            address => {
+                prefer_huge_pages(address, bytes);
+                Ok(Box::new(Self { address, layout }))
+            }
         }
+    }
+}
+
+/// Kernels stream through large blocks, and with small pages they wait on the page tables. This is
+/// only advice, so a system that turns it down is no worse off.
+fn prefer_huge_pages(address: usize, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = address.next_multiple_of(HUGE_PAGE);
+    let end = (address + bytes) / HUGE_PAGE * HUGE_PAGE;
+    if start < end {
+        // SAFETY: the range lies in a block of ours, and the advice changes no contents.
+        unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -11,7 +11,7 @@ use super::{LARGE_BUFFERS, Module};
 use crate::device::SMALL_ALLOCATION;
 use crate::engine::{Parameter, ParameterKind};
 use crate::list::Stamp;
-use crate::memory::Allocation;
+use crate::memory::{Allocation, unallocated};
 use crate::order::Track;
 use crate::refusal::{Result, refuse, require};
 use crate::spirv::EntryPoint;
@@ -249,12 +249,11 @@ fn bound(slots: &[(Parameter, Binding)]) -> impl Iterator<Item = usize> {
 
 #[cold]
 fn look_up(module: &Module, address: usize) -> Result<Arc<Allocation>> {
-    let Some(memory) = module.home.context.find_or_end(address) else {
-        refuse!(
-            ZE_RESULT_ERROR_INVALID_ARGUMENT,
-            "{address:#x} is not allocated in this context, or was freed"
-        );
-    };
+    let memory = module
+        .home
+        .context
+        .find_or_end(address)
+        .ok_or_else(|| unallocated(address))?;
     memory.check_reach(module.home.device)?;
     require!(
         memory.bytes as u64 <= SMALL_ALLOCATION || module.source.large_buffers,

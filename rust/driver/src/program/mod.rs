@@ -64,7 +64,11 @@ impl Module {
     }
 
     fn new(home: Home, source: Source, binary: Option<&[u8]>) -> Result<Self> {
-        let interface = Interface::read(&source.spirv).map_err(engine::Error::Build)?;
+        let interface = match binary {
+            None => Interface::read(&source.spirv),
+            Some(_) => Interface::reread(&source.spirv),
+        };
+        let interface = interface.map_err(engine::Error::Build)?;
         check_limits(&interface, &home.device.properties)?;
         let engine = &home.device.engine;
         let program = match binary {

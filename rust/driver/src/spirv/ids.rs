@@ -88,6 +88,17 @@ impl<'a> Definitions<'a> {
     pub fn get(&self, id: Word) -> Option<&'a Instruction> {
         *self.0.get(id as usize)?
     }
+
+    /// Whether a type is a scalar that `opcode` declares, or a vector of them.
+    pub fn is(&self, id: Word, opcode: Op) -> bool {
+        let scalar = self
+            .get(id)
+            .and_then(|declaration| match declaration.class.opcode {
+                Op::TypeVector => self.get(ids(declaration).next()?),
+                _ => Some(declaration),
+            });
+        scalar.is_some_and(|scalar| scalar.class.opcode == opcode)
+    }
 }
 
 /// The ids that the instruction at hand may use.
@@ -98,16 +109,6 @@ struct Scope<'a> {
 
 impl Scope<'_> {
     fn check(&mut self, module: &Module) -> Result<(), String> {
-        for annotation in module
-            .annotations
-            .iter()
-            .filter(|annotation| annotation.class.opcode == Op::GroupDecorate)
-        {
-            let group = ids(annotation).next().and_then(|id| self.all.get(id));
-            if group.is_none_or(|group| group.class.opcode != Op::DecorationGroup) {
-                return Err("OpGroupDecorate names no decoration group".into());
-            }
-        }
         let early = module
             .ext_inst_imports
             .iter()

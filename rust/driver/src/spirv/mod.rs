@@ -1,14 +1,20 @@
 //! What the API's rules need to know about a SPIR-V module: its kernels and their parameters.
 //!
-//! Reading a module also checks its grammar, ids and types, because the engines' compilers crash on
-//! damage that they do not expect. Nothing here recurses, so nesting has no limit.
+//! Reading a module also checks its order, features, ids, types and control flow, because the engines'
+//! compilers crash on damage that they do not expect. Nothing here recurses, so nesting has
+//! no limit.
 
 #![forbid(unsafe_code)]
 
+mod control;
+mod decorations;
+mod features;
 mod flow;
 mod ids;
 mod indirect;
 mod layout;
+mod library;
+mod sequence;
 mod typing;
 
 use std::collections::HashMap;
@@ -52,7 +58,17 @@ impl EntryPoint {
 impl Interface {
     /// Fails with a line for the build log.
     pub fn read(words: &[Word]) -> Result<Self, String> {
-        let module = parse(words).map_err(|reason| format!("the SPIR-V is damaged: {reason}"))?;
+        Self::of(
+            parse_and_check(words).map_err(|reason| format!("the SPIR-V is damaged: {reason}"))?,
+        )
+    }
+
+    /// Spares the checks, for a module that [`Self::read`] has taken before.
+    pub fn reread(words: &[Word]) -> Result<Self, String> {
+        Self::of(parse(words)?)
+    }
+
+    fn of(module: dr::Module) -> Result<Self, String> {
         let model = module
             .memory_model
             .as_ref()
@@ -84,65 +100,33 @@ impl Interface {
         if entries.is_empty() {
             return Err("the module has no kernel".into());
         }
-        let needs = |wanted: Capability| {
-            module
-                .capabilities
-                .iter()
-                .any(|declared| declared.operands == [wanted.into()])
-        };
+        let capabilities = features::capabilities(&module);
         Ok(Self {
             entries,
-            needs_float16: needs(Capability::Float16),
-            needs_float64: needs(Capability::Float64),
+            needs_float16: capabilities.contains(&Capability::Float16),
+            needs_float64: capabilities.contains(&Capability::Float64),
         })
     }
 }
 
 fn parse(words: &[Word]) -> Result<dr::Module, String> {
-    check_frame(words)?;
-    let module = dr::load_words(words).map_err(|error| error.to_string())?;
-    check_imports(&module)?;
-    typing::check(&module, &ids::Definitions::new(&module)?)?;
+    // The parser panics on an `OpSpecConstantOp` that names certain operations.
+    let outcome =
+        std::panic::catch_unwind(|| dr::load_words(words).map_err(|error| error.to_string()));
+    outcome.unwrap_or_else(|_| Err("an instruction has impossible operands".into()))
+}
+
+fn parse_and_check(words: &[Word]) -> Result<dr::Module, String> {
+    let opcodes = sequence::opcodes(words)?;
+    let module = parse(words)?;
+    sequence::check(&module, &opcodes)?;
+    features::check(&module)?;
+    let definitions = ids::Definitions::new(&module)?;
+    typing::check(&module, &definitions)?;
+    decorations::check(&module, &definitions)?;
+    library::check(&module, &definitions)?;
+    module.functions.iter().try_for_each(control::check)?;
     Ok(module)
-}
-
-/// Checks the header, and that the instructions fill the module exactly, which the parser takes on trust.
-fn check_frame(words: &[Word]) -> Result<(), String> {
-    let ([_, version, _, _, schema], mut rest) = words
-        .split_first_chunk()
-        .ok_or("it is shorter than a header")?;
-    if version & !0x0700 != 0x0001_0000 || *schema != 0 {
-        return Err("its header is not that of SPIR-V 1".into());
-    }
-    while let Some(first) = rest.first() {
-        let next = rest
-            .get((first >> 16) as usize..)
-            .filter(|next| next.len() < rest.len());
-        rest = next.ok_or_else(|| {
-            format!(
-                "the instruction at word {} has a wrong length",
-                words.len() - rest.len()
-            )
-        })?;
-    }
-    Ok(())
-}
-
-fn check_imports(module: &dr::Module) -> Result<(), String> {
-    let names = module
-        .ext_inst_imports
-        .iter()
-        .flat_map(|import| &import.operands);
-    let is_known = |name: &str| {
-        ["OpenCL.std", "OpenCL.DebugInfo.100", "SPIRV.debug"].contains(&name)
-            || name.starts_with("NonSemantic.")
-    };
-    for name in names {
-        if !matches!(name, Operand::LiteralString(name) if is_known(name)) {
-            return Err(format!("it imports the unknown instruction set {name}"));
-        }
-    }
-    Ok(())
 }
 
 struct Reader<'a> {

@@ -1,9 +1,7 @@
-//! Checks the types of the common instructions, and that each phi names its block's predecessors.
+//! Checks the types of the common instructions.
 //!
 //! This is no full validator. It covers what a damaged word most often breaks, and accepts any
 //! instruction that it does not know.
-
-use std::collections::{BTreeSet, HashMap};
 
 use rspirv::dr::{Function, Instruction, Module, Operand};
 use rspirv::spirv::{Op, Word};
@@ -28,36 +26,11 @@ pub fn check(module: &Module, definitions: &Definitions) -> Result<(), String> {
     }
     for function in &module.functions {
         let misfit = |instruction: &&Instruction| typing.local(instruction, function) != Some(true);
-        if let Some(instruction) = function
-            .all_inst_iter()
-            .find(misfit)
-            .or_else(|| stray_phi(function))
-        {
+        if let Some(instruction) = function.all_inst_iter().find(misfit) {
             return complain(instruction);
         }
     }
     Ok(())
-}
-
-/// A phi that does not have one value for each predecessor of its block.
-fn stray_phi(function: &Function) -> Option<&Instruction> {
-    let mut predecessors: HashMap<Word, BTreeSet<Word>> = HashMap::new();
-    for block in &function.blocks {
-        for target in block.instructions.last().into_iter().flat_map(ids) {
-            predecessors
-                .entry(target)
-                .or_default()
-                .extend(block.label_id());
-        }
-    }
-    function.blocks.iter().find_map(|block| {
-        let expected = predecessors.remove(&block.label_id()?).unwrap_or_default();
-        let mut phis = block
-            .instructions
-            .iter()
-            .filter(|instruction| instruction.class.opcode == Op::Phi);
-        phis.find(|phi| ids(phi).skip(1).step_by(2).collect::<BTreeSet<_>>() != expected)
-    })
 }
 
 /// Each check gives `Some(true)` for an instruction that fits.
@@ -80,12 +53,9 @@ impl Typing<'_> {
         self.parts(pointer, Op::TypePointer)?.next()
     }
 
-    /// Whether a type is a scalar that `opcode` declares, or a vector of them.
-    fn is(&self, id: Word, opcode: Op) -> bool {
-        let element = self
-            .parts(id, Op::TypeVector)
-            .and_then(|mut parts| parts.next());
-        self.parts(element.unwrap_or(id), opcode).is_some()
+    fn storage_class(&self, pointer: Word) -> Option<&Operand> {
+        self.pointee(pointer)?;
+        self.0.get(pointer)?.operands.first()
     }
 
     fn constant(&self, id: Word) -> Option<u64> {
@@ -114,7 +84,7 @@ impl Typing<'_> {
                 matches!(literal(global.operands.first()?)?, 8 | 16 | 32 | 64)
             }
             Op::TypeVector => matches!(literal(global.operands.get(1)?)?, 2 | 3 | 4 | 8 | 16),
-            Op::Constant => self.is(result?, Op::TypeInt) || self.is(result?, Op::TypeFloat),
+            Op::Constant => self.0.is(result?, Op::TypeInt) || self.0.is(result?, Op::TypeFloat),
             Op::ConstantComposite | Op::SpecConstantComposite => self.composite(result?, global)?,
             Op::Variable => self.variable(global)?,
             _ => true,
@@ -138,7 +108,7 @@ impl Typing<'_> {
         let (pointer, mut initial) = (variable.result_type?, ids(variable));
         let pointee = self.pointee(pointer)?;
         Some(
-            self.0.get(pointer)?.operands.first() == variable.operands.first()
+            self.storage_class(pointer) == variable.operands.first()
                 && initial.all(|id| self.of(id) == Some(pointee)),
         )
     }
@@ -147,16 +117,16 @@ impl Typing<'_> {
         let result = instruction.result_type;
         let operand = |index| self.of(ids(instruction).nth(index)?);
         let uniform = |opcode| {
-            Some(self.is(result?, opcode) && ids(instruction).all(|id| self.of(id) == result))
+            Some(self.0.is(result?, opcode) && ids(instruction).all(|id| self.of(id) == result))
         };
         let compares = |opcode| {
             Some(
-                self.is(result?, Op::TypeBool)
-                    && self.is(operand(0)?, opcode)
+                self.0.is(result?, Op::TypeBool)
+                    && self.0.is(operand(0)?, opcode)
                     && operand(0) == operand(1),
             )
         };
-        let converts = |from, to| Some(self.is(operand(0)?, from) && self.is(result?, to));
+        let converts = |from, to| Some(self.0.is(operand(0)?, from) && self.0.is(result?, to));
         match instruction.class.opcode {
             Op::Function => {
                 let parameters = function
@@ -175,13 +145,43 @@ impl Typing<'_> {
                         .eq(result.into_iter().chain(arguments)),
                 )
             }
-            // Only shaders have these.
-            Op::QuantizeToF16 | Op::Kill => None,
-            Op::Return => Some(self.is(function.def.as_ref()?.result_type?, Op::TypeVoid)),
+            // Only shaders have this, though it needs no capability.
+            Op::QuantizeToF16 => None,
+            Op::Return => Some(self.0.is(function.def.as_ref()?.result_type?, Op::TypeVoid)),
             Op::ReturnValue => Some(operand(0) == function.def.as_ref()?.result_type),
             Op::Variable => self.variable(instruction),
             Op::Load => Some(self.pointee(operand(0)?) == result),
             Op::Store => Some(self.pointee(operand(0)?) == operand(1)),
+            Op::Bitcast => Some(
+                match [operand(0)?, result?].map(|id| self.storage_class(id)) {
+                    [Some(from), Some(to)] => from == to,
+                    _ => true,
+                },
+            ),
+            Op::CompositeConstruct | Op::VectorShuffle | Op::VectorInsertDynamic => {
+                Some(self.member(result?, Some(0)).is_some())
+            }
+            Op::VectorExtractDynamic => {
+                Some(self.parts(operand(0)?, Op::TypeVector)?.next() == result)
+            }
+            Op::Any | Op::All => converts(Op::TypeBool, Op::TypeBool),
+            opcode if between(opcode, Op::IsNan, Op::Unordered) => {
+                converts(Op::TypeFloat, Op::TypeBool)
+            }
+            Op::CopyObject => Some(operand(0) == result),
+            Op::CopyMemory => Some(self.pointee(operand(0)?)? == self.pointee(operand(1)?)?),
+            Op::CopyMemorySized => Some(
+                self.pointee(operand(0)?)
+                    .and(self.pointee(operand(1)?))
+                    .is_some(),
+            ),
+            Op::AtomicStore => Some(self.pointee(operand(0)?) == operand(3)),
+            opcode
+                if between(opcode, Op::AtomicLoad, Op::AtomicXor)
+                    || opcode == Op::AtomicFAddEXT =>
+            {
+                self.atomic(instruction)
+            }
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(instruction, 1),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.chain(instruction, 2),
             Op::CompositeExtract => Some(self.nested(operand(0)?, instruction) == result),
@@ -190,15 +190,29 @@ impl Typing<'_> {
             }
             Op::Phi => Some(ids(instruction).step_by(2).all(|id| self.of(id) == result)),
             Op::Select => Some(
-                self.is(operand(0)?, Op::TypeBool) && operand(1) == result && operand(2) == result,
+                self.0.is(operand(0)?, Op::TypeBool)
+                    && operand(1) == result
+                    && operand(2) == result,
             ),
-            Op::BranchConditional => Some(self.is(operand(0)?, Op::TypeBool)),
-            Op::UConvert | Op::SConvert => converts(Op::TypeInt, Op::TypeInt),
+            Op::BranchConditional => Some(self.0.is(operand(0)?, Op::TypeBool)),
+            Op::UConvert
+            | Op::SConvert
+            | Op::SatConvertSToU
+            | Op::SatConvertUToS
+            | Op::BitCount => converts(Op::TypeInt, Op::TypeInt),
             Op::FConvert => converts(Op::TypeFloat, Op::TypeFloat),
             Op::ConvertFToU | Op::ConvertFToS => converts(Op::TypeFloat, Op::TypeInt),
             Op::ConvertUToF | Op::ConvertSToF => converts(Op::TypeInt, Op::TypeFloat),
             Op::ConvertPtrToU => converts(Op::TypePointer, Op::TypeInt),
             Op::ConvertUToPtr => converts(Op::TypeInt, Op::TypePointer),
+            Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::GenericCastToPtrExplicit => {
+                Some(self.pointee(operand(0)?)? == self.pointee(result?)?)
+            }
+            opcode if between(opcode, Op::ShiftRightLogical, Op::ShiftLeftLogical) => Some(
+                operand(0) == result
+                    && self.0.is(result?, Op::TypeInt)
+                    && self.0.is(operand(1)?, Op::TypeInt),
+            ),
             Op::IAdd
             | Op::ISub
             | Op::IMul
@@ -222,6 +236,24 @@ impl Typing<'_> {
         }
     }
 
+    /// Checks an atomic operation with a result: a pointer, a scope and semantics, and values.
+    fn atomic(&self, atomic: &Instruction) -> Option<bool> {
+        let result = atomic.result_type?;
+        let orderings = match atomic.class.opcode {
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => 3,
+            _ => 2,
+        };
+        let mut types = ids(atomic).map(|id| self.of(id));
+        Some(
+            self.pointee(types.next()??)? == result
+                && types
+                    .by_ref()
+                    .take(orderings)
+                    .all(|id| id.is_some_and(|id| self.0.is(id, Op::TypeInt)))
+                && types.all(|id| id == Some(result)),
+        )
+    }
+
     /// A function's result type, and then its parameters' types.
     fn signature(&self, function: &Instruction) -> Option<impl Iterator<Item = Word>> {
         self.parts(ids(function).next()?, Op::TypeFunction)
@@ -235,7 +267,7 @@ impl Typing<'_> {
         })?;
         let integers = ids(chain)
             .skip(1)
-            .all(|index| self.of(index).is_some_and(|id| self.is(id, Op::TypeInt)));
+            .all(|index| self.of(index).is_some_and(|id| self.0.is(id, Op::TypeInt)));
         Some(integers && self.pointee(chain.result_type?)? == reached)
     }
 

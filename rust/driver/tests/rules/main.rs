@@ -6,6 +6,7 @@
 
 mod allocations;
 mod bounds;
+mod damage;
 mod events;
 mod lists;
 mod memory;
@@ -14,7 +15,7 @@ mod programs;
 mod running;
 mod session;
 
-use oneapi_testkit::{WITHOUT_LOADER, isolated, pocl_library};
+use oneapi_testkit::{Environment, WITHOUT_LOADER, isolated, pocl_library};
 use session::Session;
 
 const NULL: (&str, &str) = ("ONEAPI_DEVICE", "null");
@@ -32,14 +33,20 @@ fn on_null_directly(test: impl FnOnce(&Session)) {
     isolated(&[NULL, WITHOUT_LOADER], || test(&Session::new()));
 }
 
-/// For what the engine does: on the chosen device, and if that is the CPU, on PoCL as well.
-#[track_caller]
-fn on_engines(test: impl Fn(&Session)) {
-    isolated(&[], || test(&Session::new()));
-    if std::env::var("ONEAPI_DEVICE").is_ok_and(|device| device != "cpu") {
-        return;
+/// Whether the tests were asked to use the CPU device. Only then may they need its runtimes.
+fn is_cpu_chosen() -> bool {
+    std::env::var("ONEAPI_DEVICE").map_or(true, |device| device == "cpu")
+}
+
+/// Calls `part` for the chosen device, and if that is the CPU, with the variable for PoCL as well.
+fn for_each_engine(part: impl Fn(Environment)) {
+    part(&[]);
+    if is_cpu_chosen() {
+        part(&[("ONEAPI_OPENCL_LIBRARY", &pocl_library())]);
     }
-    isolated(&[("ONEAPI_OPENCL_LIBRARY", &pocl_library())], || {
-        test(&Session::new())
-    });
+}
+
+/// For what the engine does.
+fn on_engines(test: impl Fn(&Session)) {
+    for_each_engine(|engine| isolated(engine, || test(&Session::new())));
 }

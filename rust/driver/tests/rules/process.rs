@@ -3,12 +3,14 @@
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use oneapi_testkit::{Environment, WITHOUT_LOADER, isolated, isolated_each, pocl_library};
+use oneapi_testkit::{Environment, WITHOUT_LOADER, isolated, isolated_each};
 
 use crate::programs::module_taking;
 use crate::session::*;
-use crate::{LEGACY, NULL, on_engines, on_null_directly};
+use crate::{LEGACY, NULL, for_each_engine, is_cpu_chosen, on_engines, on_null_directly};
 
+const AUTO: (&str, &str) = ("ONEAPI_DEVICE", "auto");
+const NO_CARD: (&str, &str) = ("CUDA_VISIBLE_DEVICES", "-1");
 const FAULT: &str = "ONEAPI_PORTABLE_FAULT";
 const PROFILE: &str = "ONEAPI_PORTABLE_PROFILE";
 
@@ -35,10 +37,14 @@ fn with_no_device_the_driver_says_why() {
         &[CPU, (LIBRARY, "/absent/libcl.so")],
         "cannot use /absent/libcl.so",
     );
-    has_no_device(&[CPU, (LIBRARY, "libm.so.6")], "not an OpenCL library");
+    has_no_device(
+        &[CPU, (LIBRARY, "libm.so.6")],
+        "not an OpenCL library; run `deps/setup cpu`",
+    );
     has_no_device(
         &[
-            CPU,
+            AUTO,
+            NO_CARD,
             (LIBRARY, ""),
             ("OCL_ICD_VENDORS", "/absent"),
             ("ONEAPI_CACHE_DIR", "/absent"),
@@ -56,17 +62,25 @@ fn with_no_device_the_driver_says_why() {
 }
 
 #[test]
-fn without_an_nvidia_card_auto_takes_the_cpu_and_says_so() {
-    oneapi_testkit::setup("cpu");
-    isolated(
-        &[("ONEAPI_DEVICE", "auto"), ("CUDA_VISIBLE_DEVICES", "-1")],
-        || {
-            let (z, mut properties) = (Session::new(), ze_device_properties_t::default());
-            assert!(z.description().starts_with("no NVIDIA device"));
-            z.ok(ze!(z, zeDeviceGetProperties(z.device, &mut properties)));
+fn without_an_nvidia_card_auto_tries_the_cpu_and_says_so() {
+    const HAS_CPU: &str = "_ONEAPI_TEST_HAS_CPU";
+    let mut environment = vec![AUTO, NO_CARD];
+    if is_cpu_chosen() {
+        oneapi_testkit::setup("cpu");
+        environment.push((HAS_CPU, "1"));
+    }
+    isolated(&environment, || {
+        let (z, mut count, mut device) = (Session::of_driver(), 1, Default::default());
+        z.ok(ze!(z, zeDeviceGet(z.driver, &mut count, &mut device)));
+        let (description, mut properties) = (z.description(), ze_device_properties_t::default());
+        assert!(description.starts_with("no NVIDIA device"), "{description}");
+        if count == 0 && std::env::var_os(HAS_CPU).is_none() {
+            assert!(description.contains("deps/setup cpu"), "{description}");
+        } else {
+            z.ok(ze!(z, zeDeviceGetProperties(device, &mut properties)));
             assert_eq!(properties.r#type, ZE_DEVICE_TYPE_CPU);
-        },
-    );
+        }
+    });
 }
 
 #[test]
@@ -263,8 +277,8 @@ fn the_signal_handlers_are_left_as_they_were() {
         };
         (1..32).map(handler).collect::<Vec<_>>()
     };
-    for library in ["", &pocl_library()] {
-        isolated(&[("ONEAPI_OPENCL_LIBRARY", library)], || {
+    for_each_engine(|engine| {
+        isolated(engine, || {
             // SAFETY: the handler is async-signal-safe.
             unsafe { libc::signal(libc::SIGFPE, own as *const () as usize) };
             let (before, z) = (handlers(), &Session::new());
@@ -273,12 +287,12 @@ fn the_signal_handlers_are_left_as_they_were() {
             z.finish(stream);
             assert_eq!(handlers(), before);
         });
-    }
+    });
 }
 
 #[test]
 fn exiting_with_work_running_queued_and_held_is_clean() {
-    let exit_busy = |steps: u64| {
+    let exit_busy = |steps: u64, launches: u32| {
         let z = &Session::new();
         let (kernel, running, held, [done]) =
             (z.kernel("count"), z.immediate(), z.immediate(), z.events());
@@ -287,7 +301,7 @@ fn exiting_with_work_running_queued_and_held_is_clean() {
         z.ok(z.set(kernel, 1, steps));
         z.gate(held);
         z.ok(z.launch(held, kernel));
-        for _ in 0..2000 {
+        for _ in 0..launches {
             z.ok(z.fill(running, x.at(0), &[0], 8));
             z.ok(z.launch(running, kernel));
         }
@@ -295,18 +309,20 @@ fn exiting_with_work_running_queued_and_held_is_clean() {
         let _ = ze!(z, zeEventHostSynchronize(done, 1_000_000));
         std::process::exit(3);
     };
-    for library in ["", &pocl_library()] {
-        for steps in [1000, u64::MAX] {
-            let environment = [WITHOUT_LOADER, ("ONEAPI_OPENCL_LIBRARY", library)];
-            if let Some(output) = oneapi_testkit::isolated_output(&environment, || exit_busy(steps))
+    for_each_engine(|engine| {
+        // Behind a kernel that never ends, CUDA's queue would fill up and block the next append.
+        for (steps, launches) in [(1000, 2000), (u64::MAX, 100)] {
+            let environment = [&[WITHOUT_LOADER], engine].concat();
+            if let Some(output) =
+                oneapi_testkit::isolated_output(&environment, || exit_busy(steps, launches))
             {
                 assert!(
                     output.status.code() == Some(3) && output.stderr.is_empty(),
-                    "{library} {steps}: {output:?}"
+                    "{engine:?} {steps}: {output:?}"
                 );
             }
         }
-    }
+    });
 }
 
 #[test]

@@ -3,12 +3,12 @@
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use oneapi_testkit::{WITHOUT_LOADER, assemble, isolated, validate};
+use oneapi_testkit::{assemble, validate};
 
 use crate::session::*;
-use crate::{NULL, on_engines, on_null};
+use crate::{on_engines, on_null};
 
-const BUILD_FAILURE: &str = "MODULE_BUILD_FAILURE";
+pub const BUILD_FAILURE: &str = "MODULE_BUILD_FAILURE";
 const WRONG_SIZE: &str = "INVALID_KERNEL_ARGUMENT_SIZE";
 
 /// A module whose kernel `k` takes one `%parameter`.
@@ -23,7 +23,7 @@ pub fn module_taking(capabilities: &str, decorations: &str, types: &str) -> Vec<
     ))
 }
 
-fn build(z: &Session, spirv: &[u8]) -> ze_result_t {
+pub fn build(z: &Session, spirv: &[u8]) -> ze_result_t {
     z.try_module(ZE_MODULE_FORMAT_IL_SPIRV, spirv, c"")
         .err()
         .unwrap_or(ZE_RESULT_SUCCESS)
@@ -131,94 +131,6 @@ fn a_failed_build_gives_a_log() {
             z.description()
         );
         z.ok(ze!(z, zeModuleBuildLogDestroy(log)));
-    });
-}
-
-#[test]
-fn truncated_or_damaged_spirv_never_upsets_the_reader() {
-    isolated(&[NULL, WITHOUT_LOADER], || {
-        let (z, spirv) = (&Session::new(), assemble(KERNELS));
-        for length in (1..spirv.len()).step_by(3) {
-            z.refused(build(z, &spirv[..length]), BUILD_FAILURE, "");
-        }
-        let mut state = 1_u64;
-        let mut random = |bound: usize| {
-            state = state
-                .wrapping_mul(6_364_136_223_846_793_005)
-                .wrapping_add(1_442_695_040_888_963_407);
-            (state >> 33) as usize % bound
-        };
-        for _ in 0..1500 {
-            let mut damaged = spirv.clone();
-            (0..=random(3)).for_each(|_| damaged[random(spirv.len() / 2) * 2] = random(256) as u8);
-            let result = build(z, &damaged);
-            if result != ZE_RESULT_SUCCESS {
-                z.refused(result, BUILD_FAILURE, "");
-            }
-        }
-    });
-}
-
-#[test]
-fn a_misused_id_never_reaches_the_engines_compiler() {
-    let damages = [
-        (
-            "%14 = OpLoad %u64 %13",
-            "%14 = OpLoad %u64 %15",
-            "before its definition",
-        ),
-        (
-            "%14 = OpLoad %u64 %13",
-            "%14 = OpLoad %one %13",
-            "which is no Type",
-        ),
-        (
-            "%14 = OpLoad %u64 %13",
-            "%14 = OpLoad %u32 %13",
-            "OpLoad of id",
-        ),
-        (
-            "OpStore %21 %one",
-            "OpStore %13 %one",
-            "outside its function",
-        ),
-        ("OpStore %21 %one", "OpStore %21 %u64", "which is no Value"),
-        ("OpBranch %71", "OpBranch %one", "which is no Label"),
-        (
-            "OpIAdd %u64 %41 %eight",
-            "OpIAdd %u64 %41 %second",
-            "OpIAdd of id",
-        ),
-        (
-            "%padded_value %zero %second",
-            "%padded_value %zero %group",
-            "AccessChain of id",
-        ),
-        (
-            "%idle = OpFunction %void None %of_nothing",
-            "%idle = OpFunction %void None %of_array",
-            "OpFunction of id",
-        ),
-        (
-            "%72 = OpLoad %u64 %count_x Volatile",
-            "%72 = OpPhi %u64 %zero %70",
-            "OpPhi of id",
-        ),
-        (
-            "OpMemoryModel",
-            "%set = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel",
-            "unknown instruction set",
-        ),
-    ];
-    isolated(&[], || {
-        let z = &Session::new();
-        for (sound, damaged, words) in damages {
-            z.refused(
-                build(z, &assemble(&KERNELS.replace(sound, damaged))),
-                BUILD_FAILURE,
-                words,
-            );
-        }
     });
 }
 

@@ -4,10 +4,13 @@
 //! of the loop over a group. That saves masking, and is right for `id < n`, unsigned. Where it must
 //! solve for the id it errs: given `i + 1 <= m && j + 1 <= n`, it skips items that are in range.
 //!
-//! The pass gives up on an operation that it cannot invert. So in every other comparison, an
-//! operand that may depend on an id is or-ed with the global offset, which is always zero here.
+//! So [`bounds`] gives the usual checks the form that it gets right. The pass gives up on an
+//! operation that it cannot invert, and so in every other comparison, an operand that may depend on
+//! an id is or-ed with the global offset, which is always zero here.
 
 #![forbid(unsafe_code)]
+
+mod bounds;
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,14 +22,16 @@ use crate::engine::{Error, Result};
 use crate::spirv::{Graph, body, ids, reach};
 
 /// Part of the device's identity, so that a change here retires the saved binaries.
-pub const REVISION: u32 = 1;
+pub const REVISION: u32 = 2;
 
 /// A module that computes the same as `spirv`.
 pub fn avoid(spirv: &[Word]) -> Result<Vec<Word>> {
-    let mut module = dr::load_words(spirv).map_err(|error| Error::Build(error.to_string()))?;
+    let module = dr::load_words(spirv).map_err(|error| Error::Build(error.to_string()))?;
+    check_names(&module)?;
+    let mut module = bounds::restate(module);
     let exposed = Values::new(&module).exposed(&module);
     if exposed.is_empty() {
-        return Ok(spirv.into());
+        return Ok(module.assemble());
     }
     let mut functions = std::mem::take(&mut module.functions);
     let mut veil = Veil::new(module);
@@ -55,6 +60,19 @@ pub fn avoid(spirv: &[Word]) -> Result<Vec<Word>> {
         ..veil.builder.module()
     }
     .assemble())
+}
+
+/// The vectoriser keeps kernels' names in a list with commas, and aborts if one holds a comma.
+fn check_names(module: &Module) -> Result<()> {
+    let mut operands = module.entry_points.iter().flat_map(|entry| &entry.operands);
+    match operands
+        .find(|operand| matches!(operand, Operand::LiteralString(name) if name.contains(',')))
+    {
+        Some(name) => Err(Error::Build(format!(
+            "Intel's CPU compiler cannot take the comma in the kernel name {name}"
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// How many of an instruction's first operands are integers that it compares.
@@ -170,11 +188,11 @@ impl<'a> Values<'a> {
         comparison.class.opcode == Op::ULessThan
             && ids(comparison)
                 .next()
-                .is_some_and(|id| self.is_global_id(id) == Some(true))
+                .is_some_and(|id| self.distance_from_global_id(id) == Some(0))
     }
 
-    /// Sees through constants that cancel, as when Julia counts from 1 and then subtracts it.
-    fn is_global_id(&self, mut value: Word) -> Option<bool> {
+    /// `k`, if the value is a global id plus the constant `k`.
+    fn distance_from_global_id(&self, mut value: Word) -> Option<u64> {
         let mut offset = 0_u64;
         loop {
             let definition = self.definitions.get(&value)?;
@@ -191,10 +209,8 @@ impl<'a> Values<'a> {
                 }
                 (Op::CompositeExtract | Op::Load, _) => {}
                 _ => {
-                    return Some(
-                        offset == 0
-                            && self.built_ins.get(&value) == Some(&BuiltIn::GlobalInvocationId),
-                    );
+                    let is_id = self.built_ins.get(&value) == Some(&BuiltIn::GlobalInvocationId);
+                    return is_id.then_some(offset);
                 }
             }
             value = ids(definition).next()?;

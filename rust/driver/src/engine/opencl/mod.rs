@@ -11,6 +11,7 @@ mod marker;
 mod program;
 mod queue;
 mod search;
+mod validator;
 
 use std::ffi::{CStr, c_void};
 use std::path::Path;
@@ -23,6 +24,7 @@ use super::{
     Result, host,
 };
 use cl::{Cl, Raw, Status};
+use validator::Validator;
 
 /// The runtimes allow more, but a program tuned for GPUs sizes its local arrays by this.
 const MAX_ITEMS: u32 = 1024;
@@ -30,23 +32,22 @@ const MAX_ITEMS: u32 = 1024;
 pub fn devices(settings: &Settings) -> std::result::Result<Vec<Box<dyn Device>>, String> {
     let mut reasons = Vec::new();
     for library in search::candidates(settings) {
-        match handlers::preserving(|| open(&library)) {
+        match handlers::preserving(|| open(&library, settings)) {
             Ok(device) => return Ok(vec![Box::new(device)]),
             Err(reason) => reasons.push(format!("cannot use {}: {reason}", library.display())),
         }
     }
     if reasons.is_empty() {
-        reasons.push(
-            "neither Intel's OpenCL CPU runtime nor PoCL is installed; run `deps/setup cpu`, or set ONEAPI_OPENCL_LIBRARY".into(),
-        );
+        reasons.push("neither Intel's OpenCL CPU runtime nor PoCL is installed".into());
     }
+    reasons.push("run `deps/setup cpu`, or set ONEAPI_OPENCL_LIBRARY to a usable runtime".into());
     Err(reasons.join("; "))
 }
 
-fn open(library: &Path) -> std::result::Result<Cpu, String> {
+fn open(library: &Path, settings: &Settings) -> std::result::Result<Cpu, String> {
     let mut reason = "it has no platform".to_string();
     for platform in search::platforms(library)? {
-        match Cpu::new(platform) {
+        match Cpu::new(platform, settings) {
             Ok(device) => return Ok(device),
             Err(error) => reason = error.text().into(),
         }
@@ -190,11 +191,12 @@ fn instruction_sets() -> String {
 struct Cpu {
     runtime: &'static Runtime,
     properties: Properties,
+    validator: Validator,
     is_intels: bool,
 }
 
 impl Cpu {
-    fn new(platform: Raw) -> Result<Self> {
+    fn new(platform: Raw, settings: &Settings) -> Result<Self> {
         // SAFETY: the platform came from an ICD library.
         let version = unsafe { cl::version(platform) }?;
         let runtime = Runtime::new(platform, &version)?;
@@ -204,6 +206,7 @@ impl Cpu {
         Ok(Self {
             runtime,
             properties,
+            validator: Validator::new(settings),
             is_intels: !version.contains("PoCL"),
         })
     }
@@ -219,6 +222,7 @@ impl Device for Cpu {
     }
 
     fn build(&self, spirv: &[u32]) -> Result<Box<dyn Program>> {
+        self.validator.check(spirv)?;
         let steered = self.is_intels.then(|| errata::avoid(spirv)).transpose()?;
         let spirv = steered.as_deref().unwrap_or(spirv);
         Ok(Box::new(handlers::preserving(|| {
