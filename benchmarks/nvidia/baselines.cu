@@ -18,6 +18,7 @@
 namespace {
 
 constexpr int batch = 32;
+constexpr int plate = 256, cells = plate * plate;
 
 __global__ void add(long long* counts, long long amount) { counts[threadIdx.x] += amount; }
 
@@ -40,14 +41,33 @@ __global__ void stencil(float* __restrict__ next, const float* __restrict__ u, i
   next[at] = u[at - 1] + u[at + 1] + u[at - n] + u[at + n] - 4 * u[at];
 }
 
+// Waits for the grid ahead, and lets the one behind be set up meanwhile.
+__device__ void take_turn() {
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+}
+
+__global__ void laplacian(float* change, const float* u) {
+  int i = threadIdx.x, j = blockIdx.x, at = j * plate + i;
+  take_turn();
+  change[at] = u[at - (i > 0)] + u[at + (i < plate - 1)] + u[at - plate * (j > 0)] +
+               u[at + plate * (j < plate - 1)] - 4 * u[at];
+}
+
+__global__ void warm(float* u, const float* change) {
+  int at = blockIdx.x * plate + threadIdx.x;
+  take_turn();
+  u[at] += 0.2f * change[at];
+}
+
 CUstream stream;
 CUfunction add_function;
-CUgraphExec graph;
+CUgraphExec graph, heat_graph;
 CUgraphNode nodes[batch];
 long long *counts, amount;
 void* add_arguments[] = {&counts, &amount};
 CUDA_KERNEL_NODE_PARAMS add_node;
-float *total, *host_total;
+float *total, *host_total, *heat, *change;
 void* scratch;
 size_t scratch_bytes = 1 << 20;
 
@@ -57,6 +77,23 @@ void launch_add() {
 
 void wait() {
   CHECK(cuStreamSynchronize(stream));
+}
+
+void launch_sum(float* values, size_t length) {
+  CHECK(cub::DeviceReduce::Sum(scratch, scratch_bytes, values, total, int(length), stream));
+  CHECK(cudaMemcpyAsync(host_total, total, sizeof *total, cudaMemcpyDeviceToHost, stream));
+}
+
+// A hundred steps of the heat example, and its sum.
+void launch_heat(bool overlapping) {
+  cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t how = {plate, plate, 0, stream, &overlap, overlapping};
+  for (int step = 0; step < 100; step++) {
+    CHECK(cudaLaunchKernelEx(&how, laplacian, change, heat));
+    CHECK(cudaLaunchKernelEx(&how, warm, heat, change));
+  }
+  launch_sum(heat, cells);
 }
 
 }  // namespace
@@ -78,6 +115,16 @@ void start() {
     CHECK(cuGraphAddKernelNode(&nodes[i], chain, i ? &nodes[i - 1] : nullptr, i > 0, &add_node));
   }
   CHECK(cuGraphInstantiateWithFlags(&graph, chain, 0));
+
+  CUgraph steps;
+  CHECK(cudaMalloc(&heat, cells * sizeof *heat));
+  CHECK(cudaMalloc(&change, cells * sizeof *change));
+  CHECK(cudaMemsetAsync(heat, 0x3f, cells * sizeof *heat, stream));
+  launch_heat(false), wait();
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  launch_heat(true);
+  CHECK(cudaStreamEndCapture(stream, &steps));
+  CHECK(cuGraphInstantiateWithFlags(&heat_graph, steps, 0));
 
   // Without this, the pool gives its memory back at every wait.
   CUmemoryPool pool;
@@ -102,6 +149,18 @@ void launch_by_graph(size_t count) {
 
 void launch_and_wait(size_t count) {
   for (amount = 0; amount < count; amount++) launch_add(), wait();
+}
+
+void heat_plainly(size_t hundreds) {
+  for (size_t i = 0; i < hundreds; i++) launch_heat(false), wait();
+}
+
+// The whole loop is known beforehand, so the host does next to nothing.
+void heat_by_graph(size_t hundreds) {
+  for (size_t i = 0; i < hundreds; i++) {
+    CHECK(cuGraphLaunch(heat_graph, stream));
+    wait();
+  }
 }
 
 void allocate_and_free(size_t count, size_t bytes) {
@@ -133,11 +192,7 @@ void run_stencil(size_t count, float* next, float* u, size_t side, size_t across
 
 // Like Julia's `sum`, each of these brings its result to the host.
 float run_sum(size_t count, float* values, size_t length) {
-  for (size_t i = 0; i < count; i++) {
-    CHECK(cub::DeviceReduce::Sum(scratch, scratch_bytes, values, total, int(length), stream));
-    CHECK(cudaMemcpyAsync(host_total, total, sizeof *total, cudaMemcpyDeviceToHost, stream));
-    wait();
-  }
+  for (size_t i = 0; i < count; i++) launch_sum(values, length), wait();
   return *host_total;
 }
 

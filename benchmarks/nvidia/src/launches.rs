@@ -146,8 +146,16 @@ fn heat(bench: &Bench) -> Result<()> {
             Ok(())
         })
     };
-    let [unbatched, batched] = race(100 * HUNDREDS, [false, true].map(contender))?;
+    let contenders = [
+        bench.theirs(|cuda| (cuda.heat_plainly)(HUNDREDS)),
+        bench.theirs(|cuda| (cuda.heat_by_graph)(HUNDREDS)),
+        contender(false),
+        contender(true),
+    ];
+    let [plain, graph, unbatched, batched] = race(100 * HUNDREDS, contenders)?;
     row("a heat step at 256²", batched, "batching off", unbatched);
+    row("the same", batched, "a loop of plain CUDA launches", plain);
+    row("the same", batched, "one graph of 100 steps", graph);
     Ok(())
 }
 

@@ -43,15 +43,14 @@ fn write_kernel(inst: &Instruction, module: &Module, source: &mut Source) -> Res
         .parameters
         .iter()
         .map(|p| pass(p, module));
-    let (mut formal, actual): (Vec<_>, Vec<_>) = parameters.collect::<Result<_>>()?;
+    let (mut formal, mut actual): (Vec<_>, Vec<_>) = parameters.collect::<Result<_>>()?;
     formal.push("u32 early".into());
+    actual.push("early".into());
     let (formal, actual) = (formal.join(", "), actual.join(", "));
     source.line(format!(
         "extern \"C\" __global__ void {symbol}({formal}) {{"
     ))?;
-    source.line(format!(
-        "  follow_previous_grid(early);\n  f{id}({actual});\n}}"
-    ))
+    source.line(format!("  f{id}({actual});\n}}"))
 }
 
 /// How the kernel declares a parameter, and what it passes on.

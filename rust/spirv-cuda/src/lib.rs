@@ -17,6 +17,7 @@ mod entry;
 mod error;
 mod global;
 mod module;
+pub mod relay;
 mod source;
 mod types;
 
@@ -52,15 +53,20 @@ pub const LOCAL_ALIGNMENT: u32 = 128;
 /// parameters, except that a `ByVal` pointer is passed as its value, and a pointer to local memory
 /// as a 32-bit offset into the launch's dynamic shared memory.
 ///
-/// From compute capability 9.0 on, a kernel starts by waiting for the grid before it. So it may be
-/// launched with a programmatic dependency, and still sees all that its predecessors wrote. An extra
-/// last parameter, a `u32`, says whether it should then let the next grid start early, which costs
-/// a nanosecond for each of its groups.
+/// From compute capability 9.0 on, a kernel waits for the grid before it ahead of its first use of
+/// global memory. So it may be launched with a programmatic dependency, and still sees all that its
+/// predecessors wrote. An extra last parameter, a `u32`, says whether it should then let the next
+/// grid start early, which costs a nanosecond for each of its groups.
+///
+/// A small module also gets the kernels of [`relay`].
 pub fn translate(spirv: &[u32]) -> Result<String, Error> {
     let instructions = binary::instructions(spirv)?;
     let mut source = source::Source::with_prelude();
     let module = module::Module::read(&instructions, &mut source)?;
     body::write_functions(&module, &mut source)?;
     entry::write_kernels(&module, &mut source)?;
+    if spirv.len() <= relay::MOST_WORDS {
+        relay::write(&module, &mut source)?;
+    }
     Ok(source.into_text())
 }

@@ -48,6 +48,7 @@ pub(crate) struct Module<'a> {
     pub entry_points: Vec<&'a Instruction<'a>>,
     pub functions: Vec<Function<'a>>,
     function_index: HashMap<Id, usize>,
+    kernels: HashSet<Id>,
     instruction_sets: HashMap<Id, String>,
     decorations: HashMap<Id, Decorations>,
     types: HashMap<Id, Rc<Type>>,
@@ -92,7 +93,10 @@ impl<'a> Module<'a> {
                 AddressingModel::Physical64 => self.addressing_checked = true,
                 model => return Err(Problem::unsupported(format!("{model:?} addressing"))),
             },
-            Op::EntryPoint => self.entry_points.push(inst),
+            Op::EntryPoint => {
+                self.kernels.insert(inst.word(1)?);
+                self.entry_points.push(inst);
+            }
             Op::ExtInstImport => drop(self.instruction_sets.insert(inst.id()?, inst.string(0)?)),
             Op::Decorate => self.decorate(inst)?,
             Op::GroupDecorate => self.decorate_as_group(inst)?,
@@ -237,6 +241,11 @@ impl<'a> Module<'a> {
     pub fn integer(&self, id: Id) -> Result<u64> {
         let integer = self.constant(id)?.integer();
         integer.ok_or(Problem::Unknown(id, "integer constant"))
+    }
+
+    /// Whether an entry point names the function.
+    pub fn is_kernel(&self, function: &Function) -> bool {
+        (function.header.result).is_some_and(|id| self.kernels.contains(&id))
     }
 
     pub fn function(&self, id: Id) -> Result<&Function<'a>> {

@@ -84,6 +84,55 @@ fn a_graph_may_be_updated_while_its_launches_wait() {
 
 #[test]
 #[ignore = "needs an NVIDIA card"]
+fn every_item_of_a_long_run_of_chains_sees_its_own_launchs_arguments() {
+    on_card(|rig| {
+        // Enough groups to reach every multiprocessor, whose caches held the last chain's arguments.
+        const GROUPS: u32 = 1024;
+        let (mut queue, count) = (rig.queue(), 32 * GROUPS as usize);
+        let (x, mut expected) = (rig.zeros(MemoryKind::Device, count), 0_u64);
+        for batch in 0..3000 {
+            // Now and then the arguments stand still for a while.
+            let first = if batch % 100 < 90 { 32 * batch } else { 0 };
+            let mut step = |k| -> Step {
+                expected = expected.wrapping_mul(3).wrapping_add(k);
+                (&*rig.triple, GROUPS, vec![x.address() as u64, k])
+            };
+            launch(
+                &mut *queue,
+                &(first..first + 32).map(&mut step).collect::<Vec<_>>(),
+            )
+            .unwrap();
+            // Stragglers, which overlap, and at times so many that the rest are graphs of one node.
+            for k in 0..batch % 7 * (batch % 17) {
+                launch(&mut *queue, &[step(k)]).unwrap();
+            }
+        }
+        assert!(rig.read(&mut *queue, x.address(), count) == vec![expected; count]);
+    });
+}
+
+#[test]
+#[ignore = "needs an NVIDIA card"]
+fn a_grid_that_starts_early_sees_what_other_groups_wrote_before_it() {
+    on_card(|rig| {
+        const HALF: usize = 32768;
+        const BATCHES: u64 = 500;
+        for kind in [MemoryKind::Device, MemoryKind::Host] {
+            let (mut queue, x) = (rig.queue(), rig.zeros(kind, 2 * HALF));
+            let step = |turn: usize| -> Step {
+                let arguments = vec![x.address() as u64, (turn % 2 * HALF) as u64];
+                (&*rig.mirror, HALF as u32 / 32, arguments)
+            };
+            let batch: Vec<Step> = (0..32).map(step).collect();
+            (0..BATCHES).for_each(|_| launch(&mut *queue, &batch).unwrap());
+            let expected = [[32 * BATCHES - 1; HALF], [32 * BATCHES; HALF]];
+            assert!(rig.read(&mut *queue, x.address(), 2 * HALF) == expected.as_flattened());
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs an NVIDIA card"]
 fn a_cached_graph_outlives_the_programs_that_it_ran() {
     on_card(|rig| {
         let (mut queue, x) = (rig.queue(), rig.zeros(MemoryKind::Device, 32));

@@ -9,6 +9,7 @@ pub struct Rig {
     pub device: Box<dyn Device>,
     pub triple: Box<dyn Kernel>,
     pub scramble: Box<dyn Kernel>,
+    pub mirror: Box<dyn Kernel>,
     hold: Box<dyn Kernel>,
     pub program: Box<dyn Program>,
 }
@@ -45,12 +46,13 @@ impl Rig {
         let devices = cuda::devices(&Settings::from_env().unwrap()).unwrap();
         let device = devices.into_iter().next().expect("an NVIDIA card");
         let program = device.build(&words(KERNELS)).unwrap();
-        let [triple, scramble, hold] =
-            ["triple", "scramble", "hold"].map(|name| kernel(&*program, name, &STEP));
+        let [triple, scramble, mirror, hold] =
+            ["triple", "scramble", "mirror", "hold"].map(|name| kernel(&*program, name, &STEP));
         Self {
             device,
             triple,
             scramble,
+            mirror,
             hold,
             program,
         }

@@ -73,6 +73,7 @@ impl Body<'_> {
             let value = self.value(value)?;
             self.statement(format!("next{phi} = {value}"))?;
         }
+        self.wait_on_edge(target)?;
         self.statement(format!("goto b{target}"))
     }
 
@@ -97,15 +98,16 @@ impl Body<'_> {
 
     fn call(&mut self, inst: &Instruction) -> Result<()> {
         let (callee, arguments) = (inst.word(0)?, inst.rest(1));
-        let parameters = self.module.function(callee)?.parameters;
+        let function = self.module.function(callee)?;
+        let parameters = function.parameters;
         if parameters.len() != arguments.len() {
             return Err(Problem::Malformed("the number of arguments is wrong"));
         }
+        // The caller has already let the next grid start, if it may.
+        let early = self.module.is_kernel(function).then(|| Ok("0".into()));
         let pass = |(parameter, &argument)| self.argument(parameter, argument);
-        let call = format!(
-            "f{callee}({})",
-            list(parameters.iter().zip(arguments).map(pass))?
-        );
+        let passed = list(parameters.iter().zip(arguments).map(pass).chain(early))?;
+        let call = format!("f{callee}({passed})");
         match self.module.ty(inst.type_id()?)?.size {
             0 => self.statement(call),
             _ => self.define(inst, call),

@@ -11,6 +11,7 @@ mod flow;
 mod group;
 mod memory;
 mod opencl;
+mod prologue;
 
 use std::collections::BTreeSet;
 
@@ -22,6 +23,7 @@ use crate::global::Global;
 use crate::module::{Function, Module, Value};
 use crate::source::{Source, list};
 use crate::types::Type;
+use prologue::Prologue;
 
 pub(crate) fn write_functions(module: &Module, source: &mut Source) -> Result<(), Error> {
     let defined = || module.functions.iter().filter(|f| !f.body.is_empty());
@@ -43,10 +45,17 @@ pub(crate) fn write_functions(module: &Module, source: &mut Source) -> Result<()
 
 fn signature(function: &Function, module: &Module) -> Result<String> {
     let declare = |p: &Instruction| Ok(format!("{} v{}", module.ty(p.type_id()?)?.name, p.id()?));
-    let parameters = list(function.parameters.iter().map(declare))?;
     let (id, returns) = (function.header.id()?, function.header.type_id()?);
+    let early = module.is_kernel(function).then(|| Ok("u32 early".into()));
+    let parameters = list(function.parameters.iter().map(declare).chain(early))?;
+    // A kernel's function has its twin for a second caller.
+    let inline = if module.is_kernel(function) {
+        "__forceinline__ "
+    } else {
+        ""
+    };
     Ok(format!(
-        "static {} f{id}({parameters})",
+        "static {inline}{} f{id}({parameters})",
         module.ty(returns)?.name
     ))
 }
@@ -58,6 +67,7 @@ struct Body<'a> {
     /// The declarations of the built-in variables named so far.
     built_ins: BTreeSet<&'a str>,
     edges: flow::Edges,
+    prologue: Prologue,
     /// The block being translated.
     block: Id,
 }
@@ -73,11 +83,16 @@ impl<'a> Body<'a> {
             statements: Source::default(),
             built_ins: BTreeSet::new(),
             edges: flow::Edges::of(function)?,
+            prologue: match module.is_kernel(function) {
+                true => Prologue::of(function),
+                false => Prologue::default(),
+            },
             block: 0,
         })
     }
 
     fn translate(&mut self, inst: &Instruction) -> Result<()> {
+        self.wait_before(inst)?;
         let taken = is_hint(inst.op)
             || self.arithmetic(inst)?
             || self.flow(inst)?

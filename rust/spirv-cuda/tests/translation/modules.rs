@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use oneapi_nvrtc::Target;
-use spirv_cuda::{symbol, translate};
+use spirv_cuda::{relay, symbol, translate};
 
 use crate::tools::{assemble, compile, ptx};
 
@@ -57,6 +57,39 @@ fn phis_take_their_values_all_at_once() {
         .filter(|line| line.contains("mov.u32"));
     let stored: Vec<&str> = moves.filter_map(|line| line.rsplit(' ').next()).collect();
     assert_eq!(stored, ["1;"], "{}", entry("swaps"));
+}
+
+#[test]
+fn a_kernel_reads_its_position_and_then_waits_once_before_any_global_memory() {
+    let (before, after) = entry("scale! Z").split_once("griddepcontrol.wait").unwrap();
+    assert!(before.contains("%tid.x") && !before.contains(".global"));
+    assert!(after.contains("ld.global") && !after.contains("griddepcontrol.wait"));
+}
+
+#[test]
+fn the_wait_comes_before_a_loop_and_before_a_bare_return() {
+    let source = translate(&assemble(FEATURES)).unwrap();
+    let (_, swaps) = source.rsplit_once("__forceinline__ void").unwrap();
+    let (entry_block, rest) = swaps.split_once("goto").unwrap();
+    assert!(entry_block.contains("follow_previous_grid") && !rest.contains("follow_previous_grid"));
+
+    let (head, _) = FEATURES.split_once("%before = OpLabel").unwrap();
+    let empty = ptx(&format!("{head}%before = OpLabel\nOpReturn\nOpFunctionEnd"));
+    let (_, swaps) = empty.split_once(&symbol("swaps")).unwrap();
+    let (swaps, _) = swaps.split_once("ret;").unwrap();
+    assert!(swaps.contains("griddepcontrol.wait"), "{swaps}");
+}
+
+#[test]
+fn a_kernel_with_plain_arguments_has_a_twin_that_reads_them_from_memory() {
+    let has = |name: &str| PTX.contains(&format!(".entry {name}("));
+    assert!(has(relay::SYMBOL) && !has(&relay::twin("scale! Z")));
+    let (_, twin) = PTX.split_once(&relay::twin("swaps")).unwrap();
+    let (before, after) = twin.split_once("griddepcontrol.wait").unwrap();
+    assert!(
+        before.contains("ld.global.u64") && after.contains("\tst."),
+        "{twin}"
+    );
 }
 
 #[test]

@@ -28,7 +28,7 @@ impl Builtins {
         let mut arguments = [from_mut(&mut destination).cast()];
         let call = self.timestamp.call([1; 3], [1; 3], &mut arguments);
         // SAFETY: those are its arguments, and the driver has checked the destination.
-        unsafe { launch(stream, &call) }
+        unsafe { launch(stream, &call, false) }
     }
 
     /// Fills with a pattern of 8 or 16 bytes.
@@ -44,7 +44,7 @@ impl Builtins {
             .fill
             .call([groups, 1, 1], [FILL_ITEMS, 1, 1], &mut arguments);
         // SAFETY: those are its arguments, and the driver has checked the range.
-        unsafe { launch(stream, &call) }
+        unsafe { launch(stream, &call, false) }
     }
 }
 

@@ -30,6 +30,7 @@ struct Node {
     groups: [u32; 3],
     items: [u32; 3],
     block: Vec<u8>,
+    early: bool,
 }
 
 impl Node {
@@ -41,13 +42,14 @@ impl Node {
             groups: work.groups,
             items: work.items,
             block: work.block.to_vec(),
+            early: work.early,
         }
     }
 
-    fn holds(&self, work: Work) -> bool {
+    /// Whether it holds `work`, but perhaps for the arguments.
+    fn is_like(&self, work: Work) -> bool {
         self.function == work.kernel.function.id()
             && (self.groups, self.items) == (work.groups, work.items)
-            && self.block == work.block
     }
 
     fn hold(&mut self, work: Work) {
@@ -103,7 +105,7 @@ impl Graph {
                     template,
                     &last.handle.0,
                     &node,
-                    &edge(work.early),
+                    &edge(last.early),
                     1
                 ))
             }?;
@@ -113,16 +115,18 @@ impl Graph {
         Ok(())
     }
 
-    /// Runs a chain as long as the graph's.
+    /// Runs a chain of the graph's form. Says how many nodes needed only new arguments.
     pub fn launch<'a>(
         &mut self,
         stream: &Stream,
         chain: impl Iterator<Item = Work<'a>>,
         arguments: &mut Arguments,
-    ) -> Result<()> {
-        let instance = self.instance.0;
+    ) -> Result<usize> {
+        let (instance, mut changed) = (self.instance.0, 0);
         for (node, work) in self.nodes.iter_mut().zip(chain) {
-            if !node.holds(work) {
+            let is_like = node.is_like(work);
+            if !is_like || node.block != work.block {
+                changed += usize::from(is_like);
                 let call = arguments.describe(work);
                 // SAFETY: the node is the instance's, and `call` describes the kernel's arguments.
                 unsafe {
@@ -136,7 +140,7 @@ impl Graph {
             }
         }
         // SAFETY: each node now holds a launch that the driver has checked.
-        unsafe { cuda!(cuGraphLaunch(instance, stream.raw())) }
+        unsafe { cuda!(cuGraphLaunch(instance, stream.raw())) }.map(|()| changed)
     }
 }
 

@@ -28,6 +28,8 @@ pub(super) struct Form {
     pub nodes: usize,
     /// Whether a grid is set up before the one ahead of it has ended.
     pub early: bool,
+    /// Whether the first node writes the others' arguments.
+    pub relayed: bool,
 }
 
 struct Entry<G> {
@@ -142,9 +144,14 @@ mod tests {
     ) -> Bill {
         let (mut bill, mut rest) = (Bill::default(), kernels);
         while let Some(chain) = rest.split_off(..length()) {
-            let (nodes, early) = (chain.len(), true);
+            let nodes = chain.len();
+            let form = Form {
+                nodes,
+                early: true,
+                relayed: false,
+            };
             let sequence = BuildHasherDefault::<DefaultHasher>::new().hash_one(chain);
-            let Ok(graph) = cache.choose(Form { nodes, early }, sequence, || {
+            let Ok(graph) = cache.choose(form, sequence, || {
                 bill.graphs += 1;
                 bill.nodes_instantiated += nodes;
                 Ok::<_, std::convert::Infallible>(chain.to_vec())

@@ -15,6 +15,7 @@ mod marker;
 mod memory;
 mod program;
 mod queue;
+mod relay;
 
 use std::ffi::CStr;
 use std::sync::Arc;

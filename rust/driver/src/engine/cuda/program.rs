@@ -10,6 +10,7 @@ use oneapi_nvrtc::{Nvrtc, Target};
 use super::call::{Handle, cuda, cuda_value};
 use super::context::{Card, Stream};
 use super::disposal::Waste;
+use super::relay::Twin;
 use crate::engine::{Error, Kernel, KernelProperties, Parameter, ParameterKind, Program, Result};
 
 pub(super) struct Compiler {
@@ -118,25 +119,42 @@ impl Function {
     }
 }
 
-/// Launches a kernel by itself.
+/// Launches a kernel by itself. If it `overlaps`, it is set up while the kernel before it runs.
 ///
 /// # Safety
-/// `call` must point to the function's arguments, and the kernel must be safe to run with them.
-pub(super) unsafe fn launch(stream: &Stream, call: &CUDA_KERNEL_NODE_PARAMS) -> Result<()> {
+/// `call` must point to the function's arguments, and the kernel must be safe to run with them. One
+/// that overlaps must itself wait for the grid before it, as translated kernels do.
+pub(super) unsafe fn launch(
+    stream: &Stream,
+    call: &CUDA_KERNEL_NODE_PARAMS,
+    overlaps: bool,
+) -> Result<()> {
+    let mut overlap = sys::CUlaunchAttribute {
+        id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+        pad: [0; 4],
+        value: sys::CUlaunchAttributeValue {
+            programmaticStreamSerializationAllowed: 1,
+        },
+    };
+    let config = sys::CUlaunchConfig {
+        gridDimX: call.gridDimX,
+        gridDimY: call.gridDimY,
+        gridDimZ: call.gridDimZ,
+        blockDimX: call.blockDimX,
+        blockDimY: call.blockDimY,
+        blockDimZ: call.blockDimZ,
+        sharedMemBytes: call.sharedMemBytes,
+        hStream: stream.raw(),
+        attrs: &mut overlap,
+        numAttrs: overlaps.into(),
+    };
     // SAFETY: the caller's promise.
     unsafe {
-        cuda!(cuLaunchKernel(
+        cuda!(cuLaunchKernelEx(
+            &config,
             call.func,
-            call.gridDimX,
-            call.gridDimY,
-            call.gridDimZ,
-            call.blockDimX,
-            call.blockDimY,
-            call.blockDimZ,
-            call.sharedMemBytes,
-            stream.raw(),
             call.kernelParams,
-            null_mut(),
+            null_mut()
         ))
     }
 }
@@ -163,19 +181,13 @@ impl Program for CudaProgram {
     }
 
     fn kernel(&self, name: &str, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
-        use CUfunction_attribute::*;
-        let function = self.module.function(&spirv_cuda::symbol(name))?;
-        let properties = KernelProperties {
-            max_items: function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            sub_group_size: 32,
-            local_memory: function.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
-            private_memory: function.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
-        };
-        Ok(Box::new(CudaKernel {
-            function,
-            parameters: parameters.into(),
-            properties,
-        }))
+        let mut kernel = CudaKernel::new(&self.module, &spirv_cuda::symbol(name), parameters)?;
+        // Asking CUDA for a function that is not there would count as an error in its tools.
+        let twin = spirv_cuda::relay::twin(name);
+        if (self.binary.windows(twin.len())).any(|text| text == twin.as_bytes()) {
+            kernel.twin = Twin::load(&self.module, &twin, &kernel).map(Box::new);
+        }
+        Ok(Box::new(kernel))
     }
 }
 
@@ -183,6 +195,26 @@ pub(super) struct CudaKernel {
     pub function: Function,
     parameters: Box<[Parameter]>,
     properties: KernelProperties,
+    pub twin: Option<Box<Twin>>,
+}
+
+impl CudaKernel {
+    pub fn new(module: &Arc<Module>, symbol: &str, parameters: &[Parameter]) -> Result<Self> {
+        use CUfunction_attribute::*;
+        let function = module.function(symbol)?;
+        let properties = KernelProperties {
+            max_items: function.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            sub_group_size: 32,
+            local_memory: function.attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
+            private_memory: function.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+        };
+        Ok(Self {
+            function,
+            parameters: parameters.into(),
+            properties,
+            twin: None,
+        })
+    }
 }
 
 impl Kernel for CudaKernel {

@@ -1,5 +1,7 @@
 //! A queue is a stream. Launches that follow each other go to it as one graph.
 
+use std::mem::take;
+
 use super::builtin;
 use super::context::{Card, Stream};
 use super::copy::{Copier, End};
@@ -7,16 +9,26 @@ use super::graph::Graph;
 use super::graph_cache::{Form, GraphCache};
 use super::marker::CudaMarker;
 use super::program::{Arguments, Work, launch};
+use super::relay::{Churn, Relay};
 use crate::engine::{Batch, Command, Marker, Priority, Queue, Result, downcast};
 
 /// Longer runs of launches are cut up, which bounds the memory of the cached graphs.
 const MOST_NODES: usize = 256;
+/// Lone launches just after a chain this long come from a host that is ahead and has run out of
+/// lists. Graphs of one node would keep the card behind, so this many are launched to overlap.
+const LONG_CHAIN: usize = 32;
+const STRAGGLERS: usize = 64;
 
 pub(super) struct CudaQueue {
     stream: Stream,
-    graphs: GraphCache<Graph>,
-    arguments: Arguments,
+    graphs: Graphs,
+    churn: Churn,
+    relay: Relay,
     copier: Copier,
+    /// How many more lone launches count as stragglers.
+    stragglers: usize,
+    /// The last thing on the stream is a kernel that lets the next one start early.
+    may_overlap: bool,
 }
 
 impl CudaQueue {
@@ -24,16 +36,27 @@ impl CudaQueue {
         card.enter()?;
         Ok(Self {
             stream: Stream::new(card, priority)?,
-            graphs: GraphCache::new(),
-            arguments: Arguments::default(),
+            graphs: Graphs {
+                cache: GraphCache::new(),
+                arguments: Arguments::default(),
+            },
+            churn: Churn::default(),
+            relay: Relay::default(),
             copier: Copier::default(),
+            stragglers: 0,
+            may_overlap: false,
         })
     }
 
     /// Runs some launches, or one other command.
     fn run_some(&mut self, commands: &[Command], batch: Batch) -> Result<()> {
+        let (stragglers, overlaps) = (take(&mut self.stragglers), take(&mut self.may_overlap));
         let stream = &self.stream;
         match commands[0] {
+            Command::Launch(_) if commands.len() == 1 && stragglers > 0 => {
+                self.stragglers = stragglers - 1;
+                self.run_directly(works(commands, batch), overlaps)
+            }
             Command::Launch(_) => self.run_chain(commands, batch),
             Command::Copy {
                 destination,
@@ -59,22 +82,66 @@ impl CudaQueue {
     }
 
     fn run_chain(&mut self, launches: &[Command], batch: Batch) -> Result<()> {
-        let works = || launches.iter().filter_map(|command| work(command, batch));
+        let works = works(launches, batch);
         let (card, nodes) = (self.stream.card, launches.len());
-        let early = nodes > 1 && works().all(|work| total_items(work) <= card.early_items);
-        let chain = || works().map(|work| Work { early, ..work });
-        let form = Form { nodes, early };
-        let instantiate = || Graph::new(card, chain(), &mut self.arguments);
-        match self
-            .graphs
-            .choose(form, chain().fold(0, mix), instantiate)?
+        let early = nodes > 1 && (works.clone()).all(|work| total_items(work) <= card.early_items);
+        let chain = works.clone().map(|work| Work { early, ..work });
+        let form = |relayed| Form {
+            nodes: nodes + usize::from(relayed),
+            early,
+            relayed,
+        };
+        let (relayed, launched) = match (early && self.churn.is_worth_relaying(nodes))
+            .then(|| self.relay.prepare(card, chain.clone()))
+            .flatten()
         {
-            Some(graph) => graph.launch(&self.stream, chain(), &mut self.arguments),
-            None => works().try_for_each(|work| {
-                // SAFETY: the driver has checked the launch, whose arguments are described.
-                unsafe { launch(&self.stream, &self.arguments.describe(work)) }
-            }),
+            Some(twins) => (true, self.graphs.launch(&self.stream, form(true), twins)),
+            None => (false, self.graphs.launch(&self.stream, form(false), chain)),
+        };
+        let Some(changed) = launched? else {
+            return self.run_directly(works, false);
+        };
+        self.churn.note(nodes, relayed, changed);
+        if early && nodes >= LONG_CHAIN {
+            self.stragglers = STRAGGLERS;
         }
+        Ok(())
+    }
+
+    fn run_directly<'a>(
+        &mut self,
+        works: impl Iterator<Item = Work<'a>>,
+        mut overlaps: bool,
+    ) -> Result<()> {
+        for work in works {
+            let early = total_items(work) <= self.stream.card.early_items;
+            let call = self.graphs.arguments.describe(Work { early, ..work });
+            // SAFETY: the driver has checked the launch, whose kernel is a translated one.
+            unsafe { launch(&self.stream, &call, overlaps && early) }?;
+            overlaps = early;
+        }
+        self.may_overlap = overlaps;
+        Ok(())
+    }
+}
+
+struct Graphs {
+    cache: GraphCache<Graph>,
+    arguments: Arguments,
+}
+
+impl Graphs {
+    /// Runs a chain as a graph, if it should be one, and says what [`Graph::launch`] does.
+    fn launch<'a>(
+        &mut self,
+        stream: &Stream,
+        form: Form,
+        chain: impl Iterator<Item = Work<'a>> + Clone,
+    ) -> Result<Option<usize>> {
+        let instantiate = || Graph::new(stream.card, chain.clone(), &mut self.arguments);
+        let graph = (self.cache).choose(form, chain.clone().fold(0, mix), instantiate)?;
+        let launch = |graph: &mut Graph| graph.launch(stream, chain, &mut self.arguments);
+        graph.map(launch).transpose()
     }
 }
 
@@ -89,25 +156,29 @@ impl Queue for CudaQueue {
 
     fn mark(&mut self, marker: &dyn Marker) -> Result<()> {
         self.stream.card.enter()?;
+        self.may_overlap = false;
         self.stream.record(&downcast::<CudaMarker>(marker).event)
     }
 
     fn wait(&mut self, marker: &dyn Marker) -> Result<()> {
         self.stream.card.enter()?;
+        self.may_overlap = false;
         self.stream.wait(&downcast::<CudaMarker>(marker).event)
     }
 }
 
-fn work<'a>(command: &'a Command, batch: Batch<'a>) -> Option<Work<'a>> {
-    let Command::Launch(launch) = command else {
-        return None;
-    };
-    Some(Work {
-        kernel: downcast(launch.kernel.get()),
-        groups: launch.groups,
-        items: launch.items,
-        block: launch.arguments(batch),
-        early: false,
+fn works<'a>(launches: &'a [Command], batch: Batch<'a>) -> impl Iterator<Item = Work<'a>> + Clone {
+    launches.iter().filter_map(move |command| {
+        let Command::Launch(launch) = command else {
+            return None;
+        };
+        Some(Work {
+            kernel: downcast(launch.kernel.get()),
+            groups: launch.groups,
+            items: launch.items,
+            block: launch.arguments(batch),
+            early: false,
+        })
     })
 }
 
