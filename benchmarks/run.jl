@@ -30,6 +30,7 @@ function null_device()::Vector{Row}
         row("launch among 1,000 streams", "launch alone"),
         row("launch among 10,000 kernels", "launch alone"),
         row("launch, two threads at once", "launch, one thread"),
+        row("plain Julia, two threads", "plain Julia, one thread"),
     ]
 end
 
@@ -37,9 +38,10 @@ end
 function against_bare(device::String, julia::Cmd, bare::Cmd, line::String, baseline::String)::Row
     ours, theirs = Float64[], Float64[]
     for _ in 1:3
-        append!(ours, samples_of(`$julia $(part("device"))`)["launch"])
+        samples = samples_of(`$julia $(part("device"))`)["launch"]
         median = match(Regex("^$line +([\\d.]+) ns", "m"), read(bare, String))[1]
-        push!(theirs, parse(Float64, median))
+        append!(ours, samples)
+        append!(theirs, fill(parse(Float64, median), length(samples)))
     end
     return Row(device, "@oneapi k(a, x), end to end", ours, baseline, theirs)
 end

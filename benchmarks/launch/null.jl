@@ -101,13 +101,24 @@ function costs_in_a_crowd(a)
     foreach(report, first.(crowds), samples)
 end
 
+"Work that shares nothing. It shows what a second thread can gain while both may be on one core."
+function private_work(count::Int)
+    table = Dict(key => 0 for key in 1:16)
+    foreach(i -> table[1 + i % 16] += 1, 1:(16 * count))
+    all(==(count), values(table)) || error("wrong counts: $table")
+end
+
 function costs_on_threads(arrays)
-    on_threads(threads) = count -> Threads.@threads :static for thread in 1:2
-        thread <= threads && with_number(arrays[thread], count ÷ threads)
+    on_threads(work, threads) = count -> Threads.@threads :static for thread in 1:2
+        thread <= threads && work(thread, count ÷ threads)
     end
+    launches(thread, count) = with_number(arrays[thread], count)
+    control(_, count) = private_work(count)
     interleave(
-        "launch, one thread" => on_threads(1),
-        "launch, two threads at once" => on_threads(2);
+        "launch, one thread" => on_threads(launches, 1),
+        "launch, two threads at once" => on_threads(launches, 2),
+        "plain Julia, one thread" => on_threads(control, 1),
+        "plain Julia, two threads" => on_threads(control, 2);
         rounds = 30,
         count = 20 * COUNT,
     )

@@ -36,10 +36,8 @@ function spread(samples::Vector{Float64})::String
 end
 
 function print_table(io::IO, rows::Vector{Row})
-    ratio(row) = string(round(
-        quartile(row.samples, 2) / quartile(row.baseline_samples, 2);
-        digits = 2,
-    ))
+    # Samples of one turn met the machine at the same speed.
+    ratio(row) = string(round(quartile(row.samples ./ row.baseline_samples, 2); digits = 2))
     cells(row) = [
         row.device,
         row.work,

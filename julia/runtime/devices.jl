@@ -71,9 +71,10 @@ end
 const EXIT_PATIENCE_NS = 10 * 10^9
 
 function shut_down()::Nothing
-    @lock(DEVICES, isempty(DEVICES[])) && return
-    nanoseconds = EXIT_PATIENCE_NS
-    @ccall gc_safe = true library().oneapi_shutdown(nanoseconds::UInt64)::Bool
+    started = @lock DEVICES DEVICES[]
+    isempty(started) && return
+    @ccall gc_safe = true library().oneapi_shutdown(EXIT_PATIENCE_NS::UInt64)::Bool
+    foreach(print_output, started)
     return
 end
 

@@ -55,7 +55,7 @@ end
 
 Like `Threads.@spawn`, for a task that works on the device. The child uses this task's device. Its
 work there comes after all that this task has queued so far, with no wait on the host, and not
-after what this task queues later. When the child has finished, so has its work.
+after what this task queues later. When the child has finished or thrown, its work is done.
 """
 macro spawn(words...)
     stream = gensym(:stream)
@@ -89,10 +89,12 @@ function run_forked(body, stream::oneStream)
     state = task_state()
     push!(state.streams, stream)
     switch_device!(state, stream.device)
-    value = body()
-    for used in Iterators.flatten((state.streams, Iterators.map(first, state.visits)))
-        # What a child adds to a capture runs at the replay.
-        is_capturing(used) || synchronize(used)
+    try
+        return body()
+    finally
+        for used in Iterators.flatten((state.streams, Iterators.map(first, state.visits)))
+            # What a child adds to a capture runs at the replay.
+            is_capturing(used) || synchronize(used)
+        end
     end
-    return value
 end

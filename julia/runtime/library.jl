@@ -52,8 +52,6 @@ function library_difference(handle::Ptr{Cvoid}, root::String)::Union{Nothing, St
     return nothing
 end
 
-precompile(library, ())
-
 function library_call(call::Expr, result, gc_safe::Bool)::Expr
     name, arguments... = call.args
     callee = Expr(:., :($library()), QuoteNode(name))

@@ -30,23 +30,3 @@ include("timing.jl")
 
 # Registered before any hook of the program's, so that it runs after them.
 __init__() = atexit(shut_down)
-
-# Reached only through callbacks, finalizers or the top level, so no workload compiles them.
-for (f, types) in (
-        (wake, (UInt,)),
-        (free!, (Allocation,)),
-        (destroy, (oneStream,)),
-        (destroy, (NativeKernel,)),
-        (destroy, (oneEvent,)),
-        (shut_down, ()),
-        (library, ()),
-        (device, ()),
-        (functional, ()),
-        (flush!, ()),
-        (stats, ()),
-        (synchronize, ()),
-        (synchronize, (oneStream,)),
-        (Base.AsyncCondition, ()),
-    )
-    precompile(f, types)
-end

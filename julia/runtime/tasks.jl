@@ -6,7 +6,7 @@
 mutable struct TaskState
     const task::Task
     device::Device
-    # The one of `streams` that is on `device`, once it is needed.
+    # The one of `streams` that is on `device`, once it has been looked for.
     stream::Union{Nothing, oneStream}
     const streams::Vector{oneStream}
     # Other streams that the task launched on, with the position of its last launch there.
@@ -58,8 +58,7 @@ end
 end
 
 function switch_device!(state::TaskState, dev::Device)::Device
-    position = findfirst(stream -> stream.device === dev, state.streams)
-    state.stream = isnothing(position) ? nothing : state.streams[position]
+    state.stream = nothing
     return state.device = dev
 end
 

@@ -5,6 +5,8 @@
 
 "How long a wait may keep its thread: about what sleeping and being woken would cost."
 const SPIN_NS = 200_000
+"A thread that no other task wants is kept for this many further waits, of this length."
+const IDLE_SLICES, IDLE_SLICE_NS = 4, 1_000_000
 "How long a blocking wait goes without a chance of being interrupted."
 const BLOCKING_SLICE_NS = 20_000_000
 
@@ -19,11 +21,29 @@ is_reached(point::Point, timeout_ns::Int)::Bool = @query gc_safe oneapi_wait(
 
 function wait_for(point::Point, blocking::Bool)::Nothing
     is_reached(point, SPIN_NS) && return
-    blocking || return sleep_until(point)
-    while !is_reached(point, BLOCKING_SLICE_NS)
-        GC.safepoint()
+    if blocking
+        while !is_reached(point, BLOCKING_SLICE_NS)
+            GC.safepoint()
+        end
+    elseif !is_reached_while_idle(point)
+        sleep_until(point)
     end
     return
+end
+
+# Julia's threads spin when a task sleeps and when it wakes, which takes cores from a CPU's kernels.
+function is_reached_while_idle(point::Point)::Bool
+    for _ in 1:IDLE_SLICES
+        is_thread_wanted() && break
+        is_reached(point, IDLE_SLICE_NS) && return true
+    end
+    return false
+end
+
+"Whether another task could run here, counting those that timers and input have just woken."
+function is_thread_wanted()::Bool
+    Base.process_events()
+    return !(isempty(Base.workqueue_for(Threads.threadid())) && Base.checktaskempty())
 end
 
 function wake(token::UInt)::Nothing

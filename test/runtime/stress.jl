@@ -25,18 +25,28 @@ function round_of_tasks(shared)
     return results == [2 * (id + id % 40) for id in 1:1000]
 end
 
+"The bytes of host memory that the process holds."
+resident() = parse(Int, split(read("/proc/self/statm", String))[2]) * ccall(:getpagesize, Cint, ())
+
 @testset "1,000 tasks give exact results in flat memory" begin
-    shared, deadline = [cell() for _ in 1:8],
-        time() + parse(Float64, get(ENV, "STRESS_SECONDS", "0"))
-    left_over() = (oneAPIRs.reclaim(); oneAPIRs.stats())
-    @test round_of_tasks(shared)
-    first, rounds = left_over(), 1
-    while rounds < 2 || time() < deadline
-        @test round_of_tasks(shared)
-        rounds += 1
+    shared, rounds = [cell() for _ in 1:8], 0
+    seconds = parse(Float64, get(ENV, "STRESS_SECONDS", "0"))
+    function left_after(duration)
+        deadline = time() + duration
+        while true
+            @test round_of_tasks(shared)
+            rounds += 1
+            time() < deadline || break
+        end
+        oneAPIRs.reclaim()
+        return oneAPIRs.stats(), resident()
     end
-    last = left_over()
+    first, _ = left_after(0)
+    _, first_resident = left_after(seconds / 2)
+    last, last_resident = left_after(seconds / 2)
     @test value.(shared) == fill(125 * rounds, 8)
     @test last.used_bytes <= first.used_bytes + 4096
     @test last.native_lists <= first.native_lists + 64
+    # In a short run the process is still warming up.
+    @test last_resident <= 1.1 * first_resident skip = seconds < 60
 end

@@ -98,6 +98,8 @@ in_all_settings("a child's work is done when the child is") do
     @test oneAPIRs.@sync((add!(x, 50); :value)) === :value
     @test unwatched[1] == 100
     @test_throws TaskFailedException wait(oneAPIRs.@spawn @oneapi out_of_bounds_kernel(x))
+    @test_throws "gave up" wait(oneAPIRs.@spawn (add!(x, 50); error("gave up")))
+    @test unwatched[1] == 150
 end
 
 gated("events order streams by hand") do
@@ -120,6 +122,17 @@ gated("other tasks and the collector run during a wait") do
         synchronize(stream)
         @test istaskdone(opener)
     end
+end
+
+@testset "a wait gives its thread up for a task that is ready, or whose timer has run out" begin
+    ready = @async nothing
+    @test oneAPIRs.is_thread_wanted()
+    wait(ready)
+    timed = @async sleep(0.2)
+    yield()
+    Libc.systemsleep(0.3)
+    @test oneAPIRs.is_thread_wanted() || istaskdone(timed)
+    wait(timed)
 end
 
 @testset "100,000 short tasks take few streams" begin

@@ -460,9 +460,10 @@ const char *oneapi_version(void);
 // Why devices that a user might expect were passed over, one reason a line, as a static string.
 oneapi_error_t *oneapi_notes(const char **notes);
 
-// Finishes all work and gives everything back to the driver; later calls fail. If a device is still
-// busy after the timeout, nothing is freed under it, and the result is false. No other thread may
-// be inside a call.
+// Finishes all work and gives everything back to the driver; later calls fail, except that
+// `oneapi_device_take_output` gives what the last kernels printed. If a device is still busy after
+// the timeout, nothing is freed under it, and the result is false. Other threads may go on launching
+// and waiting, and get errors, but may be inside no other call.
 bool oneapi_shutdown(uint64_t timeout_ns);
 
 // The settings in force. `size` is `sizeof *settings`.

@@ -13,7 +13,12 @@ pub fn invalid(message: impl ToString) -> Error {
 /// A pointer that must not be null. Check results' pointers first, so that nothing made is lost.
 #[inline]
 pub fn required<T>(pointer: Option<T>, name: &str) -> Result<T, Error> {
-    pointer.ok_or_else(|| invalid(format!("`{name}` must not be null")))
+    pointer.ok_or_else(|| null(name))
+}
+
+#[cold]
+fn null(name: &str) -> Error {
+    invalid(format!("`{name}` must not be null"))
 }
 
 fn check_array<T>(items: *const T, count: usize, name: &str) -> Result<(), Error> {

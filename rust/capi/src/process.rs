@@ -61,9 +61,10 @@ pub extern "C" fn oneapi_notes(notes: Option<&mut MaybeUninit<*const c_char>>) -
     })
 }
 
-/// Finishes all work and gives everything back to the driver; later calls fail. If a device is still
-/// busy after the timeout, nothing is freed under it, and the result is false. No other thread may
-/// be inside a call.
+/// Finishes all work and gives everything back to the driver; later calls fail, except that
+/// `oneapi_device_take_output` gives what the last kernels printed. If a device is still busy after
+/// the timeout, nothing is freed under it, and the result is false. Other threads may go on launching
+/// and waiting, and get errors, but may be inside no other call.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_shutdown(timeout_ns: u64) -> bool {
     let shutdown = |runtime: &&Runtime| runtime.shutdown(Duration::from_nanos(timeout_ns));

@@ -124,7 +124,7 @@ pub extern "C" fn oneapi_stream_position(
 /// a task that has finished.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_stream_leave(stream: oneapi_stream_t, position: u64) -> *mut Error {
-    guard(|| Ok(runtime()?.leave(stream.into(), Some(position))?))
+    guard(|| Ok(runtime()?.leave(stream.into(), position)?))
 }
 
 /// Makes the `ONEAPI_PARAMETER_SEED` arguments of a stream's later launches follow from `seed`.

@@ -103,7 +103,7 @@ impl Program {
             KINDS
                 .into_iter()
                 .try_for_each(|memory| self.exercise(stream, other, memory))?;
-            runtime.leave(stream, None)?;
+            runtime.leave(stream, u64::MAX)?;
             runtime.destroy_stream(stream)?;
         }
         self.synchronize(other)

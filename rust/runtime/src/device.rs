@@ -3,13 +3,15 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use parking_lot::RwLock;
+
 use crate::lane::{Events, Lane, LaneKind, Roster};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Heap;
 use crate::native::Context;
 use crate::profile::Profiler;
 use crate::timer::Timer;
-use crate::{Result, Settings};
+use crate::{Error, Result, Settings};
 
 /// A device. Like its lanes it lives for ever, so that the hot path counts no references.
 pub struct Device {
@@ -26,6 +28,8 @@ pub struct Device {
     pub staging: Heap,
     /// Print buffers that the program has not taken yet.
     pub output: Mutex<VecDeque<Vec<u8>>>,
+    /// Shared by the threads in a wait, whose events a shutdown must not outrun.
+    pub waits: RwLock<()>,
     courier: Mutex<Option<&'static Lane>>,
 }
 
@@ -44,6 +48,7 @@ impl Device {
             heap: Heap::new(context, limit),
             staging: Heap::new(context, total),
             output: Mutex::new(Rank::Leaf, VecDeque::new()),
+            waits: RwLock::new(()),
             courier: Mutex::new(Rank::Courier, None),
         }))
     }
@@ -62,11 +67,20 @@ impl Device {
         }
     }
 
-    /// Waits for all work until `deadline`, then refuses more. Says whether the device is idle.
+    /// Refuses more work, and waits for the rest until `deadline`. Says whether the device is idle.
     pub fn stop(&self, deadline: Instant) -> bool {
-        let idle = self.roster.drain(deadline);
+        // In this order, so that no other thread submits to a lane that has been drained.
+        let usable = self.context.usable();
         self.context.end();
-        idle
+        let drained = usable.and_then(|()| self.roster.drain(deadline));
+        if drained == Ok(true) {
+            // Nobody waited for these kernels, so what they printed is still in their lanes.
+            for lane in self.roster.iter() {
+                lane.visit(|state| state.report.collect_output());
+            }
+        }
+        let idle = drained.unwrap_or_else(|error| error == Error::DeviceLost);
+        idle && self.waits.try_write_until(deadline).is_some()
     }
 
     /// Gives the last objects of a stopped, idle device back to its driver.

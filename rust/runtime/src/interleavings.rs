@@ -139,7 +139,7 @@ fn a_stream_that_ends_under_its_dependents_and_a_synchronisation() {
         (0..2).for_each(|_| world.add(1, 0).unwrap());
         thread::scope(|scope| {
             scope.spawn(|| {
-                runtime.leave(ending, None).unwrap();
+                runtime.leave(ending, u64::MAX).unwrap();
                 runtime.destroy_stream(ending).unwrap();
                 runtime
                     .create_stream(0, StreamKind::Queue, Priority::Low)

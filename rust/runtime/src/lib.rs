@@ -14,7 +14,8 @@
 //! # Layout
 //!
 //! From the top: `stream`, `memory`, `kernel` and `graph` hold the operations of [`Runtime`];
-//! `lane` feeds one native list; `native` owns the driver's objects and holds the `unsafe`.
+//! `lane` feeds one native list; `native` owns the driver's objects. It and the slots of
+//! `handle` hold the `unsafe`.
 
 #![deny(unsafe_code)]
 

@@ -1,9 +1,12 @@
 //! The lock order, declared once and checked in debug builds.
 //!
 //! A thread takes locks in rising [`Rank`]. Only allocations may be held several at once, and then
-//! in the order of their slots. No lock is held while waiting for the device.
+//! in the order of their slots. None of them is held while waiting for the device.
 
 use std::ops::{Deref, DerefMut};
+
+pub use order::Held;
+pub use raw::{AtomicU64, back_off};
 
 /// What a lock protects, outermost first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +42,7 @@ pub struct Mutex<T> {
 /// Holds a [`Mutex`].
 pub struct Guard<'a, T> {
     inner: raw::MutexGuard<'a, T>,
-    _order: order::Held,
+    _order: Held,
 }
 
 impl<T> Mutex<T> {
@@ -50,7 +53,7 @@ impl<T> Mutex<T> {
 
     #[inline]
     pub fn lock(&self) -> Guard<'_, T> {
-        let _order = order::Held::take(self.rank);
+        let _order = Held::take(self.rank);
         let inner = raw::lock(&self.inner);
         Guard { inner, _order }
     }
@@ -75,15 +78,19 @@ impl<T> DerefMut for Guard<'_, T> {
 /// contended and seldom held for long; when they are, the waiter backs off into sleep.
 #[cfg(not(test))]
 mod raw {
+    pub use std::sync::atomic::AtomicU64;
+
     pub use spin::mutex::{SpinMutex as Mutex, SpinMutexGuard as MutexGuard};
 
     #[inline]
     pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-        mutex.try_lock().unwrap_or_else(|| contend(mutex))
+        let retry = || (!mutex.is_locked()).then(|| mutex.try_lock()).flatten();
+        mutex.try_lock().unwrap_or_else(|| back_off(retry))
     }
 
+    /// Tries ever less eagerly, until there is an answer.
     #[cold]
-    fn contend<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    pub fn back_off<T>(attempt: impl Fn() -> Option<T>) -> T {
         let mut tries = 0u32;
         loop {
             match tries {
@@ -91,21 +98,31 @@ mod raw {
                 100..120 => std::thread::yield_now(),
                 _ => std::thread::sleep(std::time::Duration::from_micros(20)),
             }
-            if let Some(guard) = (!mutex.is_locked()).then(|| mutex.try_lock()).flatten() {
-                return guard;
+            if let Some(answer) = attempt() {
+                return answer;
             }
             tries = tries.saturating_add(1);
         }
     }
 }
 
-/// This crate's unit tests get shuttle's mutex, so that they can explore interleavings.
+/// This crate's unit tests get shuttle's types, so that they can explore interleavings.
 #[cfg(test)]
 mod raw {
+    pub use shuttle::sync::atomic::AtomicU64;
     pub use shuttle::sync::{Mutex, MutexGuard};
 
     pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
         mutex.lock().unwrap()
+    }
+
+    pub fn back_off<T>(attempt: impl Fn() -> Option<T>) -> T {
+        loop {
+            shuttle::thread::yield_now();
+            if let Some(answer) = attempt() {
+                return answer;
+            }
+        }
     }
 }
 

@@ -35,7 +35,11 @@ impl From<Progress> for [u64; 2] {
 
 impl Runtime {
     /// Lets go of whatever an unfinished call holds.
+    #[inline]
     pub fn abandon(&self, progress: &mut Progress) {
+        if progress.held == 0 {
+            return;
+        }
         // Either can only fail for being gone already.
         if let Some(staging) = progress.held::<MemoryId>() {
             let _ = self.free(staging);

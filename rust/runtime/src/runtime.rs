@@ -12,14 +12,14 @@ use crate::handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId, Ta
 use crate::kernel::{Kernel, Module, ModuleCache};
 use crate::lock::Rank;
 use crate::memory::Allocation;
-use crate::stream::{Event, Stream};
+use crate::stream::{Event, Home, Stream};
 use crate::waiter::Waiter;
 use crate::{Error, Properties, Result, Settings};
 
 /// The devices, and every object that a handle names. Any thread may call it.
 pub struct Runtime {
     pub(crate) devices: Vec<&'static Device>,
-    pub(crate) streams: Table<StreamId, Stream>,
+    pub(crate) streams: Table<StreamId, Stream, Home>,
     pub(crate) memory: Table<MemoryId, Allocation>,
     pub(crate) modules: Table<ModuleId, Module>,
     pub(crate) kernels: Table<KernelId, Arc<Kernel>>,
@@ -116,10 +116,12 @@ impl Runtime {
         Ok(self.device(device)?.output.lock().pop_front())
     }
 
-    /// Finishes all work and gives everything back to the driver. Every handle goes stale.
+    /// Finishes all work and gives everything back to the driver. Every handle goes stale, and
+    /// only [`Self::take_output`] still works.
     ///
     /// If a device is still busy after `patience`, nothing is freed under it, and the result is
-    /// false. No other thread may be inside a call.
+    /// false. Other threads may go on launching and waiting, and get errors, but may be inside no
+    /// other call.
     pub fn shutdown(&self, patience: Duration) -> bool {
         if self.shut_down.swap(true, Relaxed) {
             return true;

@@ -57,7 +57,7 @@ impl State {
             return None;
         }
         let list = (self.batches.spare.pop()).or_else(|| List::regular(device.context).ok())?;
-        let event = device.events.take().ok()?;
+        let event = device.events.take(&mut self.own_event).ok()?;
         let first = self.ledger.recorded() + 1;
         if !self.batches.timed {
             device.timer.watch(self.lane, first).ok()?;

@@ -46,11 +46,11 @@ impl State {
         self.outlet.retire(completed);
         self.kernels.retire(completed);
         while let Some(event) = self.ledger.pop_passed_mark() {
-            events.recycle(event);
+            events.recycle(event, &mut self.own_event);
         }
         while let Some(held) = self.ledger.pop_passed_hold() {
             if let Held::Event(event) = held {
-                events.recycle(event);
+                events.recycle(event, &mut self.own_event);
             }
         }
         self.lane.completed.set(completed);

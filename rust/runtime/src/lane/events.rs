@@ -12,6 +12,10 @@ use crate::native::{Context, Event, EventPool, Visibility};
 /// Unsignalled events kept for reuse.
 const SPARE_EVENTS: usize = 64;
 
+/// The event that a lane keeps for itself, so that busy lanes share no cache line for theirs.
+#[derive(Default)]
+pub struct OwnEvent(Option<Arc<Event>>);
+
 pub struct Events {
     context: &'static Context,
     pools: Mutex<Vec<Arc<EventPool>>>,
@@ -28,8 +32,8 @@ impl Events {
     }
 
     /// An unsignalled event that the host can wait for.
-    pub fn take(&self) -> Result<Arc<Event>> {
-        let spare = self.spare.lock().pop();
+    pub fn take(&self, own: &mut OwnEvent) -> Result<Arc<Event>> {
+        let spare = own.0.take().or_else(|| self.spare.lock().pop());
         spare.map_or_else(|| self.create(Visibility::Host), Ok)
     }
 
@@ -45,10 +49,12 @@ impl Events {
     }
 
     /// Gives back a reference to an event that its holder has passed.
-    pub fn recycle(&self, mut event: Arc<Event>) {
+    pub fn recycle(&self, mut event: Arc<Event>, own: &mut OwnEvent) {
         let reusable =
             |event: &mut Event| event.visibility() == Visibility::Host && event.reset().is_ok();
-        if Arc::get_mut(&mut event).is_some_and(reusable) {
+        if Arc::get_mut(&mut event).is_some_and(reusable)
+            && let Some(event) = own.0.replace(event)
+        {
             let mut spare = self.spare.lock();
             if spare.len() < SPARE_EVENTS {
                 spare.push(event);

@@ -62,6 +62,7 @@ pub struct State {
     batches: batch::Batches,
     kernels: retention::Retention,
     ledger: Ledger<Arc<Event>, Held>,
+    own_event: events::OwnEvent,
     pub report: Report,
     waited: Waited,
     counts: Counts,
@@ -95,6 +96,7 @@ impl Lane {
             batches: batch::Batches::default(),
             kernels: retention::Retention::default(),
             ledger: Ledger::new(self.completed()),
+            own_event: events::OwnEvent::default(),
             report: Report::new(self.device),
             waited: Waited::default(),
             counts: Counts::default(),
@@ -183,13 +185,19 @@ impl Use {
         signal.unwrap_or(Ok(None))
     }
 
-    /// Submits the operation and waits for it with no lock held. Says whether it completed in time.
+    /// Submits the operation and waits for it, locking nobody out. Says whether it completed in time.
     pub fn wait(self, timeout: Duration) -> Result<bool> {
+        let _waiting = self.lane.device.waits.read();
+        self.lane.device.context.usable()?;
+        self.wait_regardless(timeout)
+    }
+
+    /// The same on a device that refuses more work.
+    fn wait_regardless(self, timeout: Duration) -> Result<bool> {
         /// How often to look at a lane that is lent out, and so can take no marker.
         const LENT_PAUSE: Duration = Duration::from_micros(100);
 
         let profiler = &self.lane.device.profiler;
-        self.lane.device.context.usable()?;
         profiler.note_wait(self);
         let (seq, event) = match self.signal(Reason::Host) {
             Ok(Some(signal)) => signal,

@@ -68,7 +68,7 @@ impl Report {
     }
 
     /// Moves the printed records to the device's queue. No kernel of the lane may be running.
-    pub(super) fn collect_output(&mut self) {
+    pub fn collect_output(&mut self) {
         let Some(block) = &self.output else { return };
         let claimed = u64::from(block.first_word().load(Relaxed) as u32);
         if claimed > 0 {

@@ -87,6 +87,7 @@ impl Roster {
     /// A drained lane of that kind, for one stream alone.
     pub fn acquire(&self, device: &'static Device, kind: LaneKind) -> Result<&'static Lane> {
         let mut spare = self.spare.lock();
+        device.context.usable()?;
         for _ in 0..LOOKS.min(spare.released.len()) {
             let lane = spare.released.pop_front().expect("it was counted");
             match spare.vacate(lane) {
@@ -148,13 +149,16 @@ impl Roster {
     }
 
     /// Submits all work and waits for it until `deadline`. Says whether the device is idle.
-    pub fn drain(&self, deadline: Instant) -> bool {
-        self.iter().all(|lane| {
-            let wait = || (lane.tail()).wait(deadline.saturating_duration_since(Instant::now()));
+    pub fn drain(&self, deadline: Instant) -> Result<bool> {
+        for lane in self.iter() {
+            let patience = || deadline.saturating_duration_since(Instant::now());
+            let wait = || lane.tail().wait_regardless(patience());
             // A submission that fails here is spent, and a second try waits for a marker instead.
-            let drained = wait().or_else(|_| wait());
-            drained.unwrap_or_else(|error| error == Error::DeviceLost)
-        })
+            if !wait().or_else(|_| wait())? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Closes every lane of an idle device.

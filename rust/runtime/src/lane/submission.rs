@@ -174,7 +174,9 @@ impl State {
     /// Hands the latest recorded operation to the driver, with a new mark if `marked`.
     fn append(&mut self, command: Command, after: Option<&Event>, marked: bool) -> Result {
         self.ledger.submit();
-        let mark = marked.then(|| self.lane.device.events.take()).transpose()?;
+        let mark = marked
+            .then(|| self.lane.device.events.take(&mut self.own_event))
+            .transpose()?;
         self.send(command, after, mark)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! They stay locked from the look at their owners until the operation is on its lane and has become
 //! their last use. So taking ownership and submitting is one step, and since every claim locks in
-//! slot order, two of them cannot deadlock.
+//! slot order, two of them cannot deadlock. A stale or foreign handle waits for no lock.
 
 use smallvec::SmallVec;
 
@@ -29,15 +29,8 @@ impl<'a> Claim<'a> {
     ) -> Result {
         memory.sort_unstable();
         for &id in &*memory {
-            match self.0.last() {
-                Some(&(held, _)) if held == id => continue,
-                // Two generations of one slot: the other is live, so this one is not.
-                Some(&(held, _)) if held.slot() == id.slot() => return Err(id.invalid()),
-                _ => {}
-            }
-            // A handle of another kind sorts apart from its slot, and would lock out of order.
-            if !id.has_right_kind() {
-                return Err(id.invalid());
+            if self.0.last().is_some_and(|&(held, _)| held == id) {
+                continue;
             }
             let allocation = runtime.allocation(id)?;
             require!(

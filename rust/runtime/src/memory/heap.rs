@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Allocation;
 use super::pool::{self, Chunk, Class, LastUse, Pool};
 use super::pressure::{Collection, Pressure};
 use crate::lane::{Held, Lane, Roster, State};
@@ -44,16 +45,20 @@ pub struct Request<'a> {
     pub bytes: u64,
     pub alignment: u64,
     /// The lanes whose dirty chunks will do.
-    pub own: &'a [&'static Lane],
+    pub own: &'a [LaneId],
     pub roster: &'a Roster,
 }
 
+type Vacancy = crate::handle::Vacancy<Allocation>;
+
 /// A chunk, and its last use if that may be unfinished.
-type Grant = (Chunk, Option<Use>);
+pub type Grant = (Chunk, Option<Use>);
 
 struct Books {
     pool: Pool<Block, Use>,
     pressure: Pressure,
+    /// Slots that freed allocations left. They come and go with chunks, under the one lock.
+    vacancies: Vec<Vacancy>,
     driver_allocations: u64,
 }
 
@@ -75,6 +80,7 @@ impl Heap {
         let books = Books {
             pool: Pool::new(limit / 4),
             pressure: Pressure::new(limit),
+            vacancies: Vec::new(),
             driver_allocations: 0,
         };
         Self {
@@ -84,10 +90,14 @@ impl Heap {
         }
     }
 
-    /// Finds a chunk. `collections` is zero at first, and is kept across the retries of one call;
-    /// memory that no collector owns passes none.
-    #[inline]
-    pub fn allocate(&self, request: &Request, collections: Option<&mut u64>) -> Result<Grant> {
+    /// Finds a chunk, and a slot for its allocation if one was left here. `collections` is zero at
+    /// first, and is kept across the retries of one call; memory that no collector owns passes none.
+    #[inline(always)]
+    pub fn allocate(
+        &self,
+        request: &Request,
+        collections: Option<&mut u64>,
+    ) -> Result<(Grant, Option<Vacancy>)> {
         let mut never = asked::FULL;
         let collections = collections.unwrap_or(&mut never);
         let mut books = self.books.lock();
@@ -98,24 +108,32 @@ impl Heap {
             *collections = asked::QUICK;
             return Err(Error::Collect(collection));
         }
-        if let Some(grant) = books.pool.take(request.class, request.lanes()) {
-            return Ok(grant);
+        if let Some(grant) = books.pool.take(request.class, request.own.iter().copied()) {
+            return Ok((grant, books.vacancies.pop()));
         }
-        let unfinished = books.pool.unfinished_in(request.class);
         drop(books);
+        let grant = self.find_room(*request, collections)?;
+        Ok((grant, self.books.lock().vacancies.pop()))
+    }
+
+    #[cold]
+    fn find_room(&self, request: Request, collections: &mut u64) -> Result<Grant> {
+        let unfinished = self.books.lock().pool.unfinished_in(request.class);
         for last in unfinished {
             last.poll()?;
         }
-        match self.take_or_grow(request)? {
+        match self.take_or_grow(&request)? {
             Some(grant) => Ok(grant),
-            None => self.climb(request, collections),
+            None => self.climb(&request, collections),
         }
     }
 
     /// `None` if the limit or the driver leaves no room.
     fn take_or_grow(&self, request: &Request) -> Result<Option<Grant>> {
         let (class, mut books) = (request.class, self.books.lock());
-        if let Some(grant) = books.pool.take(class, request.lanes()) {
+        // Under the lock, so that nothing grows after a shutdown has cleared the pool.
+        self.context.usable()?;
+        if let Some(grant) = books.pool.take(class, request.own.iter().copied()) {
             return Ok(Some(grant));
         }
         if class.pooled && books.pool.is_over_budget(class) {
@@ -136,7 +154,6 @@ impl Heap {
     }
 
     /// The ladder. Every retry starts again at the bottom, where it finds what the last step freed.
-    #[cold]
     fn climb(&self, request: &Request, collections: &mut u64) -> Result<Grant> {
         if let Some(grant) = self.squeeze_in(request)? {
             return Ok(grant);
@@ -205,10 +222,13 @@ impl Heap {
         ))
     }
 
-    /// Takes back a chunk whose last use is known. Never waits.
-    #[inline]
-    pub fn free(&'static self, chunk: Chunk, last: Option<Use>) {
+    /// Takes back a chunk whose last use is known, with its allocation's slot. Never waits.
+    #[inline(always)]
+    pub fn free(&'static self, chunk: Chunk, last: Option<Use>, vacancy: Option<Vacancy>) {
         let mut books = self.books.lock();
+        if let Some(vacancy) = vacancy {
+            books.vacancies.push(vacancy);
+        }
         books.pool.end_use(&chunk);
         let refused = books.pool.keep(chunk, last);
         drop(books);
@@ -223,6 +243,7 @@ impl Heap {
         self.lease(chunk, roster.iter().map(Lane::tail));
     }
 
+    #[cold]
     fn lease(&'static self, chunk: Chunk, until: impl IntoIterator<Item = Use>) {
         let lease = Arc::new(Lease(self, Some(chunk)));
         for last in until.into_iter().filter(|last| !last.is_done()) {
@@ -253,12 +274,6 @@ impl Heap {
             allocations: books.pool.taken.0,
             allocated: books.pool.taken.1,
         }
-    }
-}
-
-impl Request<'_> {
-    fn lanes(&self) -> impl Iterator<Item = LaneId> {
-        self.own.iter().map(|lane| lane.id)
     }
 }
 

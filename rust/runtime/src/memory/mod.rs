@@ -14,11 +14,10 @@ pub use pressure::Collection;
 
 use crate::device::Device;
 use crate::error::require;
-use crate::handle::{Entry, Handle};
-use crate::lane::Lane;
+use crate::handle::{Entry, Handle, Vacancy};
 use crate::timeline::Use;
 use crate::{Address, MemoryId, MemoryKind, Progress, Result, Runtime, StreamId};
-use heap::Request;
+use heap::{Grant, Request};
 use pool::{Chunk, Class};
 
 const MAX_ALIGNMENT: u64 = 64 << 10;
@@ -83,23 +82,26 @@ impl Allocation {
 }
 
 /// Gives an allocation's memory back, unless the program or a graph still has it.
-#[inline]
-fn release_if_unused(entry: Entry<Allocation>) {
+#[inline(always)]
+fn release_if_unused(mut entry: Entry<Allocation>) {
     if !entry.freed || entry.graphs > 0 {
         return;
     }
-    let allocation = entry.remove();
-    match allocation.source {
-        Some((heap, chunk)) if allocation.escaped => {
-            heap.free_escaped(chunk, &allocation.device.roster);
+    let (device, last) = (entry.device, entry.last);
+    match entry.source.take() {
+        Some((heap, chunk)) if !entry.escaped => heap.free(chunk, last, entry.vacate().1),
+        source => {
+            entry.remove();
+            if let Some((heap, chunk)) = source {
+                heap.free_escaped(chunk, &device.roster);
+            }
         }
-        Some((heap, chunk)) => heap.free(chunk, allocation.last),
-        None => {}
     }
 }
 
 impl Runtime {
     /// Allocates on a stream's device. Any stream may use the memory, this one most cheaply.
+    #[inline]
     pub fn allocate(
         &self,
         stream: StreamId,
@@ -112,8 +114,8 @@ impl Runtime {
             alignment.is_power_of_two() && alignment <= MAX_ALIGNMENT,
             "an alignment must be a power of two up to {MAX_ALIGNMENT}, not {alignment}"
         );
-        let route = &self.streams.lock(stream)?.route;
-        let device = route.device;
+        let home = self.streams.label(stream)?;
+        let device = home.device;
         device.context.usable()?;
         device.heap.admit(bytes)?;
         if bytes == 0 {
@@ -121,8 +123,8 @@ impl Runtime {
             return Ok((self.memory.insert(empty), Address::default()));
         }
         // The host is usually first to touch the other kinds, and must not find them dirty.
-        let own: &[&Lane] = match kind {
-            MemoryKind::Device => &route.lanes,
+        let own = match kind {
+            MemoryKind::Device => home.lanes(),
             _ => &[],
         };
         let request = Request {
@@ -149,14 +151,14 @@ impl Runtime {
         Ok((self.register(device, &device.staging, MemoryKind::Host, bytes, grant)).0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn register(
         &self,
         device: &'static Device,
         heap: &'static Heap,
         kind: MemoryKind,
         bytes: u64,
-        (chunk, last): (Chunk, Option<Use>),
+        ((chunk, last), vacancy): (Grant, Option<Vacancy<Allocation>>),
     ) -> (MemoryId, Address) {
         let address = chunk.address;
         let allocation = Allocation {
@@ -164,7 +166,8 @@ impl Runtime {
             source: Some((heap, chunk)),
             ..Allocation::new(device, kind, address, bytes)
         };
-        (self.memory.insert(allocation), address)
+        let vacancy = vacancy.unwrap_or_else(|| self.memory.vacancy());
+        (vacancy.fill(allocation, ()).into(), address)
     }
 
     /// Manages memory that somebody else allocated on the device, and will free.
@@ -199,6 +202,7 @@ impl Runtime {
     }
 
     /// Frees an allocation. It never waits, and work that uses the memory keeps it alive.
+    #[inline(always)]
     pub fn free(&self, memory: MemoryId) -> Result {
         let mut entry = self.allocation(memory)?;
         entry.freed = true;

@@ -5,11 +5,14 @@
 
 #![forbid(unsafe_code)]
 
+mod bins;
+
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use crate::native::{Address, MemoryKind};
 use crate::timeline::LaneId;
+use bins::{Bin, Bins};
 
 const SMALLEST: u64 = 256;
 const LARGEST_IN_SLAB: u64 = 1 << 20;
@@ -33,6 +36,7 @@ pub struct Class {
 }
 
 impl Class {
+    #[inline]
     pub fn of(kind: MemoryKind, bytes: u64, alignment: u64, pooled: bool) -> Self {
         let pooled = pooled && alignment <= ALIGNMENT;
         let size = if !pooled {
@@ -47,6 +51,7 @@ impl Class {
     }
 
     /// Shared memory migrates whole, so host access to one chunk would disturb kernels on the rest.
+    #[inline]
     fn shares_slabs(self) -> bool {
         self.pooled && self.size <= LARGEST_IN_SLAB && self.kind != MemoryKind::Shared
     }
@@ -64,42 +69,10 @@ pub struct Chunk {
     slab: usize,
 }
 
-struct Bin<U> {
-    clean: Vec<Chunk>,
-    dirty: FxHashMap<LaneId, Vec<(Chunk, U)>>,
-}
-
-impl<U> Default for Bin<U> {
-    fn default() -> Self {
-        Self {
-            clean: Vec::new(),
-            dirty: FxHashMap::default(),
-        }
-    }
-}
-
-impl<U: LastUse> Bin<U> {
-    fn sweep(&mut self) {
-        self.dirty.retain(|_, chunks| {
-            let done = chunks.extract_if(.., |(_, last)| last.is_done());
-            self.clean.extend(done.map(|(chunk, _)| chunk));
-            !chunks.is_empty()
-        });
-    }
-
-    fn unfinished(&self) -> impl Iterator<Item = U> {
-        let pending = |chunks: &Vec<(Chunk, U)>| {
-            let mut uses = chunks.iter().map(|&(_, last)| last);
-            uses.find(|last| !last.is_done())
-        };
-        self.dirty.values().filter_map(pending)
-    }
-}
-
 /// Slabs backed by a `B` each, and their free chunks.
 pub struct Pool<B, U> {
     slabs: Slab<(B, Class)>,
-    bins: FxHashMap<Class, Bin<U>>,
+    bins: Bins<U>,
     /// The most that free blocks may add up to.
     budget: u64,
     idle_blocks: u64,
@@ -113,7 +86,7 @@ impl<B, U: LastUse> Pool<B, U> {
     pub fn new(budget: u64) -> Self {
         Self {
             slabs: Slab::new(),
-            bins: FxHashMap::default(),
+            bins: Bins::new(),
             budget,
             idle_blocks: 0,
             reserved: 0,
@@ -123,22 +96,13 @@ impl<B, U: LastUse> Pool<B, U> {
     }
 
     /// A chunk that is clean, or whose last use is on one of the `own` lanes.
-    #[inline]
+    #[inline(always)]
     pub fn take(
         &mut self,
         class: Class,
-        mut own: impl Iterator<Item = LaneId>,
+        own: impl Iterator<Item = LaneId>,
     ) -> Option<(Chunk, Option<U>)> {
-        let bin = self.bins.get_mut(&class)?;
-        let taken = match own.find_map(|lane| bin.dirty.get_mut(&lane)?.pop()) {
-            Some((chunk, last)) => (chunk, Some(last)),
-            None => {
-                if bin.clean.is_empty() {
-                    bin.sweep();
-                }
-                (bin.clean.pop()?, None)
-            }
-        };
+        let taken = self.bins.find(class)?.take(own)?;
         self.begin_use(class);
         if !class.shares_slabs() {
             self.idle_blocks -= class.size;
@@ -148,7 +112,7 @@ impl<B, U: LastUse> Pool<B, U> {
 
     /// Any free chunk, with its owner. Its new user will wait for that lane.
     pub fn inherit(&mut self, class: Class) -> Option<(Chunk, Option<U>)> {
-        let lanes: Vec<LaneId> = self.bins.get(&class)?.dirty.keys().copied().collect();
+        let lanes: Vec<LaneId> = self.bins.find(class)?.owners().collect();
         self.take(class, lanes.into_iter())
     }
 
@@ -161,7 +125,7 @@ impl<B, U: LastUse> Pool<B, U> {
         };
         if class.shares_slabs() {
             let rest = (1..SLAB / class.size).rev().map(chunk);
-            self.bins.entry(class).or_default().clean.extend(rest);
+            self.bins.of(class).clean.extend(rest);
         }
         self.reserved += class.slab_size();
         self.begin_use(class);
@@ -181,7 +145,7 @@ impl<B, U: LastUse> Pool<B, U> {
     }
 
     /// Keeps a chunk for reuse, or gives it back if it is a block that should go to the driver.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, chunk: Chunk, last: Option<U>) -> Result<(), Chunk> {
         let class = self.slabs[chunk.slab].1;
         if !class.shares_slabs() {
@@ -190,15 +154,7 @@ impl<B, U: LastUse> Pool<B, U> {
             }
             self.idle_blocks += class.size;
         }
-        let bin = self.bins.entry(class).or_default();
-        match last.filter(|last| !last.is_done()) {
-            Some(last) => bin
-                .dirty
-                .entry(last.lane())
-                .or_default()
-                .push((chunk, last)),
-            None => bin.clean.push(chunk),
-        }
+        self.bins.of(class).put(chunk, last);
         Ok(())
     }
 
@@ -217,35 +173,36 @@ impl<B, U: LastUse> Pool<B, U> {
     /// Removes the slabs whose chunks are all free and clean.
     pub fn trim(&mut self) -> Vec<B> {
         let mut emptied = Vec::new();
-        self.bins.retain(|class, bin| {
+        for bin in self.bins.iter_mut() {
             bin.sweep();
             let mut free = FxHashMap::<usize, u64>::default();
             for chunk in &bin.clean {
-                *free.entry(chunk.slab).or_default() += class.size;
+                *free.entry(chunk.slab).or_default() += self.slabs[chunk.slab].1.size;
             }
-            free.retain(|_, bytes| *bytes == class.slab_size());
+            free.retain(|&slab, bytes| *bytes == self.slabs[slab].1.slab_size());
             bin.clean.retain(|chunk| !free.contains_key(&chunk.slab));
             for (slab, bytes) in free {
-                emptied.push(self.slabs.remove(slab).0);
+                let (backing, class) = self.slabs.remove(slab);
+                emptied.push(backing);
                 self.reserved -= bytes;
                 if !class.shares_slabs() {
                     self.idle_blocks -= bytes;
                 }
             }
-            !(bin.clean.is_empty() && bin.dirty.is_empty())
-        });
+        }
+        self.bins.drop_empty();
         emptied
     }
 
     /// On each lane, some unfinished use of a free chunk of this class.
-    pub fn unfinished_in(&self, class: Class) -> Vec<U> {
-        let bin = self.bins.get(&class);
+    pub fn unfinished_in(&mut self, class: Class) -> Vec<U> {
+        let bin = self.bins.find(class).map(|bin| &*bin);
         bin.into_iter().flat_map(Bin::unfinished).collect()
     }
 
     /// Some unfinished use of any free chunk.
-    pub fn any_unfinished(&self) -> Option<U> {
-        self.bins.values().flat_map(Bin::unfinished).next()
+    pub fn any_unfinished(&mut self) -> Option<U> {
+        self.bins.iter_mut().find_map(|bin| bin.unfinished().next())
     }
 }
 

@@ -52,7 +52,8 @@ impl Context {
         match result {
             ZE_RESULT_SUCCESS => Ok(()),
             ZE_RESULT_ERROR_DEVICE_LOST => {
-                Err(self.ended.get_or_init(|| Error::DeviceLost).clone())
+                let _ = self.ended.set(Error::DeviceLost);
+                Err(Error::DeviceLost)
             }
             _ => Err(self.driver.failure(call, result)),
         }

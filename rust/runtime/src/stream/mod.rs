@@ -23,7 +23,7 @@ use crate::kernel::Signature;
 use crate::lane::{Lane, LaneKind, State};
 use crate::memory::Claim;
 use crate::profile::Reason;
-use crate::timeline::{Seq, Use};
+use crate::timeline::{LaneId, Seq, Use};
 use crate::{Error, KernelId, Priority, Result, Runtime, StreamId};
 
 /// Lanes of an unordered stream.
@@ -67,6 +67,31 @@ pub struct Route {
     turn: usize,
     /// Counts launches, for the seeds of their random numbers.
     pub seed: u64,
+}
+
+/// What never changes about a stream. An allocation needs no more, and so does not lock it.
+#[derive(Clone, Copy)]
+pub struct Home {
+    pub device: &'static Device,
+    lanes: [LaneId; LANES],
+    count: usize,
+}
+
+impl Home {
+    fn of(route: &Route) -> Self {
+        let (device, count) = (route.device, route.lanes.len());
+        let lanes = std::array::from_fn(|index| route.lanes[index % count].id);
+        Self {
+            device,
+            lanes,
+            count,
+        }
+    }
+
+    #[inline]
+    pub fn lanes(&self) -> &[LaneId] {
+        &self.lanes[..self.count]
+    }
 }
 
 /// A stream's own copy of what it needs from the table of kernels, which threads would contend for.
@@ -155,7 +180,6 @@ impl Runtime {
         priority: Priority,
     ) -> Result<StreamId> {
         let device = self.device(device)?;
-        device.context.usable()?;
         let queue = kind == StreamKind::Queue;
         let mut lanes = SmallVec::new();
         for _ in 0..if kind == StreamKind::Unordered {
@@ -180,8 +204,9 @@ impl Runtime {
             turn: 0,
             seed: RandomState::new().hash_one(()),
         };
-        let signatures = Signatures::default();
-        Ok(self.streams.insert(Stream { route, signatures }))
+        let (home, signatures) = (Home::of(&route), Signatures::default());
+        let stream = Stream { route, signatures };
+        Ok(self.streams.vacancy().fill(stream, home).into())
     }
 
     /// Lets go of a stream. It never waits: the work is submitted and runs to its end.
@@ -216,14 +241,15 @@ impl Runtime {
         Ok(self.streams.lock(stream)?.route.lanes[0].tail().seq.0)
     }
 
-    /// Declares a stream's work up to a position, or all of it, to be left behind by a task that
-    /// has finished. A synchronisation with [`Wait::AndLeftovers`] then waits for it too.
-    pub fn leave(&self, stream: StreamId, position: Option<u64>) -> Result {
+    /// Declares a stream's work up to a position, or all of it for `u64::MAX`, to be left behind by
+    /// a task that has finished. A synchronisation with [`Wait::AndLeftovers`] then waits for it too.
+    pub fn leave(&self, stream: StreamId, position: u64) -> Result {
         let route = &self.streams.lock(stream)?.route;
-        // A position says nothing of an unordered stream's other lanes.
-        let position = position.filter(|_| route.lanes.len() == 1);
         for mut work in route.tails() {
-            work.seq = work.seq.min(Seq(position.unwrap_or(u64::MAX)));
+            // A position says nothing of an unordered stream's other lanes.
+            if route.lanes.len() == 1 {
+                work.seq = work.seq.min(Seq(position));
+            }
             route.device.roster.leave(work);
         }
         Ok(())

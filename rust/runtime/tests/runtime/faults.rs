@@ -2,8 +2,9 @@
 //! submission, events and capture. The strict driver refuses anything freed under the device, and
 //! the leak checker reports anything left over.
 
-use std::cell::Cell;
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
 use level_zero_sys::{Api, ze_driver_handle_t};
 use oneapi_runtime::*;
@@ -11,6 +12,7 @@ use oneapi_testkit::{WITHOUT_LOADER, driver_path, isolated_output};
 
 use crate::rig::*;
 
+const FAULT: &str = "ONEAPI_PORTABLE_FAULT";
 /// What the child prints if its scenario made enough calls to reach the fault.
 const STRUCK: &str = "the fault struck";
 
@@ -81,55 +83,56 @@ fn was_absorbed() -> bool {
         // The fault may be waiting for one of these two calls, and then did not strike above.
         let described = (api.zeDriverGet)(&mut count, &mut driver).0 == 0
             && api.zeDriverGetLastErrorDescription.unwrap()(driver, &mut words).0 == 0;
-        described
-            && CStr::from_ptr(words)
-                .to_string_lossy()
-                .contains("PORTABLE_FAULT")
+        described && CStr::from_ptr(words).to_string_lossy().contains(FAULT)
     }
 }
 
-fn fail_each_call(chosen: impl Fn(&str) -> bool) {
-    let (mut faults, ran) = (0, Cell::new(false));
-    for function in Api::FUNCTIONS.iter().filter(|function| chosen(function)) {
-        for call in 1.. {
-            let fault = format!("{function}:{call}:OUT_OF_HOST_MEMORY");
-            let mut environment = vec![("ONEAPI_PORTABLE_FAULT", fault.as_str())];
-            if *function == "zeInit" {
-                // Intel's loader remembers that it failed to start, so no second try could work.
-                environment.push(WITHOUT_LOADER);
-            }
-            let output = isolated_output(&environment, || {
-                scenario();
-                ran.set(true);
-                if was_absorbed() {
-                    println!("{STRUCK}");
-                }
-            });
-            let Some(output) = output else {
-                // This is a child, which passes by every part but its own.
-                if ran.get() { return } else { continue }
-            };
-            let text =
-                String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-            assert!(
-                output.status.success() && !text.contains("LEAK"),
-                "with {fault}:\n{text}"
-            );
-            if !text.contains(STRUCK) {
-                break;
-            }
-            faults += 1;
+/// Whether the scenario reaches that call of a function. It must then survive the call's failure.
+fn strikes(function: &str, call: usize) -> bool {
+    let fault = format!("{function}:{call}:OUT_OF_HOST_MEMORY");
+    let mut environment = vec![(FAULT, fault.as_str())];
+    if function == "zeInit" {
+        // Intel's loader remembers that it failed to start, so no second try could work.
+        environment.push(WITHOUT_LOADER);
+    }
+    let output = isolated_output(&environment, || {}).expect("this is the parent");
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(
+        output.status.success() && !text.contains("LEAK"),
+        "with {fault}:\n{text}"
+    );
+    text.contains(STRUCK)
+}
+
+/// Each fault needs a process, and a card takes long to start in one, so several run at once.
+#[test]
+fn each_call_may_fail() {
+    if std::env::var_os(FAULT).is_some() {
+        scenario();
+        if was_absorbed() {
+            println!("{STRUCK}");
         }
+        return;
     }
-    assert!(faults > 40, "only {faults} faults struck");
-}
-
-#[test]
-fn each_call_on_lists_and_queues_may_fail() {
-    fail_each_call(|function| function.starts_with("zeCommand"));
-}
-
-#[test]
-fn each_other_call_may_fail() {
-    fail_each_call(|function| !function.starts_with("zeCommand"));
+    let (next, faults) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let sweep = || {
+        while let Some(function) = Api::FUNCTIONS.get(next.fetch_add(1, Relaxed)) {
+            let struck = (1..).take_while(|&call| strikes(function, call)).count();
+            faults.fetch_add(struck, Relaxed);
+        }
+    };
+    // A child runs the test that its thread is named for.
+    let test = thread::current()
+        .name()
+        .expect("the test's name")
+        .to_owned();
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            let worker = thread::Builder::new().name(test.clone());
+            worker.spawn_scoped(scope, sweep).expect("a thread");
+        }
+    });
+    let faults = faults.into_inner();
+    println!("{faults} faults struck");
+    assert!(faults > 80);
 }

@@ -140,6 +140,31 @@ fn after_shutdown_calls_fail_and_a_busy_device_is_left_alone() {
 }
 
 #[test]
+fn shutdown_leaks_nothing_under_threads_that_go_on_launching_and_waiting() {
+    isolated(&[], || {
+        let rig = std::mem::ManuallyDrop::new(Rig::with(|_| {}));
+        let work = [(); 4].map(|()| (rig.stream(), rig.cell(0)));
+        let (rig, under_way) = (&*rig, &std::sync::Barrier::new(work.len() + 1));
+        std::thread::scope(|scope| {
+            for (stream, cell) in work {
+                scope.spawn(move || {
+                    let round = || {
+                        (0..100).try_for_each(|_| rig.try_step(stream, cell, cell, 1, 1))?;
+                        rig.sync_all(stream)
+                    };
+                    round().unwrap();
+                    under_way.wait();
+                    while round().is_ok() {}
+                });
+            }
+            under_way.wait();
+            assert!(rig.shutdown(Duration::from_secs(60)));
+        });
+        assert_eq!(rig.stats().native_events, 0);
+    });
+}
+
+#[test]
 fn a_missing_loader_or_driver_is_explained_and_the_default_device_serves() {
     let start = |configure: fn(&mut Settings)| {
         let mut settings = settings();
@@ -161,8 +186,11 @@ fn a_missing_loader_or_driver_is_explained_and_the_default_device_serves() {
             fails_with(start(|_| {}).map(drop), "found no working driver");
         },
     );
-    isolated(&[("ONEAPI_DEVICE", "auto"), WITHOUT_LOADER], || {
+    // Where another device was chosen, that one is there to serve.
+    if std::env::var("ONEAPI_DEVICE").map_or(true, |device| device == "cpu") {
         setup("cpu");
+    }
+    isolated(&[("ONEAPI_DEVICE", "auto"), WITHOUT_LOADER], || {
         let runtime = start(|_| {}).unwrap();
         let on_intel_gpu = runtime
             .properties(0)

@@ -214,7 +214,7 @@ impl Rig {
 
     /// Ends a stream as its task would.
     pub fn finish(&self, stream: StreamId) {
-        self.leave(stream, None).unwrap();
+        self.leave(stream, u64::MAX).unwrap();
         self.destroy_stream(stream).unwrap();
     }
 

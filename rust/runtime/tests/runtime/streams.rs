@@ -66,7 +66,7 @@ fn leftovers_on_a_shared_stream_end_where_the_finished_task_stopped() {
         rig.add(shared, cell, 3);
         let position = rig.position(shared).unwrap();
         rig.gate(shared);
-        rig.leave(shared, Some(position)).unwrap();
+        rig.leave(shared, position).unwrap();
         rig.sync_all(own).unwrap();
         rig.host_access(None, cell).unwrap();
     });

@@ -3,11 +3,17 @@
 //! A slot never moves, and its lock is the lock of the object in it. So finding an object, checking
 //! that its handle is live and locking it are one step that shares nothing with other objects.
 
+#[allow(unsafe_code)]
+mod slot;
+
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use crate::lock::{Guard, Mutex, Rank};
+pub use slot::Vacancy;
+
+use crate::lock::{Held, Mutex, Rank};
 use crate::{Error, Result};
+use slot::{Locked, Slot};
 
 // A handle is its kind, its slot and the slot's generation, from the top bits down, so that
 // sorting handles of one kind sorts them by slot.
@@ -76,57 +82,63 @@ handles! {
     6 GraphId "graph",
 }
 
-/// Aligned so that threads working on neighbouring objects share no cache line.
-#[repr(align(64))]
-struct Slot<T>(Mutex<Option<(u64, T)>>);
-
-/// The live objects of one kind.
-pub struct Table<H, T> {
+/// The live objects of one kind. Each may have a label `L`: what is known of it without its lock.
+pub struct Table<H, T: 'static, L: 'static = ()> {
     rank: Rank,
-    slots: boxcar::Vec<Slot<T>>,
-    /// The handle that each vacant slot gives out next.
-    vacant: Mutex<Vec<u64>>,
+    slots: &'static boxcar::Vec<Slot<T, L>>,
+    vacant: Mutex<Vec<Vacancy<T, L>>>,
     kind: PhantomData<H>,
 }
 
 /// A live object, locked.
-pub struct Entry<'a, T> {
-    slot: Guard<'a, Option<(u64, T)>>,
-    vacant: &'a Mutex<Vec<u64>>,
+pub struct Entry<'a, T: 'static, L: 'static = ()> {
+    object: Locked<T, L>,
+    vacant: &'a Mutex<Vec<Vacancy<T, L>>>,
+    _order: Held,
 }
 
 impl<H: Handle, T> Table<H, T> {
+    pub fn insert(&self, object: T) -> H {
+        self.vacancy().fill(object, ()).into()
+    }
+}
+
+impl<H: Handle, T, L: Copy> Table<H, T, L> {
     pub fn new(rank: Rank) -> Self {
         Self {
             rank,
-            slots: boxcar::Vec::new(),
+            slots: Box::leak(Box::default()),
             vacant: Mutex::new(Rank::Leaf, Vec::new()),
             kind: PhantomData,
         }
     }
 
-    pub fn insert(&self, value: T) -> H {
-        let vacant = self.vacant.lock().pop();
-        let bits = vacant.unwrap_or_else(|| {
-            let slot = self.slots.push(Slot(Mutex::new(self.rank, None))) as u64;
+    /// An empty slot: one that was left, or else a new one. Filling it gives the handle.
+    pub fn vacancy(&self) -> Vacancy<T, L> {
+        let left = self.vacant.lock().pop();
+        left.unwrap_or_else(|| {
+            let slot = self.slots.push(Slot::new());
             assert!(slot < 1 << SLOT_BITS, "too many {} handles", H::NAME);
-            H::KIND << KIND_SHIFT | slot << GENERATION_BITS
-        });
-        let handle = H::from(bits);
-        *self.slots[handle.slot()].0.lock() = Some((bits, value));
-        handle
+            self.slots[slot].first_vacancy(H::KIND << KIND_SHIFT | (slot as u64) << GENERATION_BITS)
+        })
     }
 
     #[inline]
-    pub fn lock(&self, handle: H) -> Result<Entry<'_, T>> {
-        let slot = self.slots.get(handle.slot()).map(|slot| slot.0.lock());
-        match slot {
-            Some(slot) if slot.as_ref().is_some_and(|live| live.0 == handle.into()) => {
-                let vacant = &self.vacant;
-                Ok(Entry { slot, vacant })
-            }
-            _ => Err(handle.invalid()),
-        }
+    pub fn lock(&self, handle: H) -> Result<Entry<'_, T, L>> {
+        let (_order, slot) = (Held::take(self.rank), self.slots.get(handle.slot()));
+        let object = slot.and_then(|slot| slot.lock(handle.into()));
+        Ok(Entry {
+            object: object.ok_or_else(|| handle.invalid())?,
+            vacant: &self.vacant,
+            _order,
+        })
+    }
+
+    #[inline]
+    pub fn label(&self, handle: H) -> Result<L> {
+        let slot = self.slots.get(handle.slot());
+        let label = slot.and_then(|slot| slot.label(handle.into()));
+        label.ok_or_else(|| handle.invalid())
     }
 
     pub fn remove(&self, handle: H) -> Result<T> {
@@ -135,33 +147,43 @@ impl<H: Handle, T> Table<H, T> {
 
     /// Removes every object, one at a time.
     pub fn drain(&self) -> impl Iterator<Item = T> {
-        let take = |(_, slot): (usize, &Slot<T>)| Some(slot.0.lock().take()?.1);
-        self.slots.iter().filter_map(take)
+        (self.slots.iter()).filter_map(|(_, slot)| self.remove(slot.key().into()).ok())
     }
 }
 
-impl<T> Entry<'_, T> {
+impl<T, L> Entry<'_, T, L> {
     /// Takes the object out, which makes its handle stale.
-    pub fn remove(mut self) -> T {
-        let (bits, value) = self.slot.take().expect("an entry is live");
-        // A slot that has run out of generations is never used again.
-        if bits & LAST_GENERATION != LAST_GENERATION {
-            self.vacant.lock().push(bits + 1);
-        }
-        value
+    pub fn remove(self) -> T {
+        let vacant = self.vacant;
+        let (object, vacancy) = self.vacate();
+        vacant.lock().extend(vacancy);
+        object
+    }
+
+    /// As [`Self::remove`], for a caller that keeps the slot under a lock that it takes anyway.
+    /// A slot that has run out of generations is never used again.
+    #[inline(always)]
+    pub fn vacate(self) -> (T, Option<Vacancy<T, L>>) {
+        let (object, mut vacancy) = self.object.vacate();
+        vacancy.key += 1;
+        let is_spent = vacancy.key & LAST_GENERATION == 0;
+        (object, (!is_spent).then_some(vacancy))
     }
 }
 
-impl<T> Deref for Entry<'_, T> {
+impl<T, L> Deref for Entry<'_, T, L> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.slot.as_ref().expect("an entry is live").1
+        &self.object
     }
 }
 
-impl<T> DerefMut for Entry<'_, T> {
+impl<T, L> DerefMut for Entry<'_, T, L> {
     fn deref_mut(&mut self) -> &mut T {
-        &mut self.slot.as_mut().expect("an entry is live").1
+        &mut self.object
     }
 }
+
+#[cfg(test)]
+mod tests;
