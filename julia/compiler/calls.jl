@@ -12,6 +12,14 @@ Call(name::Symbol, operands::Vector{Any}) = Call(name, operands, nothing)
 
 copy_of(@nospecialize(operand)) = Call(:narrow, Any[operand])
 
+"A call that stands in for what a statement does. It is to the host's method, not to an override."
+function call_to(body::Body, @nospecialize(f), arguments::Vector{Any})::Union{Call, Nothing}
+    operands = pushfirst!(copy(arguments), f)
+    signature = Tuple{Any[operand_type(body, operand) for operand in operands]...}
+    match = first(CC.findsup(signature, CC.InternalMethodTable(body.world)))
+    return match === nothing ? nothing : Call(:invoke, operands, CC.specialize_method(match))
+end
+
 "The intrinsics that take their result's type first."
 const CONVERSIONS = (
     :bitcast,
@@ -79,6 +87,7 @@ end
 
 function builtin_call(body::Body, @nospecialize(f), operands::Vector{Any})::Union{Call, Nothing}
     count = length(operands)
+    f in TYPE_QUERIES && return query_call(body, f, operands)
     f === tuple && return Call(:new, operands)
     f === Core.donotdelete && return copy_of(nothing)
     f === (===) && count == 2 && return Call(:egal, operands)
@@ -86,13 +95,13 @@ function builtin_call(body::Body, @nospecialize(f), operands::Vector{Any})::Unio
     f === Core.compilerbarrier && count == 2 && return copy_of(operands[2])
     if (f === isa || f === typeassert) && count == 2
         type = known_value(body, operands[2])
-        type isa Type || return nothing
+        type isa Type || return query_call(body, f, operands)
         f === isa && return Call(:isa, operands[1:1], type)
         is_certain = operand_type(body, operands[1]) <: type
         return is_certain ? copy_of(operands[1]) : Call(:assert, operands[1:1], type)
     elseif f === getfield && count >= 2 || f === setfield! && count >= 3
         index = field_index(body, operands[1], operands[2])
-        index === nothing && return nothing
+        index === nothing && return f === getfield ? named_call(body, operands[1:2]) : nothing
         f === setfield! && return Call(:setfield, Any[operands[1], index, operands[3]])
         has_flag = count > 2 && operand_type(body, operands[end]) === Bool
         return Call(:getfield, Any[operands[1], index, has_flag ? operands[end] : true])
@@ -110,4 +119,18 @@ function field_index(body::Body, @nospecialize(object), @nospecialize(field))
         push!(indices, isconcretetype(type) ? Base.fieldindex(type::DataType, name, false) : 0)
     end
     return !isempty(indices) && allequal(indices) && indices[1] > 0 ? indices[1] : nothing
+end
+
+function named_call(body::Body, operands::Vector{Any})::Union{Call, Nothing}
+    is_chosen = known_value(body, operands[2]) isa Unknown
+    is_chosen && isconcretetype(operand_type(body, operands[1])) || return nothing
+    return call_to(body, field_named, operands)
+end
+
+"`getfield`, for a name that is chosen at run time."
+@generated function field_named(object, name::Symbol)
+    cases = map(1:fieldcount(object)) do index
+        :(name === $(QuoteNode(fieldname(object, index))) && return getfield(object, $index))
+    end
+    return Expr(:block, cases..., :(throw(FieldError($object, name))))
 end

@@ -31,12 +31,16 @@ function kernel_exception(site::UInt64)::KernelException
     return KernelException("unknown", :Exception, message, StackFrame[])
 end
 
-"Remember a site, from the words of its line in the compiler's reply."
+"Remember a site, from the words of its line in the compiler's reply, unless it is a mistake."
 function register_site(writer::Writer, kernel::String, words::Vector{SubString{String}})
     positions = read_positions(writer.bodies, words[4:end])
     kind, message = Symbol(words[3]), ""
     if kind === :Thrown
         kind = exception_name(writer.interpreter, positions[1]...)
+        if lacks_method(positions[1]...) && !is_one_case(writer.interpreter, positions)
+            message = Base.invokelatest(explain_refusal, positions[1]...)
+            throw(KernelError(kernel, message, source_trace(positions)))
+        end
         for (body, index) in positions
             isempty(message) && never_returns(body, index) || break
             message = exception_message(body, index)

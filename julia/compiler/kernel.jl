@@ -37,12 +37,17 @@ end
 
 function compile_kernel(signature::DataType, features::Features, name::String)::CompiledKernel
     writer = kernel_writer(signature)
-    isempty(name) && (name = String((writer.methods[1].def::Method).name))
+    isempty(name) && (name = String((kernel_instance(writer).def::Method).name))
     problem = argument_problem(signature)
     problem === nothing || refuse_kernel(writer, name, problem)
 
     entry = entry_name(name)
     lines, spirv = split_reply(compile_text(typed_ir!(writer, entry, signature), features))
+    # Few kernels need emulation, so only one that has failed is searched for it.
+    if lines[1][1] == "failed" && !features.float64
+        writer = Writer(writer.interpreter, kernel_instance(writer), true)
+        lines, spirv = split_reply(compile_text(typed_ir!(writer, entry, signature), features))
+    end
     # Explanations show the user's types, which only the latest world knows how to do.
     lines[1][1] == "compiled" || throw(Base.invokelatest(refusal, writer, name, lines[1], spirv))
     result = writer.bodies[1].instance.rettype
@@ -54,9 +59,18 @@ function compile_kernel(signature::DataType, features::Features, name::String)::
         number(position::Int) = parse(UInt32, words[position])
         words[1] == "parameter" && push!(parameters, Parameter(number(2), number(3), number(4)))
     end
+    keep_for_tests(entry, spirv)
     instances = CodeInstance[body.instance for body in writer.bodies]
     indirect, world = lines[1][2] == "true", writer.interpreter.world
     return CompiledKernel(entry, spirv, parameters, indirect, signature, instances, world)
+end
+
+"Leave a copy of a module where the tests, which validate those of every process, have asked for it."
+function keep_for_tests(entry::String, spirv::Vector{UInt8})
+    folder = get(ENV, "_ONEAPI_MODULE_DIR", "")
+    isempty(folder) ||
+        Base.invokelatest(write, "$folder/$entry-$(getpid())-$(time_ns()).spv", spirv)
+    return nothing
 end
 
 function kernel_writer(signature::DataType)::Writer
@@ -78,7 +92,7 @@ end
 
 "Throw an error that concerns the kernel as a whole, and so points at its definition."
 function refuse_kernel(writer::Writer, name::String, message::String)
-    method = writer.methods[1].def::Method
+    method = kernel_instance(writer).def::Method
     frame = StackFrame(method.name, method.file, Int(method.line), method, false, false, 0)
     throw(KernelError(name, message, [frame]))
 end

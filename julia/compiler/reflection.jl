@@ -40,7 +40,7 @@ end
 
 function typed_code(signature::DataType)::Pair{CodeInfo, Any}
     writer = kernel_writer(signature)
-    method = writer.methods[1]
+    method = kernel_instance(writer)
     result = infer(writer.interpreter, method).rettype
     return Pair{CodeInfo, Any}(CC.typeinf_code(writer.interpreter, method, true), result)
 end

@@ -106,6 +106,10 @@ function explain_call(body::Body, index::Int)::String
         is_known = owner isa Module && name isa Symbol
         is_known && return explain_global(GlobalRef(owner, name), body.world)
     end
+    if f === getfield && never_returns(body, index)
+        owner, name = operand_type(body, operands[2]), known_value(body, operands[3])
+        name isa Symbol && return because("A $owner has no field `$name`", :spelling)
+    end
     has_no_method = f === Core.throw_methoderror
     text = call_text(body, has_no_method ? operands[2:end] : operands)
     if f isa Core.Builtin && f !== Core._apply_iterate && !has_no_method

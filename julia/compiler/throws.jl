@@ -38,12 +38,13 @@ function doomed_statements(body::Body)::BitVector
     return doomed
 end
 
-function is_throw(body::Body, index::Int)::Bool
-    statement = statements(body)[index]
-    f = called_function(body, statement)
-    f === Core.throw_methoderror || return f === throw
-    # A case of a split union depends on the data. Any other call with no method is a mistake.
-    for operand in call_operands(statement)
+function lacks_method(body::Body, index::Int)::Bool
+    return called_function(body, statements(body)[index]) === Core.throw_methoderror
+end
+
+"Whether a call with no method may be one case of a union, which `is_one_case` settles later."
+function may_be_one_case(body::Body, index::Int)::Bool
+    for operand in call_operands(statements(body)[index])
         type = operand_type(body, operand)
         (type isa Union || type === Nothing || type === Missing) && return true
     end
@@ -52,14 +53,20 @@ end
 
 """
 The statement that throws in the end, from a doomed one on. It is `nothing` if this is not the way
-to a deliberate throw, but part of an endless loop or the way to a call that has no method.
+to a deliberate throw, but part of an endless loop or the way to a call that is a mistake.
 """
 function find_thrower(body::Body, start::Int)::Union{Int, Nothing}
-    thrower, seen, pending = nothing, BitSet(start), [start]
+    thrower, unmatched, seen, pending = nothing, nothing, BitSet(start), [start]
     while !isempty(pending)
         index = pop!(pending)
-        if never_returns(body, index)
-            is_throw(body, index) || Meta.isexpr(statements(body)[index], :invoke) || return nothing
+        statement = statements(body)[index]
+        # Building an exception from dynamic values has such calls on side paths.
+        if lacks_method(body, index)
+            may_be_one_case(body, index) && (unmatched = index)
+        elseif never_returns(body, index)
+            called_function(body, statement) === throw ||
+                Meta.isexpr(statement, :invoke) ||
+                return nothing
             thrower = max(index, something(thrower, 0))
         end
         for next in successors(body, index)
@@ -67,7 +74,7 @@ function find_thrower(body::Body, start::Int)::Union{Int, Nothing}
             next in seen || (push!(seen, next); push!(pending, next))
         end
     end
-    return thrower
+    return thrower === nothing ? unmatched : thrower
 end
 
 "Whether a doomed call makes an exception, or handles something that only an exception could want."

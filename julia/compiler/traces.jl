@@ -19,6 +19,26 @@ function source_frames(body::Body, index::Int)::Vector{StackFrame}
     return frames
 end
 
+"""
+The calls that Julia inlined around a statement, innermost first and ending with the body's own. Each
+comes with the place, in its code before optimisation, that the statement stems from.
+"""
+function inlined_calls(body::Body, index::Int)::Vector{Pair{MethodInstance, Int}}
+    return add_calls!(Pair{MethodInstance, Int}[], body.code.debuginfo, index)
+end
+
+function add_calls!(calls::Vector{Pair{MethodInstance, Int}}, table::Core.DebugInfo, index::Int)
+    place, callee, inner = map(Int, Base.IRShow.getdebugidx(table, index))
+    source = table.linetable
+    # Code that was optimised again, for constant arguments, refers to its first optimised form.
+    if place > 0 && source !== nothing && source.linetable !== nothing
+        add_calls!(calls, source, place)
+    elseif table.def isa MethodInstance
+        pushfirst!(calls, table.def => place)
+    end
+    return callee == 0 ? calls : add_calls!(calls, table.edges[callee]::Core.DebugInfo, inner)
+end
+
 "Reads the numbers of functions and statements that rust/capi/src/compile.rs writes for a trace."
 function read_positions(bodies::Vector{Body}, words::Vector{SubString{String}})
     numbers = Int[parse(Int, word) for word in words]
@@ -33,10 +53,10 @@ function source_trace(positions::Vector{Pair{Body, Int}})::Vector{StackFrame}
     return frames
 end
 
-function is_users(frame::StackFrame)::Bool
-    frame.linfo isa Method || return false
-    return !(Base.moduleroot(frame.linfo.module) in (Core, Base, Random, @__MODULE__))
-end
+const LIBRARIES = (:Core, :Base, :Dates, :LinearAlgebra, :Random, :Statistics, nameof(@__MODULE__))
+
+is_users(method::Method)::Bool = !(nameof(Base.moduleroot(method.module)) in LIBRARIES)
+is_users(frame::StackFrame)::Bool = frame.linfo isa Method && is_users(frame.linfo::Method)
 
 "Print where in the user's own code a trace ends, if it has any frames."
 function show_location(io::IO, trace::Vector{StackFrame})

@@ -1,29 +1,39 @@
 # Writes a kernel, and all that it invokes, as the text that rust/compiler reads. Statements keep
 # their numbers, so that Rust can point at one.
 
+"A method to write. `hides_float64` is what that function says of the statement that calls it."
+struct Callee
+    method::MethodInstance
+    hides_float64::Bool
+end
+
 struct Writer
     interpreter::Interpreter
+    # Whether the Float64 that Base hides runs in software.
+    emulates::Bool
     table::TypeTable
     text::IOBuffer
     # By number, from 0. Those past the end of `bodies` are still to be written.
-    methods::Vector{MethodInstance}
+    callees::Vector{Callee}
     bodies::Vector{Body}
 end
 
-function Writer(interpreter::Interpreter, kernel::MethodInstance)
-    return Writer(interpreter, TypeTable(), IOBuffer(), [kernel], Body[])
+function Writer(interpreter::Interpreter, kernel::MethodInstance, emulates::Bool = false)
+    return Writer(interpreter, emulates, TypeTable(), IOBuffer(), [Callee(kernel, false)], Body[])
 end
+
+kernel_instance(writer::Writer)::MethodInstance = writer.callees[1].method
 
 function typed_ir!(writer::Writer, name::String, signature::DataType)::Vector{UInt8}
     write_arguments(writer.text, writer.table, signature)
-    while length(writer.bodies) < length(writer.methods)
-        body = Body(writer.interpreter, writer.methods[length(writer.bodies) + 1])
+    while length(writer.bodies) < length(writer.callees)
+        body = Body(writer.interpreter, writer.callees[length(writer.bodies) + 1].method)
         push!(writer.bodies, body)
         write_function(writer, body)
     end
     write_tests(writer.table)
     # Kernels that differ only in where they were written must not share the ids of their sites.
-    method = writer.methods[1].def::Method
+    method = kernel_instance(writer).def::Method
     write_line(
         writer.table.text,
         ["kernel", name, string(hash(method.file, UInt(method.line % UInt32)))],
@@ -106,8 +116,15 @@ function phi_words(writer::Writer, body::Body, index::Int, phi::Core.PhiNode)::V
 end
 
 function call_words(writer::Writer, body::Body, index::Int, call::Call)::Vector{String}
+    is_hidden = false
+    if writer.emulates
+        soft = call.name === :invoke ? call : soft_call(body, index, call)
+        inherited = writer.callees[length(writer.bodies)].hides_float64
+        is_hidden = soft !== nothing && hides_float64(writer.interpreter, body, index, inherited)
+        is_hidden && (call = soft::Call)
+    end
     words = [String(call.name), type_label(writer.table, result_type(body, index))]
-    call.name === :invoke && push!(words, function_label(writer, call.subject::MethodInstance))
+    call.name === :invoke && push!(words, function_label(writer, Callee(call.subject, is_hidden)))
     for operand in call.operands
         push!(words, operand_label(writer, body, operand))
     end
@@ -115,10 +132,10 @@ function call_words(writer::Writer, body::Body, index::Int, call::Call)::Vector{
     return words
 end
 
-function function_label(writer::Writer, method::MethodInstance)::String
-    position = findfirst(known -> known === method, writer.methods)
-    position === nothing && push!(writer.methods, method)
-    return label('f', something(position, length(writer.methods)) - 1)
+function function_label(writer::Writer, callee::Callee)::String
+    position = findfirst(known -> known === callee, writer.callees)
+    position === nothing && push!(writer.callees, callee)
+    return label('f', something(position, length(writer.callees)) - 1)
 end
 
 function operand_label(writer::Writer, body::Body, @nospecialize(operand))::String

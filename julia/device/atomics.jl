@@ -2,13 +2,14 @@
 # other accesses. What the devices lack as one instruction is a loop of compare-and-swap.
 
 const AtomicInteger = Union{Int32, UInt32, Int64, UInt64}
+const Narrow = Union{Bool, Int8, UInt8, Int16, UInt16, Float16}
 const AnyPointer{T} = Union{DevicePointer{T}, Ptr{T}}
 
 """
     atomic_cmpxchg!(p, expected, value)
 
 If the bits at `p` are those of `expected`, replace them with `value`. Return the old value. Like
-every atomic operation, it takes integers and floats of 32 or 64 bits.
+every atomic operation, it takes integers and floats of up to 64 bits.
 """
 @inline atomic_cmpxchg!(p::AnyPointer{T}, expected, value) where {T} = @intrinsic atomic_cmpxchg(
     p,
@@ -25,6 +26,26 @@ Atomically store `value` at `p`, and return the old value.
     p,
     convert(T, value),
 )::T
+
+# Devices swap no less than a word, so these swap the one around the element and keep the rest of it.
+@inline function atomic_cmpxchg!(p::AnyPointer{T}, expected, value) where {T <: Narrow}
+    U = sizeof(T) == 1 ? UInt8 : UInt16
+    offset = Base.bitcast(UInt, p) % 4
+    word, shift = advance(p, -offset), 8 * offset
+    mask = UInt32(typemax(U)) << shift
+    from = UInt32(reinterpret(U, convert(T, expected))) << shift
+    to = UInt32(reinterpret(U, convert(T, value))) << shift
+    old = @intrinsic atomic_load(word)::UInt32
+    while true
+        others = old & ~mask
+        old = @intrinsic atomic_cmpxchg(word, others | from, others | to)::UInt32
+        # Only a change to the neighbours calls for another try.
+        (old & ~mask == others) | (old & mask != from) && break
+    end
+    return reinterpret(T, (old >> shift) % U)
+end
+
+@inline atomic_xchg!(p::AnyPointer{<:Narrow}, value) = atomic_modify!(p, (_, new) -> new, value)
 
 "Atomically replace `old` at `p` with `op(old, value)`, and return `old`."
 @inline function atomic_modify!(p::AnyPointer{T}, op::F, value) where {T, F}

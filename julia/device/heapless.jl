@@ -12,6 +12,8 @@
     "the arrays overlap, and a kernel cannot make a copy",
 ))
 
+@pure_override Base.:(==)(S::Type, T::Type) = (S <: T) & (T <: S)
+
 # Base sends long tuples through a vector.
 @device_override Base.@constprop :aggressive @inline Base._ntuple(f::F, n) where {F} = ntuple(
     f,

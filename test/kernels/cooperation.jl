@@ -171,6 +171,36 @@ end
     @test result_of(update_both!, fill(T(200), 15, 2); items = 128) == [expected expected]
 end
 
+@testset "atomics on $T spare their neighbours" for T in (Int8, UInt8, Int16, UInt16, Float16)
+    function crowd!(out)
+        t, shared = get_local_id(), oneLocalArray(eltype(out), 7)
+        t <= 7 && (shared[t] = t)
+        barrier(LOCAL_MEM_FENCE)
+        for a in (shared, out)
+            oneAPIRs.@atomic a[mod1(t, 3)] += 2
+            oneAPIRs.@atomic a[7] = max(a[7], t)
+            oneAPIRs.atomic_cmpxchg!(pointer(a, 5), 5, 50) == 5 &&
+                oneAPIRs.atomic_dec!(pointer(a, 6))
+            t == 9 && (a[4] = oneAPIRs.atomic_xchg!(pointer(a, 4), 0) + 1)
+        end
+        barrier(LOCAL_MEM_FENCE)
+        t <= 7 && (out[t, 2] = shared[t])
+        return nothing
+    end
+    expected = T[81, 82, 83, 5, 50, 5, 120]
+    @test result_of(crowd!, T[1:7 1:7]; items = 120) == [expected expected]
+end
+
+@testset "one item wins each Bool" begin
+    function claim!(wins, taken)
+        i = mod1(get_global_id(), length(taken))
+        (oneAPIRs.@atomic taken[i] |= true) || oneAPIRs.@atomic wins[i] += 1
+        return nothing
+    end
+    taken = oneArray(fill(false, 13))
+    @test result_of(claim!, zeros(Int16, 13), taken; items = 64, groups = 64) == ones(13)
+end
+
 @testset "global atomics hold across groups" begin
     function tally!(counts, tickets, sums)
         ticket = oneAPIRs.@atomic counts[1] += 1

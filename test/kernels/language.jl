@@ -69,6 +69,8 @@ end
         (x, _) -> RECORDS[x],
         (x, y) -> Float32((y, 2.5f0, true)[x]),
         (x, y) -> (a = y, b = 7)[x],
+        (x, y) -> (low = y, high = 7)[side(x)],
+        (x, y) -> Float32(getfield(Padded(true, x, y), x > y ? :flag : :small)),
         (x, y) -> Base.setindex((1, 2, 3), y, x),
         (x, y) -> sum(SQUARES[i] for i in 1:x; init = 0.0f0),
     )
@@ -85,6 +87,13 @@ end
         (x, _) -> one_of_three(x)::Float32,
         (x, y) -> one_of_three(x) > y ? 1 : 2,
         (x, _) -> positive_or_nothing(x) + 1,
+        (x, _) -> Ref{Int}(positive_or_nothing(x))[],
+        (x, y) -> typeof(one_of_three(x)) === typeof(one_of_three(y)),
+        (x, y) -> typeof(one_of_three(x)) == typeof(one_of_three(y)),
+        (x, _) -> (typeof(one_of_three(x)) <: Integer, sizeof(typeof(one_of_three(x)))),
+        (x, y) -> one_of_three(x) isa typeof(one_of_three(y)),
+        (x, _) -> Float32(coalesce(one(typeof(one_of_three(x))), -1)),
+        (x, _) -> sizeof(make_optional(x).value),
         (x, y) -> ((value, state) = iterate(x:y); value + state),
         (x, _) -> (o = make_optional(x); Float32(something(o.value, -9)) + o.after),
         (x, y) -> (t = wrapped(x); something(t[1], y) + t[2]),
@@ -163,7 +172,28 @@ end
         (x, y) -> scaled(x) + scaled(y; plus = x) + scaled(x; plus = 1, by = y),
         (x, y) -> unrolled(x + y, Val(5)),
         (x, y) -> sum_of(x, y, 3) + sum_of(ntuple(i -> x + i, Val(34))...),
+        (x, y) -> (@assert x > y "$x is not above $y"; x - y),
         (x, y) -> (abs ∘ (z -> z - y))(x),
+    )
+    @test differences(functions, INPUTS) == []
+end
+
+@testset "iterators and collections" begin
+    functions = (
+        (x, y) -> sum(Iterators.flatten((1:x, 2:y)); init = 0),
+        (x, y) -> sum(prod, Iterators.product(1:x, 1:y); init = 0),
+        (x, y) -> sum(last, Iterators.partition(1:x, y); init = 0),
+        (x, y) -> first(Iterators.drop(Iterators.cycle((y, 2, 3)), x)),
+        (x, y) -> sum(Iterators.takewhile(<(y), Iterators.countfrom(x)); init = 0),
+        (x, y) -> (rest = Iterators.Stateful(x:y); popfirst!(rest) - sum(rest; init = 0)),
+        (x, y) -> ((head, tail...) = cumsum((x, y, 3)); circshift(tail, head)),
+        (x, y) -> (findmax((x, y, 3)), allunique((x, y, 1)), issorted((x, 2, y))),
+        (x, y) -> sum(value for (name, value) in pairs((; x, y)) if name !== :y),
+        (x, y) -> (abs, -, sign)[x](y),
+        (x, y) -> Int(instances(Colour)[x]) + @something(positive_or_nothing(y), -1),
+        (x, y) -> sum(skipmissing((x, missing, y))),
+        (x, y) -> (searchsorted(1:2:9, x), intersect(x:y, 3:2:9), mod(y, 1:x)),
+        (x, y) -> (binomial(y, x), gcdx(x, y), div(y, x, RoundNearest), hash(x // 7)),
     )
     @test differences(functions, INPUTS) == []
 end

@@ -47,12 +47,19 @@ function values!(p, many)
     return nothing
 end
 
+function emulating!(a, r)
+    i = get_global_id()
+    a[i] = r[i] + last(a[1]:a[2]) + hash(a[i]) % Int8
+    return nothing
+end
+
 kernel(f, types...) = Tuple{typeof(f), types...}
 
 const KERNELS = [
     [kernel(integers!, DeviceVector{T}, DeviceVector{Int128}) for T in (Int8, UInt16, Int64)]
     [kernel(maths!, DeviceVector{T}, DeviceVector{Complex{T}}) for T in (Float16, Float32)]
-    [kernel(cooperate!, DeviceVector{T}) for T in (Int32, UInt64, Float32)]
+    [kernel(cooperate!, DeviceVector{T}) for T in (Int8, Int32, UInt64, Float16, Float32)]
+    kernel(emulating!, DeviceVector{Float32}, typeof(0.0f0:1.0f0))
     kernel(values!, Ptr{Int}, NTuple{100, Int32})
 ]
 
@@ -78,7 +85,7 @@ const HAVE_OCLOC = success(`$DRY_GPU tgllp ocloc --help`)
 
 @testset "$gpu" for (gpu, float64) in ("tgllp" => false, "pvc" => true)
     for signature in (float64 ? [KERNELS; FLOAT64_KERNELS] : KERNELS)
-        spirv = valid_spirv(signature; float64)
+        spirv = spirv_of(signature; float64)
         @test complaint(gpu, spirv) == "" skip = !HAVE_OCLOC
     end
 end

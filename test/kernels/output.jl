@@ -110,5 +110,5 @@ end
         )
         @test abs(sum(values) / count - mean) < 7 * sqrt(variance / count)
     end
-    @test !isempty(valid_spirv(Tuple{typeof(draw!), DeviceVector{Draws}}; float64 = false))
+    @test !isempty(spirv_of(Tuple{typeof(draw!), DeviceVector{Draws}}; float64 = false))
 end

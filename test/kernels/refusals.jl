@@ -75,6 +75,10 @@ end
             "concrete type",
         ),
         (a -> (a[1] = abs(a); nothing)) => ("matches no method", "abs(::", "DeviceVector"),
+        (a -> (a[1] = a[2] + nothing; nothing)) => ("matches no method", "+(::Int64, ::Nothing)"),
+        (a -> (a[2] > 0 && (a[1] = missing); nothing)) => ("matches no method", "::Missing"),
+        (a -> (foreach(i -> a[i] = barrier(), 1:a[1]); nothing)) => ("no method", "::Nothing"),
+        (a -> (a[1] = abs(a, findfirst(iszero, a)); nothing)) => ("matches no method", "abs(::"),
         (a -> (a[1] = sum(zeros(Int, a[2])); nothing)) => (
             "heap allocation",
             "zeros",
@@ -87,6 +91,7 @@ end
             "`misspelt` is undefined",
             "spelling",
         ),
+        (a -> (a[1] = Link(a[2]).valeu; nothing)) => ("has no field `valeu`", "spelling"),
         (a -> (a[1] = changeable; nothing)) => ("`changeable` is not constant", "`const`"),
         (a -> (a[1] = typed_global; nothing)) => ("`typed_global` is not constant", "`const`"),
         (a -> (a[1] = HOST_VECTOR[a[2]]; nothing)) => (
@@ -98,7 +103,7 @@ end
         (a -> (a[1] = ccall(:getpid, Cint, ()); nothing)) => ("C function", "getpid"),
         (a -> a[1] = 1) => ("returns a value", "Int64", "return nothing"),
         (a -> (a[1] = oneLocalArray(Int, a[2])[1]; nothing)) => ("must be a constant", "Val(n)"),
-        (a -> (oneAPIRs.@atomic oneLocalArray(Int8, 1)[1] += 1; nothing)) => ("32 or 64 bits",),
+        (a -> (oneAPIRs.@atomic oneLocalArray(Int128, 1)[1] += 1; nothing)) => ("up to 64 bits",),
         boxed! => ("Core.Box", "`let`"),
         carried! => ("outlives its iteration", "heap allocation"),
         caught! => ("cannot catch",),
@@ -136,9 +141,23 @@ doubling!(a) = (a[1] = doubled(a[1]); nothing)
         message
 end
 
+@testset "the user's own Float64 is not emulated: $line" for (line, f) in (
+        @__LINE__() => x -> x * 2.0,
+        @__LINE__() => x -> Int(x) / 3,
+        @__LINE__() => x -> sqrt(Int(x)),
+        @__LINE__() => x -> (0:0.1:1)[Int(x)],
+        @__LINE__() => x -> sum(y -> Float32(y * 0.1), 0:x:1),
+        @__LINE__() => x -> sum(Float32.((Int(x), 2) ./ 3)),
+        @__LINE__() => x -> (0:x:1).step + 1,
+    )
+    kernel!(a) = (a[1] = hash(a[1]); a[2] = f(a[2]); nothing)
+    message = refusal(kernel!, DeviceVector{Float32}; float64 = false)
+    @test mentions(message, "uses Float64", "at $(@__FILE__):$line\n") || message
+end
+
 @testset "Float64 that is folded or unused needs no support" begin
     folded!(a, unused) = (a[1] = a[1] * Float32(log(2) * sqrt(3.0)^-2); nothing)
-    @test !isempty(valid_spirv(
+    @test !isempty(spirv_of(
         Tuple{typeof(folded!), DeviceVector{Float32}, Float64};
         float64 = false,
     ))

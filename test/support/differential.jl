@@ -66,7 +66,7 @@ end
 
 Where the device disagrees with Base, at most once for each function. `inputs` are tuples of
 arguments. Each kind of exception that a function throws on the host must reach us from the device
-too. Unless `float64` is set, the functions must also compile for a device that lacks it.
+too. Unless `float64` is set, all this holds for a device that lacks Float64 as well.
 """
 function differences(
     @nospecialize(functions),
@@ -78,30 +78,46 @@ function differences(
     expected = Any[on_host(f, arguments) for f in collect(Any, functions), arguments in inputs]
     wanted = Matrix{Bool}(map(value -> !(value isa Threw), expected))
     results, data = oneArray{Slot}(undef, size(expected)), oneArray(inputs)
-    valid_spirv(signature_of(evaluate, results, oneArray(wanted), data, functions); float64)
-    kernel = zefunction(
-        evaluate,
-        Tuple{signature_of(results, oneArray(wanted), data, functions).parameters...},
-    )
-    function launch(mask::Matrix{Bool})
-        kernel(
-            results,
-            oneArray(mask),
-            data,
-            functions;
-            items = 32,
-            groups = cld(length(inputs), 32),
-        )
-        return Array(results)
+    signature = signature_of(evaluate, results, oneArray(wanted), data, functions)
+    shape = (items = 32, groups = cld(length(inputs), 32))
+    kernels = Any[zefunction(evaluate, Tuple{signature.parameters[2:end]...})]
+    float64 || push!(kernels, emulating_kernel(signature))
+    reports = String[]
+    for kernel in filter(!isnothing, kernels)
+        function launch(mask::Matrix{Bool})
+            kernel(results, oneArray(mask), data, functions; shape...)
+            return Array(results)
+        end
+        lists = collect(Any, functions), collect(Any, inputs)
+        append!(reports, compare(launch, lists..., expected, wanted, Float64(ulps)))
     end
-    return compare(
-        launch,
-        collect(Any, functions),
-        collect(Any, inputs),
-        expected,
-        wanted,
-        Float64(ulps),
+    return reports
+end
+
+"What launches `evaluate` as it is compiled for a device without Float64, if that makes a difference."
+function emulating_kernel(@nospecialize(signature))
+    (; has_float64, has_float16) = device()
+    lesser, usual = (
+        oneAPIRs.compile(signature, x; float16 = has_float16)
+        for x in (false, has_float64)
     )
+    lesser.spirv == usual.spirv && return nothing
+    native = oneAPIRs.NativeKernel(
+        device(),
+        lesser.spirv,
+        lesser.name,
+        lesser.parameters,
+        lesser.indirect,
+    )
+    return function (arguments...; items, groups)
+        block = oneAPIRs.argument_block(evaluate, kernel_convert(arguments)...)
+        GC.@preserve arguments oneAPIRs.submit(
+            oneAPIRs.task_stream(),
+            native,
+            oneAPIRs.Groups(groups, items),
+            block,
+        )
+    end
 end
 
 function compare(@nospecialize(launch), functions, inputs, expected, wanted, ulps)

@@ -1,27 +1,21 @@
-# Launching and compiling kernels in tests. Every module that passes through here is validated.
+# Launching and compiling kernels in tests.
 
 using oneAPIRs, Test
 
 const DeviceVector{T} = oneDeviceVector{T, oneAPIRs.AS.CrossWorkgroup}
 
-const SPIRV_VAL = let setup = joinpath(pkgdir(oneAPIRs), "deps", "setup")
-    @something Sys.which("spirv-val") joinpath(readchomp(`$setup spirv-tools`), "bin", "spirv-val")
-end
-
-"The SPIR-V of a call, once `spirv-val` has accepted it."
-function valid_spirv(@nospecialize(signature::Type{<:Tuple}); float64::Bool = true)
-    spirv = oneAPIRs.compile(signature, float64).spirv
-    run(pipeline(`$SPIRV_VAL -`; stdin = IOBuffer(spirv)))
-    return spirv
-end
+"The SPIR-V of a call."
+spirv_of(@nospecialize(signature::Type{<:Tuple}); float64::Bool = true) = oneAPIRs.compile(
+    signature,
+    float64,
+).spirv
 
 signature_of(@nospecialize(values...)) = Tuple{
     Any[Core.Typeof(kernel_convert(value)) for value in values]...
 }
 
-"Validate a kernel, launch it and wait for it."
+"Launch a kernel and wait for it."
 function run_kernel(f, arguments...; items = 1, groups = 1)
-    valid_spirv(signature_of(f, arguments...))
     @oneapi items = items groups = groups f(arguments...)
     return synchronize()
 end

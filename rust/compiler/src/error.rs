@@ -61,7 +61,7 @@ pub enum Cause {
     LocalSize,
     /// An atomic operation is on the wrong type or memory.
     #[error(
-        "Atomic operations take integers and floats of 32 or 64 bits, in global or local memory.\n\
+        "Atomic operations take integers and floats of up to 64 bits, in global or local memory.\n\
          Use an array of such elements."
     )]
     Atomic,

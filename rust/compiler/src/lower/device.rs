@@ -49,7 +49,9 @@ impl Lowering<'_> {
         let bytes = bytes.ok_or(Cause::LocalSize)?;
         let limit = limits::OBJECT_BYTES as usize;
         Cause::bound(bytes as usize, limit, "bytes in a local array")?;
-        let variable = Variable::uninitialized(Space::Local, bytes as u32, LOCAL_ALIGNMENT);
+        // An atomic operation on a byte takes the whole word around it.
+        let bytes = (bytes as u32).next_multiple_of(4);
+        let variable = Variable::uninitialized(Space::Local, bytes, LOCAL_ALIGNMENT);
         Ok(self.build.graph.add_variable(variable))
     }
 

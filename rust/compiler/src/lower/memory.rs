@@ -110,6 +110,9 @@ impl Lowering<'_> {
             (Op::AtomicFAddEXT, Kind::Float(4)) => Scalar::F32,
             (Op::AtomicFAddEXT, _) => return Err(Cause::Atomic.into()),
             (_, Kind::Int(size @ (4 | 8)) | Kind::Float(size @ (4 | 8))) => Scalar::integer(*size),
+            (Op::AtomicLoad, Kind::Bool | Kind::Int(1 | 2) | Kind::Float(2)) => {
+                Scalar::integer(self.types.size(ty))
+            }
             _ => return Err(Cause::Atomic.into()),
         };
         let element = self.types.scalars(ty)[0];

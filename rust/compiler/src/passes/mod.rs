@@ -3,6 +3,7 @@
 //! Every refusal comes after simplifying, so it concerns only code that can run and results that
 //! are used.
 
+mod double;
 mod escape;
 mod half;
 mod leave;
@@ -12,7 +13,7 @@ mod simplify;
 mod spaces;
 mod stops;
 
-use crate::graph::{Exit, Graph, Node, Scalar};
+use crate::graph::{Exit, Graph, Node};
 use crate::{Cause, Error, Options, Site, limits};
 
 pub(crate) use spaces::Spaces;
@@ -34,7 +35,7 @@ pub fn prepare(mut graph: Graph, options: Options) -> Result<Prepared, Error> {
     report_refusals(&graph)?;
     check_size(&graph)?;
     if !options.float64 {
-        refuse_float64(&graph)?;
+        double::remove(&mut graph)?;
     }
     escape::check(&graph)?;
     if !options.float16 {
@@ -70,17 +71,4 @@ fn check_size(graph: &Graph) -> Result<(), Cause> {
         "tables and arrays",
     )?;
     Cause::bound(graph.placed().len(), limits::INSTRUCTIONS, "instructions")
-}
-
-fn refuse_float64(graph: &Graph) -> Result<(), Error> {
-    let is_float64 = |&node: &Node| graph[node].scalar == Scalar::F64;
-    // A block parameter has no line of its own, but whatever uses it has.
-    let mut placed = graph.placed().into_iter();
-    let culprit = placed.find(|node| {
-        let operands = &graph[*node].operands;
-        !operands.is_empty() && operands.iter().chain([node]).any(is_float64)
-    });
-    culprit.map_or(Ok(()), |node| {
-        Err(graph.error(Cause::Float64, graph[node].origin))
-    })
 }

@@ -2,7 +2,7 @@
 
 use oneapi_compiler::{Cause, Options, Position};
 
-use crate::{CAPABLE, prepared, store, text};
+use crate::{CAPABLE, bytes, prepared, store, text};
 
 fn at(function: usize, statement: usize) -> Position {
     Position {
@@ -56,6 +56,20 @@ fn float64_is_refused_only_where_it_is_used() {
     compile(&store("a1", 4)).unwrap();
     let error = compile(&store("%3", 4)).unwrap_err();
     assert_eq!((error.cause, error.trace), (Cause::Float64, vec![at(0, 2)]));
+}
+
+#[test]
+fn float64_is_moved_as_an_integer_on_a_device_without_it() {
+    let chosen = "bitcast t7 a1 | bitcast t7 c2 | eq_int t2 a1 c1 | ifelse t7 %3 %1 %2";
+    let text = text(&format!("{chosen} | {}", store("%4", 5)));
+    let options = Options {
+        float64: false,
+        ..CAPABLE
+    };
+    let module = bytes(&oneapi_compiler::compile(&text, options).unwrap());
+    oneapi_testkit::validate(&module);
+    let listing = oneapi_compiler::disassemble(&module).unwrap();
+    assert!(listing.contains("OpSelect") && !listing.contains("Float"));
 }
 
 #[test]

@@ -173,13 +173,22 @@ fn join_endings(graph: &mut Graph, signal: Signal) {
     }
     let mut build = Builder::new(graph, ending);
     match signal {
-        Signal::Flag(flag) => flag.clear(&mut build),
+        // Not the flag itself, which a slower item may still be reading.
+        Signal::Flag(_) => {
+            let unread = word(build.graph, Space::Local);
+            clear(&mut build, unread);
+        }
         Signal::Vote => barrier(&mut build, Scope::SubGroup),
     }
 }
 
 fn word(graph: &mut Graph, space: Space) -> Node {
     graph.add_variable(Variable::uninitialized(space, 4, 4))
+}
+
+fn clear(build: &mut Builder, word: Node) {
+    let zero = build.constant(Scalar::I32, 0);
+    build.store(word, zero, 4);
 }
 
 fn barrier(build: &mut Builder, scope: Scope) {
@@ -200,18 +209,12 @@ struct GroupFlag {
 impl GroupFlag {
     fn new(graph: &mut Graph) -> Self {
         let (flag, turn) = (word(graph, Space::Local), word(graph, Space::Private));
-        let this = Self { flag, turn };
         let mut build = Builder::new(graph, ENTRY);
         let first = build.constant(Scalar::I32, 1);
         build.store(turn, first, 4);
-        this.clear(&mut build);
+        clear(&mut build, flag);
         barrier(&mut build, Scope::Group);
-        this
-    }
-
-    fn clear(self, build: &mut Builder) {
-        let zero = build.constant(Scalar::I32, 0);
-        build.store(self.flag, zero, 4);
+        Self { flag, turn }
     }
 
     fn raise(self, build: &mut Builder) {

@@ -165,6 +165,13 @@ fn generate(seed: u64, culprit: u64) -> (Graph, Node) {
 }
 
 #[derive(Default)]
+struct Local {
+    words: HashMap<Node, u64>,
+    /// The words that were read since the last barrier.
+    read: Vec<Node>,
+}
+
+#[derive(Default)]
 struct Item {
     id: u64,
     block: BlockId,
@@ -182,7 +189,7 @@ impl Item {
     }
 
     /// Runs to the next collective operation, or to the end.
-    fn advance(&mut self, graph: &Graph, local: &mut HashMap<Node, u64>) -> Option<Node> {
+    fn advance(&mut self, graph: &Graph, local: &mut Local) -> Option<Node> {
         loop {
             let block = &graph.blocks[self.block];
             if let Some(&node) = block.body.get(self.next) {
@@ -209,16 +216,17 @@ impl Item {
         }
     }
 
-    fn execute(&mut self, graph: &Graph, node: Node, local: &mut HashMap<Node, u64>) {
+    fn execute(&mut self, graph: &Graph, node: Node, local: &mut Local) {
         let operands = &graph[node].operands;
         let operand = |index: usize| self.value(graph, operands[index]);
         let value = match graph[node].operation {
             Operation::BuiltIn(..) => self.id,
             Operation::Pure(op) => evaluate(op, Scalar::I64, operand(0), operand(1)).unwrap(),
-            Operation::Load(_) => local
-                .get(&operands[0])
-                .copied()
-                .unwrap_or_else(|| operand(0)),
+            Operation::Load(_) => {
+                local.read.push(operands[0]);
+                let shared = local.words.get(&operands[0]).copied();
+                shared.unwrap_or_else(|| operand(0))
+            }
             _ => {
                 let (place, stored) = (operands[0], operand(1));
                 match graph[place].operation {
@@ -226,7 +234,9 @@ impl Item {
                         self.has_thrown = word.kind == ParameterKind::Fault
                     }
                     Operation::Variable(v) if graph.variables[v].space == Space::Local => {
-                        local.insert(place, stored);
+                        // Only raising the flag may race, so a race checker passes a sound run.
+                        assert!(stored != 0 || !local.read.contains(&place), "{graph}");
+                        local.words.insert(place, stored);
                     }
                     _ => drop(self.values.insert(place, stored)),
                 }
@@ -243,7 +253,7 @@ fn run_group(graph: &Graph) -> Vec<Item> {
         id,
         ..Item::default()
     };
-    let (mut items, mut local): (Vec<_>, _) = ((0..ITEMS).map(new).collect(), HashMap::new());
+    let (mut items, mut local): (Vec<_>, _) = ((0..ITEMS).map(new).collect(), Local::default());
     loop {
         let mut waiting = Vec::new();
         for sub_group in items.chunks_mut(SUB_GROUP) {
@@ -257,14 +267,11 @@ fn run_group(graph: &Graph) -> Vec<Item> {
             return items;
         }
         items.iter_mut().for_each(|item| item.next += 1);
+        local.read.clear();
     }
 }
 
-fn run_sub_group(
-    graph: &Graph,
-    items: &mut [Item],
-    local: &mut HashMap<Node, u64>,
-) -> Option<Node> {
+fn run_sub_group(graph: &Graph, items: &mut [Item], local: &mut Local) -> Option<Node> {
     loop {
         let waiting: Vec<_> = items
             .iter_mut()
