@@ -2,8 +2,16 @@
 # replace the ones that read elements on the host.
 module StatisticsExt
 
-using oneAPIRs: @allowscalar, AnyOneArray
-using Statistics: Statistics, mean, middle, var
+using LinearAlgebra: diag, diagind, dot, norm
+using oneAPIRs:
+    @allowscalar,
+    AnyOneArray,
+    AnyOneMatrix,
+    AnyOneVecOrMat,
+    AnyOneVector,
+    oneArray,
+    oneMatrix
+using Statistics: Statistics, clampcor, mean, middle
 
 Statistics.mean(a::AnyOneArray; dims = :) = mean(identity, a; dims)
 
@@ -26,9 +34,37 @@ function Statistics.varm(a::AnyOneArray, means::AbstractArray; corrected::Bool =
     return squares ./= length(a) ÷ length(squares) - corrected
 end
 
-function Statistics.std(a::AnyOneArray; corrected::Bool = true, mean = nothing, dims = :)
-    variance = var(a; corrected, mean, dims)
-    return dims isa Colon ? sqrt(variance) : (variance .= sqrt.(variance))
+# `std` and `cor` take their roots through this.
+Statistics.sqrt!(a::oneArray) = a .= sqrt.(a)
+
+# `cov` and `cor` centre their arguments, and then come here.
+function Statistics.covzm(x::AnyOneMatrix, dim::Int = 1; corrected::Bool = true)
+    return Statistics.unscaled_covzm(x, dim) ./ (size(x, dim) - corrected)
+end
+for (X, Y) in ((AnyOneMatrix, AnyOneVecOrMat), (AnyOneVector, AnyOneMatrix))
+    @eval function Statistics.covzm(x::$X, y::$Y, dim::Int = 1; corrected::Bool = true)
+        return Statistics.unscaled_covzm(x, y, dim) ./ (Statistics._getnobs(x, y, dim) - corrected)
+    end
+end
+
+function Statistics.corm(x::AnyOneVector, x_mean, y::AnyOneVector, y_mean)
+    isempty(x) && throw(ArgumentError("correlation only defined for non-empty vectors"))
+    u, v = x .- x_mean, y .- y_mean
+    return clampcor(dot(v, u) / norm(u) / norm(v))
+end
+
+function Statistics.cov2cor!(C::oneMatrix, deviations::AbstractArray = sqrt.(diag(C)))
+    scale_by_deviations!(C, deviations, deviations)
+    view(C, diagind(C)) .= oneunit(eltype(C))
+    return C
+end
+for (X, Y) in ((AbstractArray, AbstractArray), (AbstractArray, Any), (Any, AbstractArray))
+    @eval Statistics.cov2cor!(C::AnyOneMatrix, x::$X, y::$Y) = scale_by_deviations!(C, x, y)
+end
+
+function scale_by_deviations!(C::AbstractMatrix, of_rows, of_columns)
+    as_column(x) = x isa AbstractArray ? vec(x) : x
+    return C .= clampcor.(C ./ (as_column(of_rows) .* transpose(as_column(of_columns))))
 end
 
 function Statistics.median(a::AnyOneArray; dims = :)

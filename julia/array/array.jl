@@ -6,6 +6,7 @@ using Base.Broadcast: Broadcasted, broadcasted, instantiate
 using Base.Order: Ordering
 using Base.ScopedValues: ScopedValue
 using LinearAlgebra: LinearAlgebra, Adjoint, Diagonal, Transpose, UniformScaling, dot, mul!, norm
+using LinearAlgebra: HermOrSym, UpperOrLowerTriangular
 using Random: Random, AbstractRNG
 
 export oneArray, oneMatrix, oneVecOrMat, oneVector, is_device, is_host, is_shared
@@ -38,5 +39,6 @@ include("sorting.jl")
 include("linalg.jl")
 include("diagonal.jl")
 include("matmul.jl")
+include("structured.jl")
 include("random.jl")
 include("show.jl")

@@ -64,6 +64,8 @@ function Base.:(==)(A::oneMatrix, J::UniformScaling)
         mapreduce((x, I) -> x == scaled_identity(J.λ, I), &, A, CartesianIndices(A); init = true)
 end
 
+Base.isone(A::oneMatrix) = A == LinearAlgebra.I
+
 function Base.one(A::AnyOneMatrix)
     LinearAlgebra.checksquare(A)
     return copyto!(similar(A, typeof(one(eltype(A)))), UniformScaling(one(eltype(A))))

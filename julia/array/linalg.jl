@@ -56,6 +56,14 @@ function general_norm(a::AbstractArray, p::T)::T where {T}
     return scale * when_reached(sum, x -> (T(norm(x)) / scale)^p, a)^inv(p)
 end
 
+function largest_line_sum(A::AbstractMatrix, dims::Int)
+    T = typeof(float(real(zero(eltype(A)))))
+    return T(maximum(sum(promote_type(T, Float32) ∘ norm, A; dims); init = zero(T)))
+end
+
+LinearAlgebra.opnorm1(A::PlainMatrix) = largest_line_sum(A, 1)
+LinearAlgebra.opnormInf(A::PlainMatrix) = largest_line_sum(A, 2)
+
 LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a ./ norm(a, p)
 
 function LinearAlgebra.axpby!(α::Number, x::Viewed, β::Number, y::Viewed)
@@ -68,6 +76,20 @@ function LinearAlgebra.axpy!(α::Number, x::Viewed, y::Viewed)
     check_lengths(x, y)
     a = in_precision(eltype(y), α)
     return iszero(a) ? y : map_arrays!((u, v) -> u * a + v, y, (x, y))
+end
+
+"Replace each pair of elements by `f` of it."
+function map_pairs!(f::F, x::AbstractVector, y::AbstractVector) where {F}
+    check_lengths(x, y)
+    foreach_index(i -> (@inbounds x[i], y[i] = f(x[i], y[i])), length(x))
+    return x, y
+end
+
+function LinearAlgebra.rotate!(x::ViewedVector, y::ViewedVector, c, s)
+    return map_pairs!((u, v) -> (s * v + c * u, c * v - conj(s) * u), x, y)
+end
+function LinearAlgebra.reflect!(x::ViewedVector, y::ViewedVector, c, s)
+    return map_pairs!((u, v) -> (c * u + s * v, conj(s) * u - c * v), x, y)
 end
 
 LinearAlgebra.rmul!(a::AnyOneArray, s::Number) = a .= a .* s
@@ -93,8 +115,8 @@ end
 LinearAlgebra.issymmetric(A::ViewedMatrix) = A == transpose(A)
 LinearAlgebra.ishermitian(A::ViewedMatrix) = A == adjoint(A)
 
-LinearAlgebra.triu(A::oneMatrix, k::Integer = 0) = LinearAlgebra.triu!(copy(A), k)
-LinearAlgebra.tril(A::oneMatrix, k::Integer = 0) = LinearAlgebra.tril!(copy(A), k)
+LinearAlgebra.triu(A::PlainMatrix, k::Integer = 0) = LinearAlgebra.triu!(oneArray(A), k)
+LinearAlgebra.tril(A::PlainMatrix, k::Integer = 0) = LinearAlgebra.tril!(oneArray(A), k)
 function LinearAlgebra.triu!(A::oneMatrix, k::Integer)
     return tabulate!(I -> I[2] - I[1] >= k ? A[I] : zero(A[I]), A)
 end

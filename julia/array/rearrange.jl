@@ -79,9 +79,22 @@ Base.rotl90(a::AnyOneMatrix) = reverse(PermutedDimsArray(a, (2, 1)); dims = 1)
 Base.rotr90(a::AnyOneMatrix) = reverse(PermutedDimsArray(a, (2, 1)); dims = 2)
 Base.rot180(a::AnyOneMatrix) = reverse(a)
 
+"A part of a concatenation as an array, in the same kind of memory as `like`."
+as_block(x::Number, like::AbstractArray) = fill!(similar(like, typeof(x), 1), x)
+as_block(a::AbstractArray, ::AbstractArray) = a
+
 # Base would take the kind of array from the number.
 function Base.vcat(x::Number, a::AnyOneArray, others::Union{Number, AnyOneArray}...)
-    return vcat(fill!(similar(a, typeof(x), 1), x), a, others...)
+    return vcat(as_block(x, a), a, others...)
+end
+function Base.typed_hvcat(
+    ::Type{T},
+    rows::Dims,
+    x::Number,
+    a::AnyOneVecOrMat,
+    others::Union{Number, AnyOneVecOrMat}...,
+) where {T}
+    return join_blocks(T, rows, (x, a, others...), a)
 end
 
 # Base fills `[a b; c d]` and `[a;;; b]` element by element.
@@ -89,9 +102,13 @@ function Base.typed_hvcat(
     ::Type{T},
     rows::Dims,
     first::AnyOneVecOrMat,
-    others::AnyOneVecOrMat...,
+    others::Union{Number, AnyOneVecOrMat}...,
 ) where {T}
-    blocks, stops = (first, others...), cumsum(rows)
+    return join_blocks(T, rows, (first, others...), first)
+end
+
+function join_blocks(::Type{T}, rows::Dims, parts::Tuple, like::AbstractArray) where {T}
+    blocks, stops = map(part -> as_block(part, like), parts), cumsum(rows)
     last(stops) == length(blocks) ||
         throw(ArgumentError("$(length(blocks)) blocks cannot make rows of $rows"))
     strips = map((n, stop) -> Base.typed_hcat(T, blocks[(stop - n + 1):stop]...), rows, stops)

@@ -28,6 +28,31 @@ end
 # Converted first, so that a failure leaves the vector as it was.
 host_elements(::Type{T}, items) where {T} = items isa Array{T} ? items : append!(T[], items)
 
+"Put `items` in the place of `a[range]`, which may be empty, and move the rest of `a` to suit."
+function replace_range!(a::oneVector{T}, range::UnitRange{Int}, items) where {T}
+    first(range) >= 1 && last(range) <= length(a) || throw(BoundsError(a, range))
+    added = items isa AbstractArray && is_on_device(items) ? copy(items) : host_elements(T, items)
+    rest = a[(last(range) + 1):end]
+    append!(append!(resize!(a, first(range) - 1), added), rest)
+    unsafe_free!(rest)
+    return a
+end
+
+function remove!(a::oneVector{T}, i::Int)::T where {T}
+    isempty(a) && throw(ArgumentError("array must be non-empty"))
+    item = read_element(a, i)
+    deleteat!(a, i)
+    return item
+end
+
+Base.prepend!(a::oneVector, items) = replace_range!(a, 1:0, items)
 Base.push!(a::oneVector, item) = append!(a, (item,))
+Base.insert!(a::oneVector, i::Integer, item) = replace_range!(a, Int(i):(Int(i) - 1), (item,))
+Base.deleteat!(a::oneVector, i::Integer) = deleteat!(a, i:i)
+function Base.deleteat!(a::oneVector, range::AbstractUnitRange{<:Integer})
+    return isempty(range) ? a : replace_range!(a, UnitRange{Int}(range), ())
+end
+Base.pop!(a::oneVector) = remove!(a, length(a))
+Base.popfirst!(a::oneVector) = remove!(a, 1)
 Base.empty!(a::oneVector) = resize!(a, 0)
 Base.sizehint!(a::oneVector, ::Integer; first::Bool = false, shrink::Bool = true) = a

@@ -61,20 +61,21 @@ function find_match(f::F, pick, a::AbstractArray, range::UnitRange{Int}) where {
 end
 
 linear_start(a::AbstractArray, start::Integer)::Int = start
-linear_start(a::AbstractArray, start::CartesianIndex)::Int = LinearIndices(a)[start]
+function linear_start(a::AbstractArray, start::CartesianIndex)::Int
+    # An empty array's first and last keys lie outside it, and give an empty range.
+    isempty(a) || checkbounds(a, start)
+    return linear_index(Tuple(start), size(a))
+end
 
 const Start = Union{Integer, CartesianIndex}
 
-Base.findfirst(f::Function, a::AnyOneArray) = find_match(f, min, a, 1:length(a))
-Base.findlast(f::Function, a::AnyOneArray) = find_match(f, max, a, 1:length(a))
+# Base expresses `findfirst` and `findlast` through these.
 function Base.findnext(f::Function, a::AnyOneArray, start::Start)
     return find_match(f, min, a, linear_start(a, start):length(a))
 end
 function Base.findprev(f::Function, a::AnyOneArray, start::Start)
     return find_match(f, max, a, 1:linear_start(a, start))
 end
-Base.findfirst(a::AnyOneArray) = findfirst(identity, a)
-Base.findlast(a::AnyOneArray) = findlast(identity, a)
 Base.findnext(a::AnyOneArray, start::Start) = findnext(identity, a, start)
 Base.findprev(a::AnyOneArray, start::Start) = findprev(identity, a, start)
 

@@ -29,3 +29,11 @@ Base.show_zero_dim(io::IO, a::AnyOneArray) = show_elements(Base.show_zero_dim, i
 
 Base.print_array(io::IO, D::oneDiagonal) = Base.print_array(io, Diagonal(Array(D.diag)))
 Base.show(io::IO, D::oneDiagonal) = show(io, Diagonal(Array(D.diag)))
+
+on_host(A::oneTriangular) = typeof(A).name.wrapper(Array(parent(A)))
+on_host(A::AbstractMatrix) = Array(A)
+
+Base.print_array(io::IO, A::oneStructured) = Base.print_array(io, on_host(A))
+function Base._show_nonempty(io::IO, A::oneStructured, prefix::String)
+    return Base._show_nonempty(io, on_host(A), prefix)
+end

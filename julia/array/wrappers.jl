@@ -31,9 +31,19 @@ const AnyOneVecOrMat = Union{AnyOneVector, AnyOneMatrix}
 const ViewedVector = Union{oneVector, SubArray{<:Any, 1, <:oneArray}}
 const ViewedMatrix = Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}}
 const ViewedVecOrMat = Union{ViewedVector, ViewedMatrix}
+const PlainMatrix = Union{ViewedMatrix, Flipped{oneMatrix}}
 const oneDiagonal = Diagonal{<:Any, <:ViewedVector}
+const WholeMatrix = Union{oneMatrix, Flipped{oneMatrix}}
+const oneTriangular = UpperOrLowerTriangular{<:Any, <:WholeMatrix}
+const oneStructured = Union{oneTriangular, HermOrSym{<:Any, <:oneMatrix}}
 
-const AnyWrapper = Union{Wrapper{<:Any, Any}, Flipped{Any}, Diagonal}
+const AnyWrapper = Union{
+    Wrapper{<:Any, Any},
+    Flipped{Any},
+    Diagonal,
+    HermOrSym,
+    UpperOrLowerTriangular,
+}
 
 "The array that holds the elements of `a`."
 storage(a::AnyWrapper) = storage(parent(a))

@@ -123,6 +123,20 @@ end
     @test length(a) == 16 && isempty(empty!(a))
     @test fails_alike(a -> resize!(a, -1), [1])
 
+    for change in (
+            a -> prepend!(a, a),
+            a -> pushfirst!(prepend!(a, 7:9), 5, 6),
+            a -> insert!(insert!(a, 4, 7), 2, 8),
+            a -> deleteat!(deleteat!(deleteat!(a, 9:8), 2:3), 1),
+            a -> (pop!(a), popfirst!(a), a),
+        )
+        @test agrees(change, [1, 2, 3])
+    end
+    for change in (a -> insert!(a, 5, 0), a -> insert!(a, 0, 0), a -> deleteat!(a, 3:4))
+        @test fails_alike(change, [1, 2, 3])
+    end
+    @test fails_alike(pop!, Int[])
+
     whole = oneArray([1, 2, 3, 4])
     @test Array(append!(view(whole, 1:2), [9])) == [1, 2, 9]
     @test Array(whole) == 1:4

@@ -123,3 +123,45 @@ end
     @test Array(oneMatrix(2I, (2, 2))) == [2 0; 0 2]
     @test fails_alike(A -> A + I, A[:, 1:2])
 end
+
+@testset "rotations and operator norms of $T" for T in (Float32, ComplexF32)
+    x, y, A, s = sample(T, 257), sample(T, 257), sample(T, 33, 70), sample(T, 1)[1]
+    for turn! in (rotate!, reflect!)
+        @test equals((x, y) -> turn!(x, y, 2, s), x, y)
+        @test equals(A -> (turn!(view(A, 1, :), view(A, 5, :), 2, s); A), A)
+        @test fails_alike((x, y) -> turn!(x, y, 2, s), x, T[1])
+    end
+    for p in (1, Inf)
+        @test nearly_agrees(opnorm, A, p) && nearly_agrees(A -> opnorm(A', p), A)
+        @test agrees(opnorm, zeros(T, 0, 3), p)
+    end
+    @test all(B -> agrees(isone, B), (A, A * A', one(A * A')))
+    @test equals(A -> (triu(A', 1), tril(view(A, 1:2:9, :))), A)
+end
+
+@testset "$wrap matrices of $T" for T in (Float32, ComplexF32), wrap in (
+        Symmetric,
+        Hermitian,
+        UpperTriangular,
+        UnitLowerTriangular,
+    )
+
+    A, B, x = sample(T, 67, 67), sample(T, 67, 67), sample(T, 67)
+    @test equals((A, B, x) -> (wrap(A) * x, transpose(wrap(real(A))) * B', B * wrap(A)), A, B, x)
+    @test equals((A, B) -> (wrap(A) .+ B, A .= wrap(A)), A, B)
+    @test fails_alike((A, x) -> wrap(A) * x, A, T[1])
+    small = A[1:3, 1:3]
+    shown(S) = last(split(repr(MIME("text/plain"), S), '\n'; limit = 2))
+    @test Array(wrap(oneArray(small))) == Array(oneArray(wrap(oneArray(small)))) == wrap(small)
+    @test shown(wrap(oneArray(small))) == shown(wrap(small))
+    @test repr(wrap(oneArray(small))) == repr(wrap(small))
+end
+
+@testset "triangles in place" begin
+    A, B = sample(ComplexF32, 19, 19), sample(ComplexF32, 19, 19)
+    @test equals((A, B) -> (lmul!(LowerTriangular(A), B), rmul!(B, UpperTriangular(A))), A, B)
+    @test equals((C, A) -> mul!(C, Symmetric(A, :L), A, 2, 3), B, A)
+    for options in (('U', false, false), ('L', true, false), ('U', true, true))
+        @test equals(A -> LinearAlgebra.copytri!(A, options...), A)
+    end
+end

@@ -150,3 +150,16 @@ end
     end
     oneAPIRs.unsafe_free!(a)
 end
+
+@testset "covariance and correlation of $T" for T in (Float32, ComplexF32, Int32)
+    A, B, x, y = sample(T, 40, 7), sample(T, 40, 3), sample(T, 40), sample(T, 40)
+    for statistic in (cov, cor)
+        for inputs in ((A,), (A, B), (x, A), (A, x), (x, y))
+            @test nearly_agrees(statistic, inputs...)
+        end
+        @test nearly_agrees(A -> statistic(A; dims = 2), A)
+        @test fails_alike(statistic, A, T[1, 2]) && fails_alike(statistic, x, T[1, 2])
+    end
+    @test nearly_agrees((A, B) -> cov(A, B; corrected = false), A, B)
+    @test fails_alike(cor, T[], T[])
+end

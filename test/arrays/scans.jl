@@ -62,6 +62,11 @@ end
     x = sample(Int32, 33, 5)
     @test agrees(a -> findall(a .> 0), x) && agrees(a -> findall(in(1:3), a), x)
     @test agrees(a -> findfirst(a .> 8), x) && agrees(a -> filter(>(7), a'), x)
+    ends(a) = (findfirst(>(0), a), findlast(a .> 0))
+    @test agrees(ends, ones(Int, 2, 3))
+    # Base 1.12 reads out of bounds for the first of these.
+    @test ends(oneAPIRs.ones(Int, 0, 3)) === ends(oneAPIRs.ones(Int, 3, 0)) === (nothing, nothing)
+    @test agrees(a -> (findfirst(>(0), a), findlast(>(0), a)), fill(1))
     @test agrees(
         a -> (findnext(>(7), a, 40), findprev(>(7), a, 40), findnext(>(7), a, 166)),
         vec(x),

@@ -110,6 +110,7 @@ end
     @test agrees(hcat, MATRIX, column)
     @test agrees(a -> [Int32(0); a; Int32(1)], column)
     @test agrees(a -> [a a; a a], MATRIX)
+    @test agrees(a -> ([a a[:, 1]; a[1:1, :] 0.5f0], [7 a[1:1, :]; a[:, 1] a]), MATRIX)
     @test agrees(a -> [a;;; a], MATRIX)
     @test agrees(a -> cat(a, a; dims = (1, 2)), MATRIX)
     @test agrees(a -> stack([a, a]), MATRIX)

@@ -14,10 +14,11 @@ function tiled_product!(C, A, B, α, β, ::Type{T}) where {T}
     m, n = size(C, 1), size(C, 2)
     blocks = (cld(m, SPAN), cld(n, SPAN))
     staged = GROUP * SPAN * (sizeof(eltype(A)) + sizeof(eltype(B)))
-    fits = staged <= device().local_memory && GROUP^2 <= device().max_items && sizeof(T) <= 8
-    if fits && tuning().is_gpu
-        shape = Groups(prod(blocks), (GROUP, GROUP))
-        launch_kernel(staged_product, shape, C, A, B, α, β, zero(T), blocks[1])
+    arguments = (C, A, B, α, β, zero(T), blocks[1])
+    suits = tuning().is_gpu && staged <= device().local_memory && sizeof(T) <= 8
+    # A kernel that spills registers, as this one may, takes smaller groups than its device does.
+    if suits && launch_configuration(@oneapi launch = false staged_product(arguments...)) >= GROUP^2
+        launch_kernel(staged_product, Groups(prod(blocks), (GROUP, GROUP)), arguments...)
     else
         foreach_index((GROUP, cld(n, TILE), blocks[1]), TILE^2 * size(A, 2)) do I
             direct_product(C, A, B, α, β, zero(T), (I[3] - 1) * SPAN + I[1], (I[2] - 1) * TILE + 1)

@@ -32,7 +32,7 @@ struct Pass
     width::Int
     depth::Int
     full_rows::Int
-    "The lanes of the last row, if it is not full."
+    "The lanes of a last row that is not full, which the last part takes as well."
     leftover::Int
     "How many results a lane has."
     parts::Int
@@ -43,9 +43,9 @@ end
 
 function Pass(lines::Lines, lanes::Int, depth::Int)
     (; inner, length, outer) = lines
-    parts = cld(length, lanes * depth)
-    results = (parts - 1) * lanes + min(lanes, length - (parts - 1) * lanes * depth)
     full_rows, leftover = divrem(inner * length, inner * lanes)
+    parts = cld(full_rows, depth)
+    results = parts * lanes
     result = Lines(inner, results, outer)
     return Pass(
         inner * lanes,
@@ -99,25 +99,27 @@ function reduce_pass(op, results::AbstractVector{T}, input, pass::Pass) where {T
         lane = I[1]
         outer, part = quotient_remainder(I[2] - 1, parts)
         start = part * depth
-        stop = min(start + depth, full_rows + (lane <= leftover))
-        start < stop || return
+        common = min(start + depth, full_rows)
+        stop = common + (common == full_rows && lane <= leftover)
         at(row) = read_at(input, Place(outer * slab + row * width + lane, lane, row, outer + 1))
-        total = fold_rows(op, T, at, start, min(start + depth, full_rows), stop)
+        total = fold_rows(op, T, at, start, common, stop)
         @inbounds results[outer * result_slab + part * width + lane] = total
         return
     end
 end
 
-# Up to `common`, all lanes take the same steps, so a CPU runs them as one vector. Four loads at a
-# time keep a GPU's memory busy.
+# Up to `common`, all lanes take the same steps, so a CPU runs them as one vector, with no mask to
+# slow its loads. Eight loads at a time keep a GPU's memory busy.
 @inline function fold_rows(op, ::Type{T}, at, start::Int, common::Int, stop::Int) where {T}
     value(row) = @inline convert(T, reduce_first(op, at(row)))::T
     combine(a, b) = @inline convert(T, op(a, b))::T
+    @inline four(row) = (value(row), value(row + 1), value(row + 2), value(row + 3))
+    @inline fold((a, b, c, d)) = combine(combine(a, b), combine(c, d))
     total, row = value(start), start + 1
-    while row + 4 <= common
-        left, right = combine(value(row), value(row + 1)), combine(value(row + 2), value(row + 3))
-        total = combine(total, combine(left, right))
-        row += 4
+    while row + 8 <= common
+        left, right = four(row), four(row + 4)
+        total = combine(total, combine(fold(left), fold(right)))
+        row += 8
     end
     while row < stop
         total = combine(total, value(row))
