@@ -29,7 +29,7 @@ run(Cmd(`$cargo build --quiet --target-dir target -p oneapi-corpus -p oneapi-dri
 run(pipeline(`bash $(joinpath(ROOT, "deps", "setup")) nvrtc`; stdout = devnull))
 
 mktempdir() do folder
-    arguments = [folder, joinpath(CORPUS, "sample.jl")]
+    arguments = [folder, "examples", joinpath(CORPUS, "sample.jl")]
     code = "append!(ARGS, $arguments); include($(repr(joinpath(CORPUS, "export.jl"))))"
     printed = julia_output(code; env = ["ONEAPI_DEVICE" => "cpu"])
     @test printed == "first of 64\nsub-groups of [32]\nKernelException\n"
@@ -39,7 +39,7 @@ mktempdir() do folder
         @test ok
         @test contains(
             text,
-            device().sub_group_size == 32 ? r"^4 passed"m : r"^3 passed.*1 skipped"m,
+            device().sub_group_size == 32 ? r"^7 passed"m : r"^6 passed.*1 skipped"m,
         )
     end
 
@@ -56,8 +56,18 @@ mktempdir() do folder
         end
     end
 
+    @testset "a dry run builds and launches, and skips what the device lacks" begin
+        withenv("ONEAPI_DEVICE" => "null", "ONEAPI_PORTABLE_PROFILE" => "iris-xe") do
+            (; ok, text) = replay(`--dry $folder`)
+            @test ok && contains(text, "5 accepted, 0 failed, 2 skipped")
+            @test contains(text, "it needs Float64")
+            (; ok, text) = replay(`$folder`)
+            @test !ok
+        end
+    end
+
     @testset "NVRTC builds the compiler's kernels, with no card" begin
         (; ok, text) = replay(`--nvrtc $folder`)
-        @test ok && contains(text, "4 built, 0 failed")
+        @test ok && contains(text, "7 built, 0 failed")
     end
 end

@@ -186,6 +186,7 @@ pub struct Stream(oneapi_stream_t);
 
 impl Stream {
     /// Allocates memory of an `ONEAPI_MEMORY_` kind.
+    #[inline]
     pub fn allocate(&self, kind: u32, bytes: u64, alignment: u64) -> Result<Memory> {
         let (mut handle, mut address) = (MaybeUninit::uninit(), MaybeUninit::uninit());
         call(|progress| {
@@ -258,6 +259,7 @@ impl Drop for Kernel {
 }
 
 impl Drop for Memory {
+    #[inline]
     fn drop(&mut self) {
         call(|_| oneapi_memory_free(self.handle)).ok();
     }

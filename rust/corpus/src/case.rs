@@ -98,6 +98,9 @@ pub struct Array {
     pub stride: usize,
     /// The offset and size of each float in an element.
     pub floats: Vec<[usize; 2]>,
+    /// For each complex number in an element, whose parts are among the floats too: its offset, the
+    /// size of a part, and the error allowed, in units of the last place of the larger part.
+    pub complexes: Vec<[usize; 3]>,
 }
 
 impl Case {

@@ -7,6 +7,7 @@ pub mod abi;
 pub mod case;
 pub mod compare;
 pub mod replay;
+pub mod verdict;
 
 /// The outcome of anything here; an error is only ever shown.
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;

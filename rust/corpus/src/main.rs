@@ -14,17 +14,19 @@ use oneapi_corpus::Result;
 use oneapi_corpus::abi::{self, Device};
 use oneapi_corpus::case::Case;
 use oneapi_corpus::compare::Agreement;
-use oneapi_corpus::replay::{Verdict, check};
+use oneapi_corpus::verdict::{Demand, Verdict, check};
 use oneapirs::memory::{ONEAPI_MEMORY_DEVICE, ONEAPI_MEMORY_HOST, ONEAPI_MEMORY_SHARED};
 
 const USAGE: &str = "\
 usage: oneapi-corpus [--memory=device|shared|host] [--device=N] [--jobs=N] CASE_OR_FOLDER...
+       oneapi-corpus --dry CASE_OR_FOLDER...      build and launch, on a device that executes nothing
        oneapi-corpus --nvrtc CASE_OR_FOLDER...    only build the kernels for an NVIDIA card";
 
 struct Options {
     memory: u32,
     device: u32,
     jobs: NonZero<usize>,
+    demand: Demand,
     only_build: bool,
     cases: Vec<PathBuf>,
 }
@@ -35,6 +37,7 @@ impl Options {
             memory: ONEAPI_MEMORY_DEVICE,
             device: 0,
             jobs: std::thread::available_parallelism()?,
+            demand: Demand::Results,
             only_build: false,
             cases: Vec::new(),
         };
@@ -46,6 +49,7 @@ impl Options {
                 Some(("--memory", "host")) => options.memory = ONEAPI_MEMORY_HOST,
                 Some(("--device", index)) => options.device = index.parse().or(Err(USAGE))?,
                 Some(("--jobs", count)) => options.jobs = count.parse().or(Err(USAGE))?,
+                None if argument == "--dry" => options.demand = Demand::Acceptance,
                 None if argument == "--nvrtc" => options.only_build = true,
                 _ => return Err(USAGE.into()),
             }
@@ -90,6 +94,7 @@ impl Tally {
                 self.passed += 1;
                 self.exact += usize::from(agreement == Agreement::Exact);
             }
+            Ok(Verdict::Accepted) => self.passed += 1,
             Ok(Verdict::Skipped(reason)) => {
                 self.skipped += 1;
                 println!("skipped {}: {reason}", case.display());
@@ -112,8 +117,8 @@ fn replay(options: &Options, device: &Device) -> Tally {
         for _ in 0..options.jobs.get() {
             scope.spawn(|| {
                 while let Some(path) = next() {
-                    let outcome =
-                        Case::read(path).and_then(|case| check(&case, device, options.memory));
+                    let outcome = Case::read(path)
+                        .and_then(|case| check(&case, device, options.memory, options.demand));
                     tally
                         .lock()
                         .expect("counting does not panic")
@@ -142,7 +147,11 @@ fn run() -> Result<bool> {
         "{}: {} launches in {} submissions",
         device.name, stats.launches, stats.submissions
     );
-    println!("{passed} passed ({exact} bit for bit), {failed} failed, {skipped} skipped");
+    let success = match options.demand {
+        Demand::Results => format!("passed ({exact} bit for bit)"),
+        Demand::Acceptance => "accepted".into(),
+    };
+    println!("{passed} {success}, {failed} failed, {skipped} skipped");
     let patience = Duration::from_secs(10).as_nanos() as u64;
     Ok(oneapirs::process::oneapi_shutdown(patience) && failed == 0)
 }

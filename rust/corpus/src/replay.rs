@@ -1,4 +1,4 @@
-//! Sets a case up on a device, runs it, and judges the outcome.
+//! Sets a case up on a device, runs it, and compares what it did with the record.
 
 #![forbid(unsafe_code)]
 
@@ -6,7 +6,6 @@ use std::sync::{Mutex, PoisonError};
 
 use oneapirs::error::Status;
 use oneapirs::kernel::{ONEAPI_PARAMETER_OUTPUT, ONEAPI_PARAMETER_POINTER, ONEAPI_PARAMETER_USES};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Op};
 
 use crate::Result;
 use crate::abi::{Device, Kernel, Memory, Stream};
@@ -17,15 +16,6 @@ use crate::compare::{Agreement, compare};
 const ALIGNMENT: u64 = 64;
 /// What the recorder gave its stream before each case.
 const SEED: u64 = 1;
-
-/// What came of a case that did not fail.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// It did what it had done when it was recorded.
-    Passed(Agreement),
-    /// This device cannot repeat it, for the reason given.
-    Skipped(String),
-}
 
 /// A case with its kernels built, its memory allocated, and its launches pointed at that memory.
 pub struct Replay<'a> {
@@ -136,7 +126,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Why a launch's groups are too large here, if they are.
-    fn oversize(&self, device: &Device) -> Result<Option<String>> {
+    pub(crate) fn oversize(&self, device: &Device) -> Result<Option<String>> {
         for launch in &self.launches {
             let Shape::Groups { items, .. } = launch.shape else {
                 continue;
@@ -152,7 +142,8 @@ impl<'a> Replay<'a> {
         Ok(None)
     }
 
-    fn run(&self, device: &Device) -> Result<()> {
+    /// Runs the launches, and fails if they throw or print otherwise than they did.
+    pub(crate) fn run(&self, device: &Device) -> Result<()> {
         // What is printed is collected for the whole device.
         static PRINTER: Mutex<()> = Mutex::new(());
         let mut parameters = self
@@ -186,7 +177,8 @@ impl<'a> Replay<'a> {
             .ok_or("the kernel printed something else".into())
     }
 
-    fn compare(&self) -> Result<Agreement> {
+    /// Compares the memory with what was recorded.
+    pub(crate) fn compare(&self) -> Result<Agreement> {
         let mut agreement = Agreement::Exact;
         for (index, (buffer, memory)) in self.case.buffers.iter().zip(&self.memory).enumerate() {
             let expected = self
@@ -201,57 +193,4 @@ impl<'a> Replay<'a> {
         }
         Ok(agreement)
     }
-}
-
-/// Runs a case on a stream of its own, in an `ONEAPI_MEMORY_` kind. An error is a failure.
-pub fn check(case: &Case, device: &Device, kind: u32) -> Result<Verdict> {
-    for kernel in &case.kernels {
-        if let Some(lack) = lack(&case.blob(&kernel.spirv)?, case, device)? {
-            return Ok(Verdict::Skipped(lack));
-        }
-    }
-    let stream = device.stream()?;
-    let replay = Replay::new(case, device, &stream, kind)?;
-    if let Some(reason) = replay.oversize(device)? {
-        return Ok(Verdict::Skipped(reason));
-    }
-    replay.run(device)?;
-    replay.compare().map(Verdict::Passed)
-}
-
-/// What a module needs that the device does not have.
-fn lack(spirv: &[u8], case: &Case, device: &Device) -> Result<Option<String>> {
-    use rspirv::dr::Operand;
-    let module = rspirv::dr::load_bytes(spirv).map_err(|error| error.to_string())?;
-    let lack = |inst: &rspirv::dr::Instruction| match (inst.class.opcode, &inst.operands[..]) {
-        (Op::Capability, [Operand::Capability(Capability::Float64)]) if !device.info.float64 => {
-            Some("Float64".into())
-        }
-        (Op::Capability, [Operand::Capability(Capability::Float16)]) if !device.info.float16 => {
-            Some("Float16".into())
-        }
-        (
-            Op::Decorate,
-            [
-                _,
-                Operand::Decoration(Decoration::BuiltIn),
-                Operand::BuiltIn(value),
-            ],
-        ) if is_of_sub_group(*value) && device.info.sub_group_size != case.sub_group_size => {
-            Some(format!("sub-groups of {}", case.sub_group_size))
-        }
-        _ => None,
-    };
-    Ok(module
-        .global_inst_iter()
-        .find_map(lack)
-        .map(|what: String| format!("it needs {what}")))
-}
-
-fn is_of_sub_group(value: BuiltIn) -> bool {
-    use BuiltIn::*;
-    matches!(
-        value,
-        SubgroupSize | SubgroupMaxSize | NumSubgroups | SubgroupId | SubgroupLocalInvocationId
-    )
 }

@@ -13,13 +13,14 @@ using oneAPIRs: oneAPIRs, CompiledKernel, Device, KernelException, KernelName, N
 using oneAPIRs: oneDeviceArray
 
 include("gpu.jl")
+include("layout.jl")
 include("memory.jl")
 include("case.jl")
 include("record.jl")
 
 "A module with the definitions of an example, whose `main()` is not run."
 function load_example(name::String)::Module
-    sandbox = Module(Symbol(name))
+    sandbox = Module()
     path = joinpath(pkgdir(oneAPIRs), "examples", "$name.jl")
     Base.include(code -> code == :(main()) ? nothing : code, sandbox, path)
     return sandbox

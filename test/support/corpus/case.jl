@@ -43,9 +43,13 @@ describe(launch::Launch, kernels::Vector{CompiledKernel}) = Dict(
 )
 
 function describe(span::Span, origin::Int)
-    stride, floats = layout(span.element)
-    start, bytes = first(span.addresses) - origin, length(span.addresses)
-    return Dict("start" => start, "bytes" => bytes, "stride" => stride, "floats" => floats)
+    return Dict(
+        "start" => first(span.addresses) - origin,
+        "bytes" => length(span.addresses),
+        "stride" => span.layout.stride,
+        "floats" => span.layout.floats,
+        "complexes" => span.layout.complexes,
+    )
 end
 
 function describe(folder::String, case::Case, addresses::UnitRange{Int})

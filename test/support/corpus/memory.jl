@@ -1,10 +1,10 @@
 # The memory that a launch names, and what it held.
 
-"The memory of one array among a launch's arguments. Its elements have a type, or several in turn."
+"The memory of one array among a launch's arguments."
 struct Span
     addresses::UnitRange{Int}
     handle::UInt64
-    element::Union{Type, Vector{Type}}
+    layout::Layout
 end
 
 "Add the arrays anywhere inside `value` to `spans`."
@@ -12,38 +12,26 @@ function find_spans!(spans::Vector{Span}, @nospecialize(value))
     if value isa oneDeviceArray
         start = reinterpret(Int, value.ptr)
         bytes = length(value) * Base.aligned_sizeof(eltype(value))
-        bytes > 0 && push!(spans, Span(start:(start + bytes - 1), value.memory.bits, eltype(value)))
+        addresses = start:(start + bytes - 1)
+        bytes > 0 && push!(spans, Span(addresses, value.memory.bits, Layout(eltype(value))))
     elseif isbits(value)
         foreach(i -> find_spans!(spans, getfield(value, i)), 1:nfields(value))
     end
     return spans
 end
 
-"The offset and size of each float in a `T`. Devices may round these differently."
-function float_fields(@nospecialize(T::Type), offset::Int = 0)::Vector{Vector{Int}}
-    T <: Base.IEEEFloat && return [[offset, sizeof(T)]]
-    isbitstype(T) || return []
-    inside(i) = float_fields(fieldtype(T, i), offset + Int(fieldoffset(T, i)))
-    return mapreduce(inside, vcat, 1:fieldcount(T); init = Vector{Int}[])
-end
-
-"The length of the pattern that a span repeats, and the floats in it."
-layout(element::Type) = Base.aligned_sizeof(element), float_fields(element)
-
-function layout(slots::Vector{Type})
-    floats = [float_fields(T, SLOT_BYTES * (i - 1)) for (i, T) in enumerate(slots)]
-    return SLOT_BYTES * length(slots), reduce(vcat, floats)
-end
-
-const SLOT_BYTES = 64
-
 "The kernel of support/differential.jl stores each function's results in untyped slots. Type them."
 function type_slots!(spans::Vector{Span}, kernel::CompiledKernel)
     arguments = fieldtypes(kernel.signature)[2:end]
     kernel.name == "julia_evaluate" && length(arguments) == 4 || return spans
     inputs, functions = fieldtypes(eltype(arguments[3])), fieldtypes(arguments[4])
-    types = Type[Core.Compiler.return_type(Tuple{F, inputs...}) for F in functions]
-    spans[1] = Span(spans[1].addresses, spans[1].handle, types)
+    slot = sizeof(eltype(arguments[1]))
+    layout = Layout(slot * length(functions), [], [])
+    for (i, F) in enumerate(functions)
+        result = Core.Compiler.return_type(Tuple{F, inputs...})
+        add_fields!(layout, result, slot * (i - 1), complex_ulps(F))
+    end
+    spans[1] = Span(spans[1].addresses, spans[1].handle, layout)
     return spans
 end
 
@@ -56,6 +44,12 @@ end
 function Snapshot(span::Span)
     start = first(span.addresses)
     return Snapshot(start, copy(unsafe_wrap(Array, Ptr{UInt8}(start), length(span.addresses))))
+end
+
+function restore(snapshot::Snapshot)
+    (; start, bytes) = snapshot
+    copyto!(unsafe_wrap(Array, Ptr{UInt8}(start), length(bytes)), bytes)
+    return
 end
 
 "The ranges that `spans` cover, with those that overlap joined."

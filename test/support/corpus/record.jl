@@ -37,7 +37,7 @@ end
 function observing(observer, program)
     OBSERVER[] = observer
     try
-        program()
+        return program()
     finally
         OBSERVER[] = nothing
     end
@@ -104,6 +104,11 @@ function record_launches(program, folder::String, prefix::String; each::Int = 3,
         case = Case()
         try
             record!(run, case, stream, launch, spans)
+        catch
+            case.throws || rethrow()
+            # The program expects the exception at its own next wait.
+            foreach(restore, case.before)
+            run()
         finally
             if is_whole(case) && !in!((launch.shape, case.throws), shapes)
                 name = replace(launch.kernel.name, r"[^A-Za-z0-9_]" => "")
@@ -117,11 +122,16 @@ end
 # Which records fit in a print buffer that overflows depends on the order of the items.
 is_whole(case::Case)::Bool = !isempty(case.launches) && length(case.printed) <= 2^16
 
-"Save all the launches of `program()` as one case. Only kernels may write to its arrays."
+"""
+Save all the launches of `program()` as one case, and return its result.
+
+Once a launch has named some memory, only kernels may write to it, even after the pool has reused it.
+"""
 function record_sequence(program, folder::String, name::String)
     case = Case()
-    observing((run, launch...) -> record!(run, case, launch...), program)
-    return save(folder, name, case)
+    result = observing((run, launch...) -> record!(run, case, launch...), program)
+    save(folder, name, case)
+    return result
 end
 
 "Save all the launches of `program()` as one case with no data, and run none of them."
