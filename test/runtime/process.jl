@@ -55,6 +55,29 @@ end
     @test (result.ok, result.out) == (true, "StackOverflowError")
 end
 
+@testset "exiting is clean while other threads build kernels, copy and allocate" begin
+    program = """
+        using oneAPIRs
+        store!(a, ::Val{N}) where {N} = (a[1] = N; nothing)
+        rounds = [
+            n -> @oneapi(store!(oneArray([0]), Val(n))),
+            n -> Array(oneArray(zeros(Int32, 2^20))),
+            n -> oneAPIRs.unsafe_free!(oneArray{UInt8}(undef, 2^23 + n)),
+        ]
+        under_way = Channel{Nothing}(Inf)
+        for round in rounds
+            Threads.@spawn for n in Iterators.countfrom(1)
+                round(n)
+                n == 3 && put!(under_way, nothing)
+                yield()
+            end
+        end
+        foreach(_ -> take!(under_way), rounds)
+        print("done")
+        """
+    @test julia_output(program; flags = ["-t4"]) == "done"
+end
+
 @testset "what kernels print appears at exit, though nobody waited for them" begin
     program = """
         using oneAPIRs

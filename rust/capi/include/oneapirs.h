@@ -461,9 +461,9 @@ const char *oneapi_version(void);
 oneapi_error_t *oneapi_notes(const char **notes);
 
 // Finishes all work and gives everything back to the driver; later calls fail, except that
-// `oneapi_device_take_output` gives what the last kernels printed. If a device is still busy after
-// the timeout, nothing is freed under it, and the result is false. Other threads may go on launching
-// and waiting, and get errors, but may be inside no other call.
+// `oneapi_device_take_output` gives what the last kernels printed. Other threads may be inside any
+// call, which ends first. If one of those or a device is still busy after the timeout, nothing is
+// freed, and the result is false.
 bool oneapi_shutdown(uint64_t timeout_ns);
 
 // The settings in force. `size` is `sizeof *settings`.

@@ -2,27 +2,49 @@
 
 use std::ffi::{CStr, CString, OsStr, c_char};
 use std::mem::MaybeUninit;
+use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use oneapi_runtime::{Runtime, Settings};
+use oneapi_runtime::{Pass, Runtime, Settings};
 
 use crate::arguments::{required, write_sized};
 use crate::error::{Error, Status, c_string, guard};
 
 static RUNTIME: OnceLock<&'static Runtime> = OnceLock::new();
+static STARTING: Mutex<()> = Mutex::new(());
 
+/// The runtime, kept from shutting down for the length of one call.
+pub(crate) struct Call {
+    runtime: &'static Runtime,
+    _pass: Pass<'static>,
+}
+
+impl Deref for Call {
+    type Target = &'static Runtime;
+
+    fn deref(&self) -> &Self::Target {
+        &self.runtime
+    }
+}
+
+pub(crate) fn runtime() -> Result<Call, Error> {
+    let runtime = runtime_without_pass()?;
+    let _pass = runtime.enter()?;
+    Ok(Call { runtime, _pass })
+}
+
+/// For the calls that need no [`Pass`].
 #[inline]
-pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
+pub(crate) fn runtime_without_pass() -> Result<&'static Runtime, Error> {
     RUNTIME.get().copied().map_or_else(start, Ok)
 }
 
 /// A start that fails is tried again by the next call.
 #[cold]
 fn start() -> Result<&'static Runtime, Error> {
-    static STARTING: Mutex<()> = Mutex::new(());
     let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(runtime) = RUNTIME.get() {
         return Ok(runtime);
@@ -62,11 +84,12 @@ pub extern "C" fn oneapi_notes(notes: Option<&mut MaybeUninit<*const c_char>>) -
 }
 
 /// Finishes all work and gives everything back to the driver; later calls fail, except that
-/// `oneapi_device_take_output` gives what the last kernels printed. If a device is still busy after
-/// the timeout, nothing is freed under it, and the result is false. Other threads may go on launching
-/// and waiting, and get errors, but may be inside no other call.
+/// `oneapi_device_take_output` gives what the last kernels printed. Other threads may be inside any
+/// call, which ends first. If one of those or a device is still busy after the timeout, nothing is
+/// freed, and the result is false.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_shutdown(timeout_ns: u64) -> bool {
+    drop(STARTING.lock());
     let shutdown = |runtime: &&Runtime| runtime.shutdown(Duration::from_nanos(timeout_ns));
     std::panic::catch_unwind(|| RUNTIME.get().is_none_or(shutdown)).unwrap_or(false)
 }

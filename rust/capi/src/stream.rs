@@ -102,7 +102,7 @@ pub extern "C" fn oneapi_stream_synchronize(
                 )));
             }
         };
-        resume(progress, |runtime, progress| {
+        resume(*runtime()?, progress, |runtime, progress| {
             runtime.synchronize(stream.into(), wait, progress)
         })
     })

@@ -67,11 +67,12 @@ pub struct oneapi_progress_t {
 /// Runs a call that keeps its place in `progress`.
 #[inline]
 pub(crate) fn resume<T>(
+    runtime: &Runtime,
     progress: Option<&mut oneapi_progress_t>,
-    call: impl FnOnce(&'static Runtime, &mut Progress) -> oneapi_runtime::Result<T>,
+    call: impl FnOnce(&Runtime, &mut Progress) -> oneapi_runtime::Result<T>,
 ) -> Result<T, Error> {
     use oneapi_runtime::Error::{Collect, WouldBlock};
-    let (runtime, kept) = (runtime()?, required(progress, "progress")?);
+    let kept = required(progress, "progress")?;
     let mut progress = Progress::from(std::mem::take(&mut kept.opaque));
     let result = call(runtime, &mut progress);
     match result {
@@ -84,7 +85,7 @@ pub(crate) fn resume<T>(
 /// Lets go of whatever an unfinished call holds.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_progress_abandon(progress: Option<&mut oneapi_progress_t>) -> *mut Error {
-    guard(|| resume(progress, |_, _| Ok(())))
+    guard(|| resume(*runtime()?, progress, |_, _| Ok(())))
 }
 
 /// Submits the work up to a point, and blocks until it is done or the timeout ends. `done` may be

@@ -5,8 +5,11 @@ use std::mem::MaybeUninit;
 use std::path::Path;
 use std::process::Command;
 use std::ptr::{null, null_mut};
+use std::sync::Barrier;
 
-use oneapi_testkit::{CountingAllocator, allocations, assemble, driver_path, isolated};
+use oneapi_testkit::{CountingAllocator, Environment, allocations, assemble, driver_path};
+use oneapi_testkit::{isolated, isolated_each};
+use oneapirs::device::*;
 use oneapirs::error::*;
 use oneapirs::kernel::*;
 use oneapirs::memory::*;
@@ -137,6 +140,84 @@ fn launches_allocate_nothing_and_3200_take_100_submissions() {
     });
 }
 
+/// A call's result, with the retries that it asks for, or else its status.
+fn attempt<T>(
+    mut call: impl FnMut(Option<&mut MaybeUninit<T>>) -> *mut Error,
+) -> Result<T, Status> {
+    let mut result = MaybeUninit::uninit();
+    let mut error = call(Some(&mut result));
+    // SAFETY: the error is null or ours, and a call that succeeds writes its result.
+    unsafe {
+        while oneapi_retry(Some(&mut error)) {
+            error = call(Some(&mut result));
+        }
+        match outcome(error).0 {
+            Status::Success => Ok(result.assume_init()),
+            status => Err(status),
+        }
+    }
+}
+
+#[test]
+fn a_shutdown_outlasts_the_calls_that_other_threads_are_inside() {
+    let environments: [Environment; 3] = [
+        &[("ONEAPI_DEVICE", "cpu")],
+        &[("ONEAPI_DEVICE", "null")],
+        &[("ONEAPI_DEVICE", "null"), ("ONEAPI_MEMORY_POOL", "0")],
+    ];
+    isolated_each(&environments, || {
+        let (spirv, data) = (assemble(SAXPY), vec![0u8; 1 << 20]);
+        let stream = result_of(|out| oneapi_stream_create(0, 0, 0, out));
+        let allocate = |size| {
+            let mut at = oneapi_progress_t::default();
+            attempt(|out| oneapi_memory_allocate(stream, 0, size, 8, out, None, Some(&mut at)))
+        };
+        let free = |memory| attempt(|_| oneapi_memory_free(memory));
+        let rounds: [&(dyn Fn() -> Result<(), Status> + Sync); 5] = [
+            &|| {
+                let (words, size) = (spirv.as_ptr().cast(), spirv.len());
+                // SAFETY: the pointer goes with its length.
+                let module = attempt(|out| unsafe { oneapi_module_create(0, words, size, out) })?;
+                attempt(|_| oneapi_module_destroy(module))
+            },
+            &|| free(allocate(64)?),
+            &|| free(allocate(8 << 20)?).and_then(|()| attempt(|_| oneapi_device_trim(0))),
+            &|| {
+                let (to, mut at) = (allocate(data.len() as u64)?, oneapi_progress_t::default());
+                let (from, size) = (data.as_ptr().cast(), data.len());
+                // SAFETY: as above.
+                attempt::<()>(|_| unsafe {
+                    oneapi_memory_upload(stream, to, 0, from, size, Some(&mut at))
+                })?;
+                free(to)
+            },
+            &|| {
+                let other = attempt(|out| oneapi_stream_create(0, 0, 0, out))?;
+                let event = attempt(|out| oneapi_stream_record_event(other, out))?;
+                attempt::<()>(|_| oneapi_event_destroy(event))?;
+                attempt(|_| oneapi_stream_destroy(other))
+            },
+        ];
+        let under_way = &Barrier::new(rounds.len() + 1);
+        std::thread::scope(|scope| {
+            for round in rounds {
+                scope.spawn(move || {
+                    let first = round();
+                    under_way.wait();
+                    assert_eq!(first, Ok(()));
+                    let refusal = std::iter::repeat_with(round).find_map(Result::err);
+                    let is_due =
+                        matches!(refusal, Some(Status::InvalidState | Status::InvalidHandle));
+                    assert!(is_due, "{refusal:?}");
+                });
+            }
+            under_way.wait();
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            assert!(oneapi_shutdown(u64::MAX));
+        });
+    });
+}
+
 #[test]
 fn bad_pointers_and_codes_are_errors() {
     isolated(NULL_DEVICE, || {
@@ -185,10 +266,7 @@ fn bad_pointers_and_codes_are_errors() {
         }
         assert_eq!(outcome(oneapi_memory_free(stream)).0, Status::InvalidHandle);
         assert!(oneapi_shutdown(u64::MAX));
-        assert_eq!(
-            outcome(oneapi_stream_flush(stream)).0,
-            Status::InvalidHandle
-        );
+        assert_eq!(outcome(oneapi_stream_flush(stream)).0, Status::InvalidState);
     });
 }
 

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use parking_lot::RwLock;
-
+use crate::gate::Gate;
 use crate::lane::{Events, Lane, LaneKind, Roster};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Heap;
@@ -28,13 +27,16 @@ pub struct Device {
     pub staging: Heap,
     /// Print buffers that the program has not taken yet.
     pub output: Mutex<VecDeque<Vec<u8>>>,
-    /// Shared by the threads in a wait, whose events a shutdown must not outrun.
-    pub waits: RwLock<()>,
     courier: Mutex<Option<&'static Lane>>,
 }
 
 impl Device {
-    pub fn new(index: u32, context: &'static Context, settings: &Settings) -> &'static Self {
+    pub fn new(
+        index: u32,
+        context: &'static Context,
+        gate: &'static Gate,
+        settings: &Settings,
+    ) -> &'static Self {
         let total = context.properties.memory;
         let limit = settings.memory_limit.map_or(total, |limit| limit.of(total));
         Box::leak(Box::new(Self {
@@ -45,10 +47,9 @@ impl Device {
             events: Events::new(context),
             timer: Timer::new(settings.batch_timeout),
             profiler: Profiler::new(),
-            heap: Heap::new(context, limit),
-            staging: Heap::new(context, total),
+            heap: Heap::new(context, gate, limit),
+            staging: Heap::new(context, gate, total),
             output: Mutex::new(Rank::Leaf, VecDeque::new()),
-            waits: RwLock::new(()),
             courier: Mutex::new(Rank::Courier, None),
         }))
     }
@@ -79,8 +80,7 @@ impl Device {
                 lane.visit(|state| state.report.collect_output());
             }
         }
-        let idle = drained.unwrap_or_else(|error| error == Error::DeviceLost);
-        idle && self.waits.try_write_until(deadline).is_some()
+        drained.unwrap_or_else(|error| error == Error::DeviceLost)
     }
 
     /// Gives the last objects of a stopped, idle device back to its driver.

@@ -22,6 +22,7 @@
 mod device;
 mod discovery;
 mod error;
+mod gate;
 mod graph;
 mod handle;
 #[cfg(test)]
@@ -42,6 +43,7 @@ mod timer;
 mod waiter;
 
 pub use error::{Error, Result};
+pub use gate::Pass;
 pub use handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId};
 pub use kernel::{KernelInfo, Parameter, Shape};
 pub use memory::{Collection, MemoryUsage};

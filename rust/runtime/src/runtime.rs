@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::device::Device;
 use crate::discovery::discover;
+use crate::gate::{Gate, Pass};
 use crate::graph::SharedGraph;
 use crate::handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId, Table};
 use crate::kernel::{Kernel, Module, ModuleCache};
@@ -31,7 +32,7 @@ pub struct Runtime {
     pub(crate) cache_hits: AtomicU64,
     batching: AtomicBool,
     pooling: AtomicBool,
-    shut_down: AtomicBool,
+    gate: &'static Gate,
     notes: Vec<String>,
     settings: Settings,
 }
@@ -40,8 +41,9 @@ impl Runtime {
     /// Finds the devices. `portable_driver` is the library that serves where there is no Intel GPU.
     pub fn start(settings: Settings, portable_driver: &Path) -> Result<&'static Self> {
         let found = discover(&settings, portable_driver)?;
+        let gate: &Gate = Box::leak(Box::default());
         let devices = (0..).zip(found.contexts);
-        let devices = devices.map(|(index, context)| Device::new(index, context, &settings));
+        let devices = devices.map(|(index, context)| Device::new(index, context, gate, &settings));
         Ok(Box::leak(Box::new(Self {
             devices: devices.collect(),
             streams: Table::new(Rank::Stream),
@@ -56,7 +58,7 @@ impl Runtime {
             cache_hits: AtomicU64::new(0),
             batching: AtomicBool::new(settings.batching),
             pooling: AtomicBool::new(settings.pool),
-            shut_down: AtomicBool::new(false),
+            gate,
             notes: found.notes,
             settings,
         })))
@@ -116,20 +118,25 @@ impl Runtime {
         Ok(self.device(device)?.output.lock().pop_front())
     }
 
+    /// Holds off a shutdown, and fails after one. A thread that may run beside [`Self::shutdown`]
+    /// keeps the pass for the length of each call, unless that launches, allocates or frees.
+    pub fn enter(&self) -> Result<Pass<'_>> {
+        self.gate.enter()
+    }
+
     /// Finishes all work and gives everything back to the driver. Every handle goes stale, and
     /// only [`Self::take_output`] still works.
     ///
-    /// If a device is still busy after `patience`, nothing is freed under it, and the result is
-    /// false. Other threads may go on launching and waiting, and get errors, but may be inside no
-    /// other call.
+    /// If a device is still busy after `patience`, or a [`Pass`] is still out, nothing is freed, and
+    /// the result is false.
     pub fn shutdown(&self, patience: Duration) -> bool {
-        if self.shut_down.swap(true, Relaxed) {
+        if !self.gate.close() {
             return true;
         }
         self.waiter.stop();
         let deadline = Instant::now() + patience;
         let busy = self.devices.iter().filter(|device| !device.stop(deadline));
-        if busy.count() > 0 {
+        if busy.count() > 0 || !self.gate.empties_by(deadline) {
             return false;
         }
         // Each object goes before those that it names.

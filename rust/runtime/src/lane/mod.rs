@@ -187,7 +187,6 @@ impl Use {
 
     /// Submits the operation and waits for it, locking nobody out. Says whether it completed in time.
     pub fn wait(self, timeout: Duration) -> Result<bool> {
-        let _waiting = self.lane.device.waits.read();
         self.lane.device.context.usable()?;
         self.wait_regardless(timeout)
     }

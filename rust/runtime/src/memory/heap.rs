@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::Allocation;
 use super::pool::{self, Chunk, Class, LastUse, Pool};
 use super::pressure::{Collection, Pressure};
+use crate::gate::Gate;
 use crate::lane::{Held, Lane, Roster, State};
-use crate::lock::{Mutex, Rank};
+use crate::lock::{Guard, Mutex, Rank};
 use crate::native::{Block, Context};
 use crate::timeline::{LaneId, Use};
 use crate::{Error, Result};
@@ -64,6 +65,7 @@ struct Books {
 
 pub struct Heap {
     context: &'static Context,
+    gate: &'static Gate,
     limit: u64,
     books: Mutex<Books>,
 }
@@ -76,7 +78,7 @@ mod asked {
 }
 
 impl Heap {
-    pub fn new(context: &'static Context, limit: u64) -> Self {
+    pub fn new(context: &'static Context, gate: &'static Gate, limit: u64) -> Self {
         let books = Books {
             pool: Pool::new(limit / 4),
             pressure: Pressure::new(limit),
@@ -85,6 +87,7 @@ impl Heap {
         };
         Self {
             context,
+            gate,
             limit,
             books: Mutex::new(Rank::Pool, books),
         }
@@ -118,6 +121,7 @@ impl Heap {
 
     #[cold]
     fn find_room(&self, request: Request, collections: &mut u64) -> Result<Grant> {
+        let _pass = self.gate.enter()?;
         let unfinished = self.books.lock().pool.unfinished_in(request.class);
         for last in unfinished {
             last.poll()?;
@@ -131,8 +135,6 @@ impl Heap {
     /// `None` if the limit or the driver leaves no room.
     fn take_or_grow(&self, request: &Request) -> Result<Option<Grant>> {
         let (class, mut books) = (request.class, self.books.lock());
-        // Under the lock, so that nothing grows after a shutdown has cleared the pool.
-        self.context.usable()?;
         if let Some(grant) = books.pool.take(class, request.own.iter().copied()) {
             return Ok(Some(grant));
         }
@@ -222,10 +224,18 @@ impl Heap {
         ))
     }
 
+    /// The books, unless a shutdown has begun. That takes back every chunk by itself.
+    #[inline(always)]
+    fn open_books(&self) -> Option<Guard<'_, Books>> {
+        Some(self.books.lock()).filter(|_| !self.gate.is_closed())
+    }
+
     /// Takes back a chunk whose last use is known, with its allocation's slot. Never waits.
     #[inline(always)]
     pub fn free(&'static self, chunk: Chunk, last: Option<Use>, vacancy: Option<Vacancy>) {
-        let mut books = self.books.lock();
+        let Some(mut books) = self.open_books() else {
+            return;
+        };
         if let Some(vacancy) = vacancy {
             books.vacancies.push(vacancy);
         }
@@ -239,7 +249,11 @@ impl Heap {
 
     /// Takes back a chunk that any work recorded so far may be using. Never waits.
     pub fn free_escaped(&'static self, chunk: Chunk, roster: &Roster) {
-        self.books.lock().pool.end_use(&chunk);
+        let Some(mut books) = self.open_books() else {
+            return;
+        };
+        books.pool.end_use(&chunk);
+        drop(books);
         self.lease(chunk, roster.iter().map(Lane::tail));
     }
 
@@ -283,6 +297,9 @@ pub struct Lease(&'static Heap, Option<Chunk>);
 impl Drop for Lease {
     fn drop(&mut self) {
         let chunk = self.1.take().expect("a lease ends once");
+        let Ok(_pass) = self.0.gate.enter() else {
+            return;
+        };
         let mut books = self.0.books.lock();
         let refused = books.pool.keep(chunk, None).err();
         let block = refused.map(|block| books.pool.discard(block));

@@ -149,6 +149,7 @@ fn shutdown_leaks_nothing_under_threads_that_go_on_launching_and_waiting() {
             for (stream, cell) in work {
                 scope.spawn(move || {
                     let round = || {
+                        let _pass = rig.enter()?;
                         (0..100).try_for_each(|_| rig.try_step(stream, cell, cell, 1, 1))?;
                         rig.sync_all(stream)
                     };
