@@ -10,7 +10,7 @@ function oneArray{T, N}(::UndefInitializer, dims::Sizes{N}) where {T, N}
     return oneArray{T, N, DeviceBuffer}(undef, dims)
 end
 oneArray{T}(::UndefInitializer, dims::Sizes{N}) where {T, N} = oneArray{T, N}(undef, dims)
-(::Type{A})(::UndefInitializer, dims::Integer...) where {A <: oneArray} = A(undef, dims)
+(::Type{A})(::UndefInitializer, dims::Vararg{Integer, N}) where {A <: oneArray, N} = A(undef, dims)
 (::Type{A})() where {A <: oneVector} = A(undef, 0)
 
 function oneArray{T, N, B}(xs::AbstractArray{<:Any, N}) where {T, N, B}
@@ -71,14 +71,14 @@ fill_directly!(::AbstractArray, value)::Bool = false
 A [`oneArray`](@ref) of size `dims` with `value` in every element.
 """
 fill(value, dims::Sizes) = fill!(oneArray{typeof(value)}(undef, dims), value)
-fill(value, dims::Integer...) = fill(value, dims)
+fill(value, dims::Vararg{Integer, N}) where {N} = fill(value, dims)
 
 """
     oneAPIRs.zeros([T = Float64], dims...)
 
 A [`oneArray`](@ref) of zeros.
 """
-zeros(::Type{T}, dims...) where {T} = fill(zero(T), dims...)
+zeros(::Type{T}, dims::Vararg{Any, N}) where {T, N} = fill(zero(T), dims...)
 zeros(dims...) = zeros(Float64, dims...)
 
 """
@@ -86,5 +86,5 @@ zeros(dims...) = zeros(Float64, dims...)
 
 A [`oneArray`](@ref) of ones.
 """
-ones(::Type{T}, dims...) where {T} = fill(one(T), dims...)
+ones(::Type{T}, dims::Vararg{Any, N}) where {T, N} = fill(one(T), dims...)
 ones(dims...) = ones(Float64, dims...)

@@ -3,12 +3,12 @@
 # Dispatch sees through two wrappers, as in `view(a', 1:2, :)`. Kernels see through any number.
 
 const Wrapper{N, P} = Union{
-    SubArray{<:Any, N, <:P},
-    ReshapedArray{<:Any, N, <:P},
-    ReinterpretArray{<:Any, N, <:Any, <:P},
-    PermutedDimsArray{<:Any, N, <:Any, <:Any, <:P},
-}
-const Flipped{P} = Union{Adjoint{<:Any, <:P}, Transpose{<:Any, <:P}}
+    SubArray{<:Any, N, A},
+    ReshapedArray{<:Any, N, A},
+    ReinterpretArray{<:Any, N, <:Any, A},
+    PermutedDimsArray{<:Any, N, <:Any, <:Any, A},
+} where {A <: P}
+const Flipped{P} = Union{Adjoint{<:Any, A}, Transpose{<:Any, A}} where {A <: P}
 const oneSubArray = SubArray{<:Any, <:Any, <:oneArray}
 const Viewed = Union{oneArray, oneSubArray}
 
