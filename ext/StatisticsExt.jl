@@ -80,4 +80,22 @@ function Statistics.median(a::AnyOneArray; dims = :)
     )
 end
 
+# Statistics would collect anything but a vector on the host.
+for Data in (AnyOneArray, AnyOneVector)
+    @eval function Statistics.quantile(a::$Data, p; options...)
+        return Statistics.quantile!(vec(oneArray(a)), p; options...)
+    end
+end
+
+function Statistics._quantilesort!(v::AnyOneVector, sorted::Bool, ::Real, ::Real)
+    isempty(v) && throw(ArgumentError("empty data vector"))
+    any(isnan, v) && throw(ArgumentError("quantiles are undefined in presence of NaNs"))
+    return sorted ? v : sort!(v)
+end
+
+# This reads the two elements around the quantile.
+function Statistics._quantile(v::AnyOneVector, p::Real; options...)
+    return @allowscalar @invoke Statistics._quantile(v::AbstractVector, p::Real; options...)
+end
+
 end

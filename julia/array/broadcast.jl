@@ -126,3 +126,11 @@ function map_arrays!(f::F, dest::AbstractArray, sources::Tuple) where {F}
 end
 
 Base.clamp!(a::AnyOneArray, low, high) = a .= clamp.(a, low, high)
+
+# Every form of `replace` and `replace!` comes here.
+function Base._replace!(f::Base.Callable, dest::Viewed, a::AbstractArray, limit::Int)
+    new = Base.maybeconstructor(f)
+    limit >= length(a) && return map_arrays!(new, dest, (a,))
+    changes = accumulate(+, map_arrays(x -> x !== new(x), (a,)))
+    return map_arrays!((x, nth) -> nth <= limit ? new(x) : x, dest, (a, changes))
+end

@@ -35,7 +35,18 @@ function LinearAlgebra._rdiv!(X::ViewedVecOrMat, A::AbstractVecOrMat, D::oneDiag
     return X .= A ./ diagonal_row(D)
 end
 
-LinearAlgebra.diagm(v::ViewedVector) = oneArray(Diagonal(v))
+const Band = Pair{<:Integer, <:ViewedVector}
+
+# Every form of `diagm` comes here.
+function LinearAlgebra._diagm(dims, band::Band, others::Band...)
+    bands = (band, others...)
+    T = promote_type(map(eltype ∘ last, bands)...)
+    A = fill!(similar(last(band), T, LinearAlgebra.diagm_size(dims, bands...)), zero(T))
+    for (k, v) in bands
+        view(A, LinearAlgebra.diagind(A, k)[eachindex(v)]) .+= v
+    end
+    return A
+end
 
 function LinearAlgebra.norm(D::oneDiagonal, p::Real = 2)
     return p < 0 ? norm(oneArray(D), p) : norm(D.diag, p)

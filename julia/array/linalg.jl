@@ -29,6 +29,14 @@ end
 LinearAlgebra.dot(x::AbstractVector, D::oneDiagonal, y::AbstractVector) = dot(x, D * y)
 LinearAlgebra.BLAS.dotu(x::AnyOneVector, y::AnyOneVector) = sum_of_pairs(*, x, y)
 
+function LinearAlgebra.cross(x::ViewedVector, y::ViewedVector)
+    length(x) == length(y) == 3 ||
+        throw(DimensionMismatch("cross product is only defined for vectors of length 3"))
+    component(j, k) = x[j] * y[k] - x[k] * y[j]
+    result = similar(x, checked_type(Base.promote_op(component, Int, Int), component, 2, 3))
+    return tabulate!(I -> component(mod1(I[1] + 1, 3), mod1(I[1] + 2, 3)), result)
+end
+
 function LinearAlgebra.norm(a::AnyOneArray, p::Real = 2)
     T = typeof(float(norm(zero(eltype(a)))))
     isempty(a) && return zero(T)
@@ -81,7 +89,13 @@ end
 "Replace each pair of elements by `f` of it."
 function map_pairs!(f::F, x::AbstractVector, y::AbstractVector) where {F}
     check_lengths(x, y)
-    foreach_index(i -> (@inbounds x[i], y[i] = f(x[i], y[i])), length(x))
+    turn(i) = @inbounds x[i], y[i] = f(x[i], y[i])
+    if Base.mightalias(x, y)
+        # A later pair may hold an earlier one's result, so one work-item takes all, as Base would.
+        when_reached(foreach_index, _ -> foreach(turn, eachindex(x)), 1)
+    else
+        foreach_index(turn, length(x))
+    end
     return x, y
 end
 

@@ -45,6 +45,24 @@ function remove!(a::oneVector{T}, i::Int)::T where {T}
     return item
 end
 
+keep!(a::oneVector, mask::AbstractVector{Bool}) = take_over!(a, a[mask])
+
+"Move the elements of the temporary `source` into `a`."
+function take_over!(a::oneVector, source::oneVector)
+    copyto!(resize!(a, length(source)), source)
+    unsafe_free!(source)
+    return a
+end
+
+"A mask of the elements of `a` that `indices` names."
+marked(a::oneVector, mask::AbstractVector{Bool}) = (checkbounds(a, mask); mask)
+function marked(a::oneVector, indices::AbstractVector)
+    issorted(indices; lt = <=) || throw(ArgumentError("indices must be unique and sorted"))
+    mask = fill!(similar(a, Bool), false)
+    mask[indices] .= true
+    return mask
+end
+
 Base.prepend!(a::oneVector, items) = replace_range!(a, 1:0, items)
 Base.push!(a::oneVector, item) = append!(a, (item,))
 Base.insert!(a::oneVector, i::Integer, item) = replace_range!(a, Int(i):(Int(i) - 1), (item,))
@@ -52,6 +70,10 @@ Base.deleteat!(a::oneVector, i::Integer) = deleteat!(a, i:i)
 function Base.deleteat!(a::oneVector, range::AbstractUnitRange{<:Integer})
     return isempty(range) ? a : replace_range!(a, UnitRange{Int}(range), ())
 end
+Base.deleteat!(a::oneVector, indices::AbstractVector) = keep!(a, .!marked(a, indices))
+Base.keepat!(a::oneVector, indices::AbstractVector) = keep!(a, marked(a, indices))
+Base.keepat!(a::oneVector, i::Integer) = keepat!(a, i:i)
+Base.popat!(a::oneVector, i::Integer) = (checkbounds(a, i); remove!(a, Int(i)))
 Base.pop!(a::oneVector) = remove!(a, length(a))
 Base.popfirst!(a::oneVector) = remove!(a, 1)
 Base.empty!(a::oneVector) = resize!(a, 0)

@@ -126,10 +126,4 @@ Base.findall(f::Function, a::AnyOneArray) = find_indices(f, a, keytype(a))
 Base.findall(f::Base.Fix2{typeof(in)}, a::AnyOneArray) = find_indices(f, a, keytype(a))
 
 Base.filter(f, a::AnyOneArray) = compact(reader(a), eltype(a), f, a)
-
-function Base.filter!(f, a::oneVector)
-    kept = filter(f, a)
-    copyto!(resize!(a, length(kept)), kept)
-    unsafe_free!(kept)
-    return a
-end
+Base.filter!(f, a::oneVector) = take_over!(a, filter(f, a))

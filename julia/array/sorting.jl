@@ -61,3 +61,14 @@ function Base.issorted(a::AnyOneVector, order::Ordering)
     in_order(place) = !precedes(order, input(place.index + 1), input(place.index))
     return length(a) < 2 || fold_all(in_order, &, Bool, length(a) - 1)
 end
+
+# One work-item runs Base's bisection.
+for (search, Place) in (
+        (:searchsortedfirst, Int),
+        (:searchsortedlast, Int),
+        (:searchsorted, UnitRange{Int}),
+    )
+    @eval function Base.$search(a::ViewedVector, x, order::Ordering)
+        return read_element(tabulate!(_ -> $search(a, x, order), oneVector{$Place}(undef, 1)))
+    end
+end

@@ -91,3 +91,15 @@ end
     @test agrees((a, b) -> map!(+, a, a, b, view(b, 12:-1:1)), v, v)
     @test fails_alike((a, b) -> map(+, a, b), x, permutedims(x))
 end
+
+@testset "replace" begin
+    x = sample(Float32, 33, 9)
+    @test agrees(a -> replace(a, 0 => NaN32, 1 => 0), x)
+    @test agrees(a -> replace(a, 0 => 0.5f0), sample(Int32, 257))
+    @test agrees(a -> (replace!(abs, view(a, 1:2:33, :)); a), x)
+    for count in (0, 1, 7, 296)
+        @test agrees(a -> replace(a, 0 => 5, 1 => 1; count), x)
+        @test agrees(a -> replace!(abs, a; count), x)
+    end
+    @test fails_alike(a -> replace(abs, a; count = -1), x)
+end

@@ -129,10 +129,23 @@ end
             a -> insert!(insert!(a, 4, 7), 2, 8),
             a -> deleteat!(deleteat!(deleteat!(a, 9:8), 2:3), 1),
             a -> (pop!(a), popfirst!(a), a),
+            a -> (popat!(a, 2), a),
+            a -> deleteat!(deleteat!(a, Int[]), [1, 3]),
+            a -> deleteat!(a, a .> 2),
+            a -> keepat!(keepat!(a, [true, false, true]), 2),
+            a -> keepat!(a, findall(isodd, a)),
         )
         @test agrees(change, [1, 2, 3])
     end
-    for change in (a -> insert!(a, 5, 0), a -> insert!(a, 0, 0), a -> deleteat!(a, 3:4))
+    for change in (
+            a -> insert!(a, 5, 0),
+            a -> insert!(a, 0, 0),
+            a -> deleteat!(a, 3:4),
+            a -> deleteat!(a, [2, 2]),
+            a -> deleteat!(a, [4]),
+            a -> keepat!(a, [true]),
+            a -> popat!(a, 0),
+        )
         @test fails_alike(change, [1, 2, 3])
     end
     @test fails_alike(pop!, Int[])

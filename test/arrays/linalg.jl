@@ -129,6 +129,7 @@ end
     for turn! in (rotate!, reflect!)
         @test equals((x, y) -> turn!(x, y, 2, s), x, y)
         @test equals(A -> (turn!(view(A, 1, :), view(A, 5, :), 2, s); A), A)
+        @test equals(x -> (turn!(view(x, 1:4), view(x, 2:5), 2, s); x), x)
         @test fails_alike((x, y) -> turn!(x, y, 2, s), x, T[1])
     end
     for p in (1, Inf)
@@ -164,4 +165,11 @@ end
     for options in (('U', false, false), ('L', true, false), ('U', true, true))
         @test equals(A -> LinearAlgebra.copytri!(A, options...), A)
     end
+end
+
+@testset "cross and diagm" begin
+    x, y = sample(Float32, 3), sample(Int32, 5)
+    @test equals((x, y) -> cross(x, view(y, 1:2:5)), x, y) && fails_alike(cross, x, y)
+    @test equals((x, y) -> diagm(1 => x, -2 => y, 1 => y), x, y)
+    @test equals(x -> diagm(3, 5, x), x) && fails_alike(x -> diagm(2, 2, x), x)
 end

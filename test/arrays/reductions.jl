@@ -135,6 +135,9 @@ end
     @test agrees(median, x) &&
         agrees(a -> median(a; dims = 1), x) &&
         agrees(median, Float32[1, NaN, 2])
+    @test agrees(a -> quantile(a, (0, 0.3, 1)), x) && agrees(a -> quantile(a[:, 1], 0.25f0), x)
+    @test quantile(oneArray(x), [0.1, 0.7]; alpha = 0.5) == quantile(x, [0.1, 0.7]; alpha = 0.5)
+    @test all(data -> fails_alike(a -> quantile(a, 0.5), data), (Float32[], Float32[1, NaN]))
     @test agrees(mean, fill(typemax(Int), 4)) && agrees(mean, Float32[]) && agrees(var, Float32[1])
     @test fails_alike(a -> var(a; dims = 1, mean = a), x)
 end

@@ -90,3 +90,40 @@ end
     @test fails_alike(a -> sort!(a; dims = 3), [1 2])
     @test fails_alike(sortperm!, [1], x)
 end
+
+@testset "bisection" begin
+    x = sort(sample(Float32, 257))
+    places(a, value; options...) = map((
+        searchsortedfirst,
+        searchsortedlast,
+        searchsorted,
+    )) do search
+        return Tuple(search(a, value; options...))
+    end
+    for value in (-10, 2, 2.5f0, NaN32), data in (x, Float32[])
+        @test places(oneArray(data), value) == places(data, value)
+        @test agrees(a -> insorted(value, a), data)
+    end
+    @test places(view(oneArray(x), 257:-2:1), 3; rev = true) == places(x[257:-2:1], 3; rev = true)
+end
+
+@testset "distinct values" begin
+    for n in LENGTHS
+        x = sample(Int32, n)
+        @test agrees(unique, x) && agrees(unique!, x) && agrees(allunique, x)
+        @test agrees(allequal, x) && agrees(allequal, one.(x)) && agrees(allunique, collect(1:n))
+    end
+    @test agrees(unique, Float32[NaN, 0, -0.0, -NaN, 1, 0]) &&
+        agrees(unique, sample(ComplexF32, 30, 9))
+    @test agrees(a -> unique(view(a, 2:2:30, :)), sample(Int8, 30, 9))
+end
+
+@testset "permutations" begin
+    for n in LENGTHS
+        p = Int32.(randperm(RNG, n))
+        @test agrees(invperm, p) && agrees(isperm, p)
+    end
+    for p in ([1, 3, 3], [0, 1, 2], [1, 2, 4], [typemin(Int), typemax(Int)])
+        @test agrees(isperm, p) && fails_alike(invperm, p)
+    end
+end
