@@ -37,11 +37,10 @@ end
 "Launches from Julia against one line of the driver's own benchmark, in alternating processes."
 function against_bare(device::String, julia::Cmd, bare::Cmd, line::String, baseline::String)::Row
     ours, theirs = Float64[], Float64[]
-    for _ in 1:3
-        samples = samples_of(`$julia $(part("device"))`)["launch"]
+    for _ in 1:15
+        push!(ours, quartile(samples_of(`$julia $(part("device"))`)["launch"], 2))
         median = match(Regex("^$line +([\\d.]+) ns", "m"), read(bare, String))[1]
-        append!(ours, samples)
-        append!(theirs, fill(parse(Float64, median), length(samples)))
+        push!(theirs, parse(Float64, median))
     end
     return Row(device, "@oneapi k(a, x), end to end", ours, baseline, theirs)
 end
