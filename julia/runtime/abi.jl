@@ -51,6 +51,7 @@ struct DeviceInfo
     float16::Bool
     float64::Bool
     batching::Bool
+    simd_width::UInt32
 end
 
 struct MemoryUsage

@@ -166,3 +166,11 @@ end
     @test nearly_agrees((A, B) -> cov(A, B; corrected = false), A, B)
     @test fails_alike(cor, T[], T[])
 end
+
+@testset "reductions suit a CPU with vectors of $width" for width in (1, 4, 8, 16)
+    tuning = oneAPIRs.Tuning(width, 1024, 128, 256, false)
+    Base.ScopedValues.with(oneAPIRs.TUNING => tuning) do
+        @test all(n -> agrees(sum, sample(Int32, n)), LENGTHS)
+        @test all(dims -> agrees(a -> sum(a; dims), sample(Int32, 5, 257, 3)), 1:3)
+    end
+end

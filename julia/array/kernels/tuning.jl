@@ -15,7 +15,7 @@ struct Tuning
     is_gpu::Bool
 end
 
-cpu_tuning(dev::Device) = Tuning(16, 1024, 64 * dev.compute_units, 256, false)
+cpu_tuning(dev::Device) = Tuning(dev.info.simd_width, 1024, 64 * dev.compute_units, 256, false)
 gpu_tuning(dev::Device) = Tuning(256, 512, 2048 * dev.compute_units, 16, true)
 
 "Set this to run one kind of device's shapes on another, as the tests do."

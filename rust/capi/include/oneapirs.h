@@ -152,6 +152,8 @@ typedef struct {
   bool float64;
   // Whether its driver can batch launches.
   bool batching;
+  // How many 32-bit floats one instruction works on.
+  uint32_t simd_width;
 } oneapi_device_info_t;
 
 // How a device's memory stands, in bytes.

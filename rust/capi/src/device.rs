@@ -44,6 +44,8 @@ pub struct oneapi_device_info_t {
     pub float64: bool,
     /// Whether its driver can batch launches.
     pub batching: bool,
+    /// How many 32-bit floats one instruction works on.
+    pub simd_width: u32,
 }
 
 /// How a device's memory stands, in bytes.
@@ -97,6 +99,7 @@ pub unsafe extern "C" fn oneapi_device_info(
             float16: about.float16,
             float64: about.float64,
             batching: about.batching,
+            simd_width: about.simd_width,
         };
         // SAFETY: the crate's contract.
         unsafe { write_sized(value, info, size) }

@@ -142,7 +142,7 @@ pub fn zeDeviceGetProperties(
         maxMemAllocSize: device.max_allocation(),
         maxHardwareContexts: 1 << 16,
         numThreadsPerEU: properties.threads_per_unit,
-        physicalEUSimdWidth: properties.sub_group_sizes.first().copied().unwrap_or(1),
+        physicalEUSimdWidth: properties.simd_width,
         numEUsPerSubslice: 1,
         numSubslicesPerSlice: properties.compute_units,
         numSlices: 1,

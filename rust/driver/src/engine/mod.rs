@@ -75,6 +75,8 @@ pub struct Properties {
     pub compute_units: u32,
     /// How many sub-groups a compute unit keeps in flight.
     pub threads_per_unit: u32,
+    /// How many 32-bit floats one instruction works on.
+    pub simd_width: u32,
     /// The clock rate in MHz.
     pub clock_rate: u32,
     /// Bytes of device memory.

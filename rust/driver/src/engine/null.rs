@@ -22,6 +22,7 @@ pub fn devices(_: &Settings) -> std::result::Result<Vec<Box<dyn Device>>, String
         is_cpu: false,
         compute_units: 16,
         threads_per_unit: 8,
+        simd_width: 8,
         clock_rate: 1000,
         memory: 16 << 30,
         local_memory: 64 << 10,

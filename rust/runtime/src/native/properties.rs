@@ -32,6 +32,8 @@ pub struct Properties {
     pub compute_units: u32,
     /// The widest sub-group.
     pub sub_group_size: u32,
+    /// How many 32-bit floats one instruction works on.
+    pub simd_width: u32,
     /// Bytes of device memory.
     pub memory: u64,
     /// Nanoseconds in one tick of a time stamp.
@@ -118,6 +120,7 @@ impl Properties {
             ],
             local_memory: compute.maxSharedLocalMemory,
             compute_units: (core.numSlices * core.numSubslicesPerSlice).max(1),
+            simd_width: core.physicalEUSimdWidth.max(1),
             sub_group_size: compute.subGroupSizes.into_iter().fold(1, u32::max),
             memory: memories.iter().map(|memory| memory.totalSize).sum(),
             tick_ns: core.timerResolution,

@@ -190,6 +190,7 @@ fn properties(device: CUdevice, identity: String) -> Result<Properties> {
         is_cpu: false,
         compute_units: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         threads_per_unit: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)? / 32,
+        simd_width: 32,
         clock_rate: get(CU_DEVICE_ATTRIBUTE_CLOCK_RATE)? / 1000,
         // SAFETY: a wrong device is an error.
         memory: unsafe { cuda_value!(cuDeviceTotalMem_v2(device)) }? as u64,

@@ -157,6 +157,7 @@ impl Runtime {
             is_cpu: true,
             compute_units: cl::number(self.info(cl::DEVICE_MAX_COMPUTE_UNITS))?,
             threads_per_unit: 1,
+            simd_width: cl::number(self.info(cl::DEVICE_NATIVE_VECTOR_WIDTH_FLOAT))?,
             clock_rate: cl::number(self.info(cl::DEVICE_MAX_CLOCK_FREQUENCY))?,
             memory: cl::number(self.info(cl::DEVICE_GLOBAL_MEM_SIZE))?,
             local_memory: cl::number::<u64>(self.info(cl::DEVICE_LOCAL_MEM_SIZE))?
