@@ -28,6 +28,11 @@ thread_local! {
     static PARTS: Cell<u32> = const { Cell::new(0) };
 }
 
+/// Whether the tests were asked to use the CPU device. Only then may they need its runtimes.
+pub fn is_cpu_chosen() -> bool {
+    std::env::var("ONEAPI_DEVICE").map_or(true, |device| device == "cpu")
+}
+
 /// Runs `body` in a child process, and fails if that fails, hangs or leaks a handle.
 ///
 /// Unless it is told otherwise, here or by the test's own environment, the child uses the CPU

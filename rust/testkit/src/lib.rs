@@ -7,5 +7,7 @@ mod child;
 mod tools;
 
 pub use allocator::{CountingAllocator, allocations};
-pub use child::{Environment, WITHOUT_LOADER, isolated, isolated_each, isolated_output};
+pub use child::{
+    Environment, WITHOUT_LOADER, is_cpu_chosen, isolated, isolated_each, isolated_output,
+};
 pub use tools::{assemble, driver_path, pocl_library, setup, validate};

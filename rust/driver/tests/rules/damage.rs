@@ -1,10 +1,10 @@
 //! Damaged SPIR-V gets a build log, and never reaches a compiler that would crash on it.
 
-use oneapi_testkit::{WITHOUT_LOADER, assemble, isolated, setup, validate};
+use oneapi_testkit::{WITHOUT_LOADER, assemble, is_cpu_chosen, isolated, setup, validate};
 
 use crate::programs::{BUILD_FAILURE, build};
 use crate::session::*;
-use crate::{NULL, is_cpu_chosen, on_null};
+use crate::{NULL, on_null};
 
 #[test]
 fn truncated_or_damaged_spirv_never_upsets_the_reader() {

@@ -15,7 +15,7 @@ mod programs;
 mod running;
 mod session;
 
-use oneapi_testkit::{Environment, WITHOUT_LOADER, isolated, pocl_library};
+use oneapi_testkit::{Environment, WITHOUT_LOADER, is_cpu_chosen, isolated, pocl_library};
 use session::Session;
 
 const NULL: (&str, &str) = ("ONEAPI_DEVICE", "null");
@@ -31,11 +31,6 @@ fn on_null(test: impl FnOnce(&Session)) {
 #[track_caller]
 fn on_null_directly(test: impl FnOnce(&Session)) {
     isolated(&[NULL, WITHOUT_LOADER], || test(&Session::new()));
-}
-
-/// Whether the tests were asked to use the CPU device. Only then may they need its runtimes.
-fn is_cpu_chosen() -> bool {
-    std::env::var("ONEAPI_DEVICE").map_or(true, |device| device == "cpu")
 }
 
 /// Calls `part` for the chosen device, and if that is the CPU, with the variable for PoCL as well.

@@ -3,11 +3,11 @@
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use oneapi_testkit::{Environment, WITHOUT_LOADER, isolated, isolated_each};
+use oneapi_testkit::{Environment, WITHOUT_LOADER, is_cpu_chosen, isolated, isolated_each};
 
 use crate::programs::module_taking;
 use crate::session::*;
-use crate::{LEGACY, NULL, for_each_engine, is_cpu_chosen, on_engines, on_null_directly};
+use crate::{LEGACY, NULL, for_each_engine, on_engines, on_null_directly};
 
 const AUTO: (&str, &str) = ("ONEAPI_DEVICE", "auto");
 const NO_CARD: (&str, &str) = ("CUDA_VISIBLE_DEVICES", "-1");

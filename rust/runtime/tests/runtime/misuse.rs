@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use oneapi_runtime::*;
-use oneapi_testkit::{WITHOUT_LOADER, driver_path, isolated, setup};
+use oneapi_testkit::{WITHOUT_LOADER, driver_path, is_cpu_chosen, isolated, setup};
 
 use crate::rig::*;
 
@@ -149,8 +149,8 @@ fn shutdown_leaks_nothing_under_threads_that_go_on_launching_and_waiting() {
             for (stream, cell) in work {
                 scope.spawn(move || {
                     let round = || {
-                        let _pass = rig.enter()?;
                         (0..100).try_for_each(|_| rig.try_step(stream, cell, cell, 1, 1))?;
+                        let _pass = rig.enter()?;
                         rig.sync_all(stream)
                     };
                     round().unwrap();
@@ -188,7 +188,7 @@ fn a_missing_loader_or_driver_is_explained_and_the_default_device_serves() {
         },
     );
     // Where another device was chosen, that one is there to serve.
-    if std::env::var("ONEAPI_DEVICE").map_or(true, |device| device == "cpu") {
+    if is_cpu_chosen() {
         setup("cpu");
     }
     isolated(&[("ONEAPI_DEVICE", "auto"), WITHOUT_LOADER], || {
