@@ -49,7 +49,7 @@ keep!(a::oneVector, mask::AbstractVector{Bool}) = take_over!(a, a[mask])
 
 "Move the elements of the temporary `source` into `a`."
 function take_over!(a::oneVector, source::oneVector)
-    copyto!(resize!(a, length(source)), source)
+    copy!(a, source)
     unsafe_free!(source)
     return a
 end
