@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
 
 use level_zero_sys::*;
+use oneapi_engines as engine;
 use oneapi_settings::{Profile, Settings};
 
+use crate::fault;
 use crate::refusal::Result;
 use crate::table::Kind;
-use crate::{engine, fault};
 
 /// A bad setting leaves no device, and [`Discovery::remarks`] says why.
 static PROFILE: LazyLock<Option<Profile>> = LazyLock::new(|| Settings::from_env().ok()?.profile);

@@ -6,12 +6,12 @@
 //! - `api`: the C entry points, which turn pointers and handles into objects.
 //! - `list`, `event`, `program`, `memory`, `context`, `device`: the objects and their rules.
 //! - `order`: what comes after what, what is still in use, and what must be held back.
-//! - [`engine`]: what runs the work.
+//! - [`oneapi_engines`], a crate of its own: what runs the work.
 
 mod api;
 mod context;
 mod device;
-pub mod engine;
+
 mod event;
 mod fault;
 mod list;

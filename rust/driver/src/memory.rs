@@ -6,11 +6,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use oneapi_engines::{self as engine, Command, MemoryKind, Pattern};
 use parking_lot::Mutex;
 
 use crate::context::Home;
 use crate::device::Device;
-use crate::engine::{self, Command, MemoryKind, Pattern};
 use crate::order::Usage;
 use crate::refusal::{Refusal, Result, refuse, require};
 

@@ -8,8 +8,9 @@ use std::ffi::{CString, c_char};
 use std::fmt;
 
 use level_zero_sys::*;
+use oneapi_engines as engine;
 
-use crate::{engine, fault};
+use crate::fault;
 
 /// Any result but success. Its description has been left for this thread.
 #[derive(Clone, Copy, Debug)]

@@ -3,11 +3,11 @@
 use std::ffi::c_void;
 
 use level_zero_sys::*;
+use oneapi_engines::Batch;
 
 use super::boundary::{In, Out};
 use crate::context::Home;
 use crate::device;
-use crate::engine::Batch;
 use crate::list::{LISTS, List, QUEUES, Queue, Regular};
 use crate::memory::Transfer;
 use crate::order::{Action, Events, Operation, Timeout};

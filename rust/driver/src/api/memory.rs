@@ -4,12 +4,12 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use level_zero_sys::*;
+use oneapi_engines::MemoryKind;
 
 use super::boundary::{In, Out};
 use super::device::check_driver;
 use crate::context::{CONTEXTS, Context};
 use crate::device::{Device, Discovery};
-use crate::engine::MemoryKind;
 use crate::memory::{Allocation, Request, unallocated};
 use crate::refusal::{Result, refuse, require};
 

@@ -3,11 +3,11 @@
 //! All the lists of one call are checked before any is submitted.
 
 use level_zero_sys::*;
+use oneapi_engines::Priority;
 
 use super::{LISTS, Regular, check_ordinal};
 use crate::context::Home;
 use crate::device;
-use crate::engine::Priority;
 use crate::order::{Events, Operation, Stream, Timeout, Track};
 use crate::refusal::{Result, refuse, require};
 

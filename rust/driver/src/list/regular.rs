@@ -8,11 +8,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use level_zero_sys::*;
+use oneapi_engines::{Batch, Launch};
 
 use super::check_ordinal;
 use crate::context::Home;
 use crate::device;
-use crate::engine::{Batch, Launch};
 use crate::event::Event;
 use crate::order::{Action, Events, Ledger, Operation, Recording, Stream, Track};
 use crate::refusal::{Result, require};

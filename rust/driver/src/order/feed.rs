@@ -8,12 +8,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use oneapi_engines::{self as engine, Batch, Command, Launch, Priority, Queue};
 use parking_lot::Mutex;
 
 use super::signal::Side;
 use super::{Signal, linger};
 use crate::device::Device;
-use crate::engine::{self, Batch, Command, Launch, Priority, Queue};
 use crate::fault;
 use crate::refusal::Result;
 

@@ -7,12 +7,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use oneapi_engines::{self as engine, Marker, Queue};
 use parking_lot::{Condvar, Mutex};
 
 use super::feed::Feed;
 use super::{Point, linger};
 use crate::device::Device;
-use crate::engine::{self, Marker, Queue};
 use crate::fault;
 use crate::refusal::{Refusal, Result, refuse};
 

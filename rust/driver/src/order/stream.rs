@@ -7,13 +7,13 @@
 use std::sync::Arc;
 
 use level_zero_sys::*;
+use oneapi_engines::{Batch, Priority};
 
 use super::feed::Feed;
 use super::signal::Side;
 use super::timeline::Cause;
 use super::{Point, Points, Signal, Source, Track};
 use crate::context::Home;
-use crate::engine::{Batch, Priority};
 use crate::event::Event;
 use crate::refusal::{Result, require};
 

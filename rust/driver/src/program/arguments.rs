@@ -7,9 +7,10 @@
 
 use std::sync::Arc;
 
+use oneapi_engines::{Parameter, ParameterKind};
+
 use super::{LARGE_BUFFERS, Module};
 use crate::device::SMALL_ALLOCATION;
-use crate::engine::{Parameter, ParameterKind};
 use crate::list::Stamp;
 use crate::memory::{Allocation, unallocated};
 use crate::order::Track;

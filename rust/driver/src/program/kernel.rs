@@ -4,10 +4,10 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use level_zero_sys::*;
+use oneapi_engines::{self as engine, Batch, Command, KernelProperties, KernelRef, Launch};
 
 use super::Module;
 use super::arguments::Arguments;
-use crate::engine::{self, Batch, Command, KernelProperties, KernelRef, Launch};
 use crate::list::{List, Stamp};
 use crate::order::{Action, Events, Operation, Usage};
 use crate::refusal::{Result, refuse, require};

@@ -7,12 +7,12 @@ mod native;
 use std::sync::{Arc, OnceLock};
 
 use level_zero_sys::*;
+use oneapi_engines as engine;
 
 pub use kernel::{KERNELS, Kernel};
 pub use native::fingerprint;
 
 use crate::context::Home;
-use crate::engine;
 use crate::refusal::{Refusal, Result, refuse, require};
 use crate::spirv::Interface;
 use crate::table::{Kind, Table};

@@ -7,8 +7,9 @@
 
 use std::hash::{DefaultHasher, Hasher};
 
+use oneapi_engines::Properties;
+
 use super::{Source, words};
-use crate::engine::Properties;
 use crate::refusal::{Result, refuse, require};
 
 const MAGIC: u64 = u64::from_le_bytes(*b"zePort01");

@@ -5,11 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use oneapi_engines::ParameterKind;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass, Word};
 
 use super::ids::ids;
-use crate::engine::ParameterKind;
 
 #[derive(Clone, Copy)]
 struct Layout {

@@ -20,14 +20,12 @@ mod typing;
 use std::collections::HashMap;
 use std::ffi::CString;
 
+use oneapi_engines::Parameter;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Word,
 };
 
-use crate::engine::Parameter;
-pub use flow::{Graph, body, reach};
-pub use ids::ids;
 use layout::Types;
 
 /// What a module needs and offers.

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::context::{Card, Event, Stream};
 use super::memory::Allocation;
-use crate::engine::{Memory, MemoryKind, Priority, Result};
+use crate::{Memory, MemoryKind, Priority, Result};
 
 /// Up to here, a float of milliseconds is exact to half a microsecond.
 const ANCHOR_REACH_MS: f32 = 8192.0;

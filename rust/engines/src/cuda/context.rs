@@ -11,7 +11,7 @@ use cudarc::driver::sys::{self, CUdevice, CUevent_flags, CUresult, CUstream_flag
 use super::builtin::Builtins;
 use super::call::{Handle, check, cuda, cuda_value};
 use super::disposal::{Disposal, Waste};
-use crate::engine::{Priority, Result};
+use crate::{Priority, Result};
 
 pub(super) struct Card {
     device: CUdevice,

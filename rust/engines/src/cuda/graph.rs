@@ -10,7 +10,7 @@ use cudarc::driver::sys::{self, CUgraphDependencyType, CUgraphEdgeData};
 use super::call::{Handle, cuda, cuda_value};
 use super::context::{Card, Stream};
 use super::program::{Arguments, Module, Work};
-use crate::engine::Result;
+use crate::Result;
 
 pub(super) struct Graph {
     card: &'static Card,

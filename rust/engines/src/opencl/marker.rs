@@ -15,7 +15,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Runtime;
 use super::cl::{Owned, Raw};
-use crate::engine::{Marker, Result, host};
+use crate::{Marker, Result, host};
 
 /// Work that ends sooner than this is not worth waking the helper for.
 const PATIENCE: Duration = Duration::from_micros(50);

@@ -13,7 +13,7 @@ use spirv_cuda::relay::{BYTES, SYMBOL};
 use super::context::Card;
 use super::memory::Allocation;
 use super::program::{CudaKernel, Module, Work};
-use crate::engine::{Kernel, Memory, MemoryKind, Parameter, ParameterKind};
+use crate::{Kernel, Memory, MemoryKind, Parameter, ParameterKind};
 
 /// Changing fewer nodes than this costs less than running one more.
 const WORTHWHILE: usize = 8;

@@ -10,7 +10,7 @@ use super::cl::{self, Owned, Raw};
 use super::marker::CpuMarker;
 use super::program::CpuKernel;
 use super::{Runtime, exit};
-use crate::engine::{Batch, Command, Marker, Pattern, Queue, Result, downcast, host};
+use crate::{Batch, Command, Marker, Pattern, Queue, Result, downcast, host};
 
 pub struct CpuQueue {
     runtime: &'static Runtime,

@@ -12,7 +12,7 @@ use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute};
 use super::call::cuda;
 use super::context::Stream;
 use super::memory::Allocation;
-use crate::engine::{Memory, MemoryKind, Result};
+use crate::{Memory, MemoryKind, Result};
 
 const SMALLEST_BUFFER: usize = 64 << 10;
 const LARGEST_BUFFER: usize = 4 << 20;

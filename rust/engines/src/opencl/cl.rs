@@ -8,7 +8,7 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
-use crate::engine::{Error, Result};
+use crate::{Error, Result};
 
 /// Any OpenCL object.
 #[repr(transparent)]

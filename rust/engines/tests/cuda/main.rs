@@ -8,8 +8,8 @@ mod rig;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
+use oneapi_engines::{Command, Error, MemoryKind, ParameterKind};
 use rig::*;
-use ze_portable::engine::{Command, Error, MemoryKind, ParameterKind};
 
 const KINDS: [MemoryKind; 3] = [MemoryKind::Device, MemoryKind::Shared, MemoryKind::Host];
 
@@ -273,7 +273,7 @@ fn markers_and_time_stamps_are_on_one_clock() {
         let stamp = |index| Command::Timestamp {
             destination: stamps.address() + 8_usize * index,
         };
-        let pause = |queue: &mut dyn ze_portable::engine::Queue| {
+        let pause = |queue: &mut dyn oneapi_engines::Queue| {
             rig.finish(queue);
             std::thread::sleep(Duration::from_millis(5));
         };

@@ -4,12 +4,12 @@ use std::ffi::CStr;
 
 use cudarc::driver::sys::{self, CUresult};
 
-use crate::engine::{Error, Result};
+use crate::{Error, Result};
 
 /// Calls a function of the driver API. It needs an `unsafe` block around it.
 macro_rules! cuda {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::engine::cuda::call::check(
+        $crate::cuda::call::check(
             stringify!($function),
             cudarc::driver::sys::$function($($argument),*),
         )
@@ -20,7 +20,7 @@ macro_rules! cuda {
 macro_rules! cuda_value {
     ($function:ident($($argument:expr),* $(,)?)) => {{
         let mut value = Default::default();
-        $crate::engine::cuda::call::cuda!($function(&mut value, $($argument),*)).map(|()| value)
+        $crate::cuda::call::cuda!($function(&mut value, $($argument),*)).map(|()| value)
     }};
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::clock::Clock;
 use super::context::{Card, Event};
-use crate::engine::{Marker, Result};
+use crate::{Marker, Result};
 
 pub(super) struct CudaMarker {
     pub event: Event,

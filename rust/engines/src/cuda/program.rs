@@ -11,7 +11,7 @@ use super::call::{Handle, cuda, cuda_value};
 use super::context::{Card, Stream};
 use super::disposal::Waste;
 use super::relay::Twin;
-use crate::engine::{Error, Kernel, KernelProperties, Parameter, ParameterKind, Program, Result};
+use crate::{Error, Kernel, KernelProperties, Parameter, ParameterKind, Program, Result};
 
 pub(super) struct Compiler {
     nvrtc: Arc<Nvrtc>,

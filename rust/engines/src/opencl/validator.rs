@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 use oneapi_settings::Settings;
 
-use crate::engine::{Error, Result};
+use crate::{Error, Result};
 
 const FILE: &str = "libSPIRV-Tools-shared.so";
 /// `SPV_ENV_UNIVERSAL_1_6`, which takes every earlier version too.

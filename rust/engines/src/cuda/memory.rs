@@ -7,7 +7,7 @@ use cudarc::driver::sys::{self, CUmemAttach_flags};
 use super::call::{cuda, cuda_value};
 use super::context::Card;
 use super::disposal::Waste;
-use crate::engine::{Error, Memory, MemoryKind, Result};
+use crate::{Error, Memory, MemoryKind, Result};
 
 pub(super) struct Allocation {
     card: &'static Card,

@@ -5,7 +5,7 @@ use std::ptr::from_mut;
 use super::call::cuda;
 use super::context::{Card, Stream};
 use super::program::{Function, Module, launch};
-use crate::engine::{Pattern, Result};
+use crate::{Pattern, Result};
 
 const FILL_ITEMS: u32 = 256;
 const MOST_FILL_GROUPS: usize = 1 << 16;

@@ -10,7 +10,7 @@ use super::graph_cache::{Form, GraphCache};
 use super::marker::CudaMarker;
 use super::program::{Arguments, Work, launch};
 use super::relay::{Churn, Relay};
-use crate::engine::{Batch, Command, Marker, Priority, Queue, Result, downcast};
+use crate::{Batch, Command, Marker, Priority, Queue, Result, downcast};
 
 /// Longer runs of launches are cut up, which bounds the memory of the cached graphs.
 const MOST_NODES: usize = 256;

@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 mod bounds;
+mod flow;
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,8 +19,8 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{self, Builder, Instruction, Module, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 
-use crate::engine::{Error, Result};
-use crate::spirv::{Graph, body, ids, reach};
+use crate::{Error, Result};
+use flow::{Graph, body, ids, reach};
 
 /// Part of the device's identity, so that a change here retires the saved binaries.
 pub const REVISION: u32 = 2;

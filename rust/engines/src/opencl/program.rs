@@ -10,9 +10,7 @@ use parking_lot::Mutex;
 
 use super::cl::{self, Owned, Raw};
 use super::{MAX_ITEMS, Runtime, handlers};
-use crate::engine::{
-    Error, Kernel, KernelProperties, Launch, Parameter, ParameterKind, Program, Result,
-};
+use crate::{Error, Kernel, KernelProperties, Launch, Parameter, ParameterKind, Program, Result};
 
 pub struct CpuProgram {
     runtime: &'static Runtime,

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use oneapi_engines::*;
 use oneapi_settings::Settings;
-use ze_portable::engine::*;
 
 pub struct Rig {
     pub device: Box<dyn Device>,

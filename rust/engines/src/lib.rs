@@ -1,4 +1,4 @@
-//! What runs the work: the contract between the API's rules above and a device below.
+//! What runs the work: the contract between a driver above and a device below.
 //!
 //! An engine is a function from the settings to its [`Device`]s. It holds no policy and checks no
 //! rule. What it offers is small: memory, programs, in-order queues, and markers in those queues.
@@ -32,7 +32,7 @@ use std::any::Any;
 use std::time::Duration;
 
 pub use command::{Batch, Command, KernelRef, Launch, Parameter, ParameterKind, Pattern};
-pub(crate) use select::select;
+pub use select::select;
 
 /// Why an engine could not do something. The text reaches the user.
 #[derive(Clone, Debug, PartialEq, Eq)]

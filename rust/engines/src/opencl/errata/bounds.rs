@@ -8,7 +8,7 @@ use rspirv::dr::{Builder, Instruction, Module, Operand};
 use rspirv::spirv::{Op, Word};
 
 use super::Values;
-use crate::spirv::{body, ids};
+use super::flow::{body, ids};
 
 /// A comparison that says `index < limit` or `index <= limit`, signed, or else the opposite.
 #[derive(Clone, Copy)]

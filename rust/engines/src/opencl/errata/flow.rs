@@ -1,0 +1,32 @@
+//! Follows values from where they arise to all that is computed from them.
+
+use std::collections::{HashMap, HashSet};
+
+use rspirv::dr::{Function, Instruction};
+use rspirv::spirv::Word;
+
+/// For each id, those that it leads to.
+pub type Graph = HashMap<Word, Vec<Word>>;
+
+pub fn body(function: &Function) -> impl Iterator<Item = &Instruction> {
+    function.blocks.iter().flat_map(|block| &block.instructions)
+}
+
+/// The ids in `frontier`, and all that they lead to.
+pub fn reach(mut frontier: Vec<Word>, graph: &Graph) -> HashSet<Word> {
+    let mut reached = HashSet::new();
+    while let Some(id) = frontier.pop() {
+        if reached.insert(id) {
+            frontier.extend(graph.get(&id).into_iter().flatten());
+        }
+    }
+    reached
+}
+
+/// The ids among an instruction's operands.
+pub fn ids(instruction: &Instruction) -> impl Iterator<Item = Word> {
+    instruction
+        .operands
+        .iter()
+        .filter_map(|operand| operand.id_ref_any())
+}
