@@ -24,6 +24,8 @@ provide() {
     julia) found_or_stored julia find_julia from_conda ;;
     device) provide_device ;;
     cpu) find_chosen ONEAPI_OPENCL_LIBRARY || found_or_stored cpu find_cpu from_conda ;;
+    llvm) find_chosen ONEAPI_LLVM_LIBRARY || found_or_stored llvm find_llvm from_conda ;;
+    libdevice) find_chosen ONEAPI_LIBDEVICE || found_or_stored libdevice find_libdevice from_conda ;;
     nvrtc) find_chosen ONEAPI_NVRTC_LIBRARY || found_or_stored nvrtc find_nvrtc from_conda ;;
     # The tests need the pinned builds of these two: older loaders have no leak checker.
     loader | pocl) found_or_stored "$1" false from_conda ;;

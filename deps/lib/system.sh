@@ -9,7 +9,7 @@ system_library() {
             [[ ${file##*/} =~ ^$1$ ]] && printf '%s\n' "$file" && return
         done
     done
-    file=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | sed -En "s/^\s+$1 .* => //p") || return
+    file=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | sed -En "s/^\s+($1) .* => //p") || return
     [[ $file ]] && printf '%s\n' "${file%%$'\n'*}"
 }
 
@@ -69,6 +69,21 @@ find_cpu() {
         [[ $library == *libintelocl* ]] || continue
         [[ $library == /* ]] || library=$(system_library "$library") || continue
         prefix_of "$library" && return
+    done
+    return 1
+}
+
+# The versions that rust/llvm takes.
+find_llvm() {
+    local library
+    library=$(system_library 'libLLVM(-(1[89]|2[01])\.so(\.1)?|\.so\.(1[89]|2[01])\.1)') &&
+        prefix_of "$library"
+}
+
+find_libdevice() {
+    local toolkit
+    for toolkit in "${CUDA_HOME:-}" /usr/local/cuda; do
+        [[ $toolkit && -f $toolkit/nvvm/libdevice/libdevice.10.bc ]] && realpath -- "$toolkit" && return
     done
     return 1
 }

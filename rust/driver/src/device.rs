@@ -28,6 +28,11 @@ pub fn appends_lists() -> bool {
     !matches!(*PROFILE, Some(Profile::Legacy | Profile::NoBatching))
 }
 
+/// Whether a kernel's name may say how much it spills.
+pub fn spills_by_name() -> bool {
+    *PROFILE == Some(Profile::Spilling)
+}
+
 /// What starting the engine gave.
 pub struct Discovery {
     pub devices: Vec<Device>,

@@ -165,8 +165,7 @@ impl<T: Send> Table<T> {
     #[inline(always)]
     fn slot(&self, handle: *mut c_void) -> Result<&Slot<T>> {
         let chunk = self.chunks[handle.addr() / CHUNK % CHUNKS].load(Acquire);
-        // SAFETY: a chunk is never freed. Threads share it, but only one at a time has an object;
-        // where `claim` cannot guarantee that, the specification makes the caller promise it.
+        // SAFETY: a chunk is never freed. Threads share it, but only one at a time has an object.
         match unsafe { chunk.as_ref() } {
             Some(chunk) => Ok(&chunk[handle.addr() % CHUNK]),
             None => Err(self.kind.unknown(handle)),
@@ -174,21 +173,10 @@ impl<T: Send> Table<T> {
     }
 
     /// Takes an object that has one user at a time, and refuses if it has another.
-    ///
-    /// This is a load and a store, because an atomic exchange would be half the cost of a launch.
-    /// So of two calls that break the rule within a few nanoseconds, neither may be refused.
     #[inline(always)]
     pub fn claim(&self, handle: *mut c_void) -> Result<Guard<'_, T>> {
-        let slot = self.slot(handle)?;
-        let state = slot.state.load(Acquire);
-        if state != handle.addr() {
-            return Err(self.unavailable(handle, state));
-        }
-        slot.state.store(state ^ TAKEN, Relaxed);
-        Ok(Guard {
-            slot,
-            handle: state,
-        })
+        let taken = self.slot(handle)?.take(handle.addr());
+        taken.map_err(|state| self.unavailable(handle, state))
     }
 
     /// Takes an object that threads may share, for a moment.
@@ -219,10 +207,8 @@ impl<T: Send> Table<T> {
 
     /// Destroys an object, unless `idle` refuses. See [`Verdict`] for a lost device.
     pub fn destroy(&self, handle: *mut c_void, idle: impl FnOnce(&T) -> Result<()>) -> Result<()> {
-        let slot = self.slot(handle)?;
-        let guard = slot
-            .take(handle.addr())
-            .map_err(|state| self.unavailable(handle, state))?;
+        let guard = self.claim(handle)?;
+        let slot = guard.slot;
         let verdict = Verdict::new(idle(&guard))?;
         std::mem::forget(guard);
         // SAFETY: the slot is still taken, by us.
@@ -287,5 +273,27 @@ impl<T> DerefMut for Guard<'_, T> {
 impl<T> Drop for Guard<'_, T> {
     fn drop(&mut self) {
         self.slot.state.store(self.handle, Release);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_two_threads_that_claim_at_once_only_one_gets_the_object() {
+        const CLAIMS: u64 = 200_000;
+        let table = Table::<u64>::new(Kind::List);
+        let handle = table.insert(0).unwrap().addr();
+        let claim = || table.claim(std::ptr::without_provenance_mut(handle));
+        let count_up = || {
+            let granted = std::iter::repeat_with(claim).flatten();
+            (granted.take(CLAIMS as usize)).for_each(|mut count| *count += 1);
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(count_up);
+            count_up();
+        });
+        assert_eq!(*claim().unwrap(), 2 * CLAIMS);
     }
 }

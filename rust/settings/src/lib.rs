@@ -86,16 +86,19 @@ pub enum Profile {
     NoBatching,
     /// API 1.3: no in-order lists, list synchronisation or list appending.
     Legacy,
+    /// Scratch memory, as on an Intel GPU: a kernel named `spills_4096` spills that many bytes.
+    Spilling,
 }
 
 impl Value for Profile {
-    const TAKES: &'static str = "iris-xe, no-batching or legacy";
+    const TAKES: &'static str = "iris-xe, no-batching, legacy or spilling";
 
     fn parse(text: &str) -> Option<Self> {
         let words = [
             ("iris-xe", Self::IrisXe),
             ("no-batching", Self::NoBatching),
             ("legacy", Self::Legacy),
+            ("spilling", Self::Spilling),
         ];
         one_of(text, &words)
     }
@@ -157,6 +160,10 @@ pub struct Settings {
     pub fault: Option<Fault>,
     /// `ONEAPI_OPENCL_LIBRARY`: the OpenCL runtime for the CPU device, in place of a search.
     pub opencl_library: Option<PathBuf>,
+    /// `ONEAPI_LLVM_LIBRARY`: the LLVM that builds kernels, in place of a search.
+    pub llvm_library: Option<PathBuf>,
+    /// `ONEAPI_LIBDEVICE`: NVIDIA's library of maths, `libdevice.10.bc`, in place of a search.
+    pub libdevice: Option<PathBuf>,
     /// `ONEAPI_NVRTC_LIBRARY`: NVRTC for the NVIDIA device, in place of a search.
     pub nvrtc_library: Option<PathBuf>,
     /// `ONEAPI_LOADER_LIBRARY`: Intel's loader. When set, it alone supplies the drivers.
@@ -189,12 +196,14 @@ impl Settings {
             profile: env.get("ONEAPI_PORTABLE_PROFILE")?,
             fault: env.get("ONEAPI_PORTABLE_FAULT")?,
             opencl_library: env.get("ONEAPI_OPENCL_LIBRARY")?,
+            llvm_library: env.get("ONEAPI_LLVM_LIBRARY")?,
+            libdevice: env.get("ONEAPI_LIBDEVICE")?,
             nvrtc_library: env.get("ONEAPI_NVRTC_LIBRARY")?,
             loader_library: env.get("ONEAPI_LOADER_LIBRARY")?,
         })
     }
 
-    /// Where `deps/setup` links the conda prefix of a component, such as `cpu` or `nvrtc`.
+    /// Where `deps/setup` links the conda prefix of a component, such as `llvm` or `loader`.
     pub fn installed(&self, component: &str) -> Option<PathBuf> {
         Some(self.cache_dir.as_ref()?.join("env").join(component))
     }

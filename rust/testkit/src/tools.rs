@@ -45,6 +45,12 @@ pub fn setup(component: &str) -> PathBuf {
         .clone()
 }
 
+/// The LLVM library for a test, which has no Julia to bring one. It is installed if need be.
+pub fn llvm() -> PathBuf {
+    let chosen = std::env::var_os("ONEAPI_LLVM_LIBRARY").filter(|library| !library.is_empty());
+    chosen.map_or_else(|| setup("llvm").join("lib/libLLVM-18.so"), PathBuf::from)
+}
+
 /// PoCL's library, for `ONEAPI_OPENCL_LIBRARY`.
 pub fn pocl_library() -> String {
     setup("pocl").join("lib/libpocl.so.2").display().to_string()

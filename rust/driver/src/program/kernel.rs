@@ -8,6 +8,7 @@ use oneapi_engines::{self as engine, Batch, Command, KernelProperties, KernelRef
 
 use super::Module;
 use super::arguments::Arguments;
+use crate::device::spills_by_name;
 use crate::list::{List, Stamp};
 use crate::order::{Action, Events, Operation, Usage};
 use crate::refusal::{Result, refuse, require};
@@ -229,9 +230,10 @@ fn volume(shape: [u32; 3]) -> u64 {
         .fold(1, u64::saturating_mul)
 }
 
-/// No engine has a GPU's scratch memory, so a test asks for it by name: `spills_4096`, say.
+/// No engine has a GPU's scratch memory, so a test asks for it with the profile `spilling` and a
+/// name such as `spills_4096`.
 fn named_spill(name: &str) -> Option<u32> {
-    let (_, rest) = name.split_once("spills_")?;
+    let (_, rest) = name.split_once("spills_").filter(|_| spills_by_name())?;
     rest.split(|c: char| !c.is_ascii_digit())
         .next()?
         .parse()

@@ -3,8 +3,10 @@
 use std::ptr::null;
 use std::sync::OnceLock;
 
-use crate::on_null;
+use oneapi_testkit::isolated;
+
 use crate::session::*;
+use crate::{NULL, SPILLING, on_null};
 
 const IN_USE: &str = "HANDLE_OBJECT_IN_USE";
 
@@ -255,7 +257,8 @@ fn every_one_of_many_lists_and_allocations_is_kept_track_of() {
 
 #[test]
 fn a_repeated_launch_is_checked_again_when_anything_but_values_has_changed() {
-    on_null(|z| {
+    isolated(&[NULL, SPILLING], || {
+        let z = &Session::new();
         let (x, y, module, batch) = (
             z.device_memory(16),
             z.device_memory(16),
@@ -294,7 +297,8 @@ fn a_repeated_launch_is_checked_again_when_anything_but_values_has_changed() {
 #[test]
 fn scratch_memory_grows_only_on_a_drained_stream_and_has_a_limit() {
     const FULL: &str = "OUT_OF_DEVICE_MEMORY";
-    on_null(|z| {
+    isolated(&[NULL, SPILLING], || {
+        let z = &Session::new();
         let (module, stream, batch) = (z.module(), z.immediate(), z.regular());
         let [small, large] =
             ["spills_2048", "f_spills_4096_1"].map(|name| z.kernel_of(module, name));
@@ -317,6 +321,19 @@ fn scratch_memory_grows_only_on_a_drained_stream_and_has_a_limit() {
         z.ok(z.launch(stream, large));
         z.ok(ze!(z, zeKernelSetGroupSize(large, 257, 1, 1)));
         z.refused(z.launch(stream, large), FULL, "1 MiB");
+        z.finish(stream);
+    });
+}
+
+#[test]
+fn a_kernels_name_means_nothing_unless_the_profile_says_so() {
+    on_null(|z| {
+        let (kernel, stream) = (z.kernel("f_spills_4096_1"), z.immediate());
+        let mut properties = ze_kernel_properties_t::default();
+        z.ok(ze!(z, zeKernelGetProperties(kernel, &mut properties)));
+        assert_eq!(properties.spillMemSize, 0);
+        z.ok(ze!(z, zeKernelSetGroupSize(kernel, 1024, 1, 1)));
+        z.ok(z.launch(stream, kernel));
         z.finish(stream);
     });
 }

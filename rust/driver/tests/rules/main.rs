@@ -20,6 +20,7 @@ use session::Session;
 
 const NULL: (&str, &str) = ("ONEAPI_DEVICE", "null");
 const LEGACY: (&str, &str) = ("ONEAPI_PORTABLE_PROFILE", "legacy");
+const SPILLING: (&str, &str) = ("ONEAPI_PORTABLE_PROFILE", "spilling");
 
 /// For a rule, which is the same on every engine.
 #[track_caller]

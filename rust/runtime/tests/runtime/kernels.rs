@@ -153,9 +153,11 @@ fn seeds_differ_for_each_launch_and_replay_and_can_be_repeated() {
     });
 }
 
+const SPILLING: (&str, &str) = ("ONEAPI_PORTABLE_PROFILE", "spilling");
+
 #[test]
 fn a_stream_drains_before_a_kernel_that_spills_more_than_any_before() {
-    in_all_settings(&[], |rig| {
+    in_all_settings(&[SPILLING], |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         let [small, large] = [c"spills_512", c"spills_16384"].map(|name| rig.kernel(name, &STEP));
         let launch = |kernel| rig.call(stream, kernel, [cell.into(), cell.into(), 1, 1]);
@@ -172,7 +174,8 @@ fn a_stream_drains_before_a_kernel_that_spills_more_than_any_before() {
 
 #[test]
 fn without_the_hedge_the_strict_driver_refuses_to_grow_its_scratch() {
-    with_defaults(&[NULL_DEVICE, ("ONEAPI_SCRATCH_HEDGE", "0")], |rig| {
+    let unhedged = [NULL_DEVICE, SPILLING, ("ONEAPI_SCRATCH_HEDGE", "0")];
+    with_defaults(&unhedged, |rig| {
         let (cell, stream) = (rig.cell(0), rig.stream());
         let (large, gate) = (rig.kernel(c"spills_16384", &STEP), rig.gate(stream));
         rig.set_batching(false);
