@@ -1,0 +1,138 @@
+//! Kernels for the host's own cores.
+//!
+//! Barriers and sub-group operations *cut* a kernel into *regions*, and each region becomes a
+//! function that loops over the items of a group. That loop has two copies of the code. The vector
+//! copy runs neighbouring items in the lanes of one vector, with no masks, for as long as they all
+//! take the same path. Where they part, it hands them to the scalar copy, which finishes the region
+//! for each in turn. So whatever the vector copy assumes, it checks, and a wrong guess costs only
+//! time.
+//!
+//! | module | job |
+//! |---|---|
+//! | `flatten` | turns small branches into selects, so that items need not part there |
+//! | `cut` | finds the regions |
+//! | `shape` | says how each value differs from lane to lane |
+//! | `scratch` | lays out the memory that a group needs |
+//! | `plan` | says what is handed over, and where the vector copy pays |
+//! | `region`, `scalar`, `vector` | write a region's function and its two copies |
+//! | `run` | calls those functions |
+
+mod cut;
+mod flatten;
+mod maths;
+mod plan;
+mod region;
+#[allow(unsafe_code)]
+mod run;
+mod scalar;
+mod scratch;
+mod shape;
+mod vector;
+
+use std::collections::BTreeSet;
+
+pub use run::{Kernel, Shape};
+
+use crate::error::Error;
+use crate::lower::Options;
+use crate::text::{Writer, list};
+pub use crate::{MAX_ITEMS, SUB_GROUP_SIZE, symbol};
+use crate::{Translation, ir, prepare};
+use plan::Plan;
+
+/// What the scratch memory of [`Kernel::run`] must be aligned to.
+pub const SCRATCH_ALIGNMENT: usize = 128;
+
+/// The vectorising is done, so little more than tidying is left, and LLVM's usual pipeline would
+/// take several times as long. Without `no-verify-fixpoint`, `instcombine` may end the process.
+const TIDY: &str = "mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
+                    loop-mssa(licm),simplifycfg";
+
+/// For a kernel with loops of its own, where an item may do a vector's worth of work by itself.
+const TUNE: &str = ",early-cse<memssa>,slp-vectorizer,instcombine<no-verify-fixpoint>";
+
+/// What translation must know of the processor and its C library.
+#[derive(Clone, Debug)]
+pub struct Host {
+    has_avx2: bool,
+    vector_maths: BTreeSet<String>,
+}
+
+impl Host {
+    /// Takes the processor's features as LLVM lists them, and the symbols of glibc's vector maths
+    /// that the code may call.
+    pub fn new(features: &str, vector_maths: Vec<String>) -> Self {
+        Self {
+            has_avx2: features.split(',').any(|feature| feature == "+avx2"),
+            vector_maths: vector_maths.into_iter().collect(),
+        }
+    }
+
+    /// How many neighbouring items run as one vector.
+    pub fn simd_width(&self) -> u32 {
+        if self.has_avx2 { 8 } else { 4 }
+    }
+}
+
+/// Translates a module of the `Kernel` model with 64-bit addresses. For each entry point, the
+/// variable that [`symbol`] names is a [`Kernel`].
+pub fn translate(spirv: &[u32], host: &Host) -> Result<Translation, Error> {
+    let program = prepare(
+        spirv,
+        Options {
+            has_gpu_maths: false,
+            division_traps: true,
+        },
+    )?;
+    let (mut w, mut has_loops) = (Writer::default(), false);
+    w.tables(&program.tables, 0);
+    for kernel in program.kernels {
+        let place = format!("the kernel {:?}", kernel.name);
+        let plan = Plan::new(flatten_if_small(kernel, host), host)
+            .map_err(|problem| problem.within(place))?;
+        has_loops |= plan.cost.is_none();
+        write_kernel(&mut w, &plan)?;
+    }
+    let passes = format!("function({TIDY}{})", if has_loops { TUNE } else { "" });
+    Ok(Translation {
+        ir: w.finish(),
+        passes,
+    })
+}
+
+fn flatten_if_small(mut kernel: ir::Kernel, host: &Host) -> ir::Kernel {
+    if plan::is_small(&kernel) {
+        flatten::run(&mut kernel, host.simd_width());
+    }
+    kernel
+}
+
+/// The functions of the regions, and the [`Kernel`] that lists them.
+fn write_kernel(w: &mut Writer, plan: &Plan) -> Result<(), Error> {
+    let (symbol, mut regions) = (symbol(&plan.kernel.name), Vec::new());
+    for (number, cut) in plan.cuts.iter().enumerate() {
+        let function = format!("@{symbol}.{number}");
+        region::write(w, plan, number, &function)?;
+        regions.push(format!(
+            "{{ ptr, i32 }} {{ ptr {function}, i32 {} }}",
+            cut.kind as u32
+        ));
+    }
+    let (count, regions) = (regions.len(), list(regions));
+    w.declare(format!(
+        "@{symbol}.regions = internal constant [{count} x {{ ptr, i32 }}] [{regions}]"
+    ));
+    let scratch::Layout {
+        local_bytes,
+        group_bytes,
+        item_bytes,
+        ..
+    } = plan.scratch;
+    let (cost, merges) = (plan.cost.unwrap_or(u32::MAX), u32::from(plan.merges_groups));
+    w.declare(format!(
+        "@{symbol} = constant {{ i64, i64, i64, i32, i32, i32, i32, ptr }} {{ i64 {local_bytes}, \
+         i64 {group_bytes}, i64 {item_bytes}, i32 {SUB_GROUP_SIZE}, i32 {cost}, i32 {merges}, \
+         i32 {count}, ptr @{symbol}.regions }}"
+    ));
+    Ok(())
+}

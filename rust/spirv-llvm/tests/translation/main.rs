@@ -1,0 +1,8 @@
+//! The translator's output is built with LLVM. That for the CPU is run, and the PTX is read.
+
+mod damage;
+mod instructions;
+mod refusals;
+mod sheet;
+mod tools;
+mod values;
