@@ -66,6 +66,13 @@ impl Sheet {
         result
     }
 
+    /// Adds a return, which happens if `condition` holds.
+    pub fn return_if(&mut self, condition: &str) {
+        let (leave, stay) = (self.name(), self.name());
+        self.add(&format!("- BranchConditional {condition} {leave} {stay}"));
+        self.body += &format!("{leave} = OpLabel\nOpReturn\n{stay} = OpLabel\n");
+    }
+
     /// The size of an item's share.
     pub fn bytes(&self) -> usize {
         (32 * self.names + 32).next_multiple_of(128)
