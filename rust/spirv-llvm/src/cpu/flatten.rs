@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use super::shape::{Shape, Shapes};
+use super::shape::{Shape, Shapes, UNIFORM};
 use crate::ir::{Binary, Edge, Exit, Kernel, Label, Operation, Scalar, Value};
 use crate::passes::prune;
 
@@ -19,17 +19,12 @@ const ROUNDS: usize = 12;
 pub fn run(kernel: &mut Kernel, lanes: u32) {
     for _ in 0..ROUNDS {
         let (order, shapes) = (kernel.order(), Shapes::of(kernel, lanes));
-        let varies = |block: &Label| {
-            kernel.blocks[*block]
-                .exit
-                .condition()
-                .is_some_and(|c| shapes.shape(c) == Shape::Varying)
+        // Lanes cannot part at a uniform branch, so LLVM is left to judge it.
+        let parting = |&block: &Label| {
+            let shape = shapes.shape(kernel.blocks[block].exit.condition()?);
+            (shape != UNIFORM).then_some((block, shape == Shape::Varying))
         };
-        let blocks: Vec<_> = order
-            .iter()
-            .rev()
-            .map(|block| (*block, varies(block)))
-            .collect();
+        let blocks: Vec<_> = order.iter().rev().filter_map(parting).collect();
         let entrances = kernel.predecessors(&order).iter().map(Vec::len).collect();
         let (mut flattening, mut changed) = (Flattening { kernel, entrances }, false);
         for (block, varies) in blocks {

@@ -48,7 +48,7 @@ pub const SCRATCH_ALIGNMENT: usize = 128;
 const TIDY: &str = "mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
                     loop-mssa(licm),simplifycfg";
 
-/// For a kernel with loops of its own, where an item may do a vector's worth of work by itself.
+/// For a loop that runs one item at a time, which may do a vector's worth of work by itself.
 const TUNE: &str = ",early-cse<memssa>,slp-vectorizer,instcombine<no-verify-fixpoint>";
 
 /// What translation must know of the processor and its C library.
@@ -84,16 +84,18 @@ pub fn translate(spirv: &[u32], host: &Host) -> Result<Translation, Error> {
             division_traps: true,
         },
     )?;
-    let (mut w, mut has_loops) = (Writer::default(), false);
+    let (mut w, mut has_scalar_loops) = (Writer::default(), false);
     w.tables(&program.tables, 0);
     for kernel in program.kernels {
         let place = format!("the kernel {:?}", kernel.name);
         let plan = Plan::new(flatten_if_small(kernel, host), host)
             .map_err(|problem| problem.within(place))?;
-        has_loops |= plan.cost.is_none();
-        write_kernel(&mut w, &plan)?;
+        has_scalar_loops |= write_kernel(&mut w, &plan)?;
     }
-    let passes = format!("function({TIDY}{})", if has_loops { TUNE } else { "" });
+    let passes = format!(
+        "function({TIDY}{})",
+        if has_scalar_loops { TUNE } else { "" }
+    );
     Ok(Translation {
         ir: w.finish(),
         passes,
@@ -107,12 +109,14 @@ fn flatten_if_small(mut kernel: ir::Kernel, host: &Host) -> ir::Kernel {
     kernel
 }
 
-/// The functions of the regions, and the [`Kernel`] that lists them.
-fn write_kernel(w: &mut Writer, plan: &Plan) -> Result<(), Error> {
+/// The functions of the regions, and the [`Kernel`] that lists them. Says whether any has a loop
+/// that only scalar code runs.
+fn write_kernel(w: &mut Writer, plan: &Plan) -> Result<bool, Error> {
+    let mut has_scalar_loops = false;
     let (symbol, mut regions) = (symbol(&plan.kernel.name), Vec::new());
     for (number, cut) in plan.cuts.iter().enumerate() {
         let function = format!("@{symbol}.{number}");
-        region::write(w, plan, number, &function)?;
+        has_scalar_loops |= region::write(w, plan, number, &function)?;
         regions.push(format!(
             "{{ ptr, i32 }} {{ ptr {function}, i32 {} }}",
             cut.kind as u32
@@ -134,5 +138,5 @@ fn write_kernel(w: &mut Writer, plan: &Plan) -> Result<(), Error> {
          i64 {group_bytes}, i64 {item_bytes}, i32 {SUB_GROUP_SIZE}, i32 {cost}, i32 {merges}, \
          i32 {count}, ptr @{symbol}.regions }}"
     ));
-    Ok(())
+    Ok(has_scalar_loops)
 }

@@ -17,6 +17,8 @@ const MOST_OPERATIONS: usize = 6000;
 const MOST_PRIVATE_BYTES: u64 = 4096;
 /// The most operations that are repeated to spare storing a value.
 const MOST_REPEATED: u32 = 12;
+/// The most loads and stores in a light region.
+const LIGHT_ACCESSES: usize = 8;
 /// How much arithmetic a loop needs for each gather, for its vector copy to be the quicker.
 const WORK_PER_GATHER: u32 = 4;
 
@@ -235,6 +237,17 @@ impl<'a> Region<'a> {
             .body
             .iter()
             .map(|&value| kernel[value].operation)
+    }
+
+    pub fn has_loops(&self) -> bool {
+        !self.loops.is_empty()
+    }
+
+    /// Whether it does so little for an item that stepping to the next is a good part of the cost.
+    pub fn is_light(&self) -> bool {
+        let operations = self.blocks.iter().flat_map(|&block| self.operations(block));
+        let accesses = operations.filter(|operation| !operation.is_pure()).count();
+        !self.has_loops() && !self.plan.has_cuts() && accesses <= LIGHT_ACCESSES
     }
 
     /// Whether the items at `point` can simply run the region again from its start.

@@ -15,7 +15,7 @@ use super::{SCRATCH_ALIGNMENT, scalar, vector};
 use crate::SUB_GROUP_SIZE;
 use crate::error::Error;
 use crate::ir::{Cast, Compare, Exit, Operation, Passing, Position, Scalar, Value};
-use crate::text::{Operand, Type, Values, Writer};
+use crate::text::{Operand, Type, Values, Writer, value};
 
 /// The blocks where each copy starts, and where it goes once it has run its items.
 pub const VECTOR: &str = "vector";
@@ -23,17 +23,20 @@ pub const VECTOR_END: &str = "vector.end";
 pub const SCALAR: &str = "scalar";
 pub const SCALAR_END: &str = "scalar.end";
 
-pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Result<(), Error> {
+/// Says whether the region has a loop that only scalar code runs.
+pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Result<bool, Error> {
     let region = Region::new(plan, number);
     let shapes = (plan.lanes > 1).then(|| Shapes::of(&plan.kernel, plan.lanes));
     let shapes = shapes.filter(|shapes| region.suits_vectors(shapes));
     let frame = Frame::new(w, &region);
-    frame.write_loops(w, shapes.is_some());
+    let has_vector_copy = shapes.is_some();
+    frame.write_loops(w, has_vector_copy);
     let points = shapes.map_or(Vec::new(), |shapes| vector::write(w, &frame, &shapes));
     scalar::write(w, &frame, &points);
     w.end_function(&format!(
         "internal void {function}(ptr %arguments, ptr %span, ptr %scratch) nounwind \"no-builtins\""
-    ))
+    ))?;
+    Ok(region.has_loops() && !has_vector_copy)
 }
 
 /// What both copies use: the function's arguments, and the counters of its loops.
@@ -73,6 +76,17 @@ fn add(w: &mut Writer, a: &Operand, b: &Operand) -> Operand {
 
 fn multiply(w: &mut Writer, a: &Operand, b: &Operand) -> Operand {
     w.binary("mul nuw nsw", a, b)
+}
+
+/// An item's index in its row, plane or group, with its origin hidden. LLVM's strength reduction
+/// would otherwise follow every address through all the loops over items, which takes it longer than
+/// the rest of the build together.
+fn opaque(w: &mut Writer, index: &Operand) -> Operand {
+    value!(
+        w,
+        index.ty,
+        "call i64 asm \"\", \"=r,0\"({index}) nounwind willreturn memory(none)"
+    )
 }
 
 fn round_up(w: &mut Writer, number: &Operand, unit: u64) -> Operand {
@@ -189,11 +203,17 @@ impl<'a> Frame<'a> {
             let fits = w.compare(Compare::Ult, at, &whole);
             w.branch(&fits, VECTOR, "rest");
         };
-        for (counter, label) in [(z, "plane"), (y, "row"), (x, "next")] {
+        for (counter, label) in [(z, "plane"), (y, "row")] {
             w.store(&zero, counter, 8);
             w.jump(label);
             w.label(label);
+            let index = w.load(Scalar::I64, counter, 8);
+            let index = opaque(w, &index);
+            w.store(&index, counter, 8);
         }
+        w.store(&zero, x, 8);
+        w.jump("next");
+        w.label("next");
         let at = w.load(Scalar::I64, x, 8);
         if has_vector_copy {
             try_vector(w, &at);
@@ -224,10 +244,15 @@ impl<'a> Frame<'a> {
     pub fn start(&self, w: &mut Writer, values: &mut Values, label: &str) -> Item {
         let (Region { plan, blocks, .. }, [across, down, _]) = (self.region, &self.items);
         values.start(w, label);
-        let local = self
-            .counters
-            .each_ref()
-            .map(|counter| w.load(Scalar::I64, counter, 8));
+        let is_hot = label == VECTOR && self.region.is_light();
+        let local: [Operand; 3] = std::array::from_fn(|axis| {
+            let index = w.load(Scalar::I64, &self.counters[axis], 8);
+            if axis > 0 || is_hot {
+                index
+            } else {
+                opaque(w, &index)
+            }
+        });
         let mut linear = local[2].clone();
         for (size, index) in [(down, &local[1]), (across, &local[0])] {
             let before = multiply(w, &linear, size);

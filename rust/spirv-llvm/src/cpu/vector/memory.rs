@@ -23,7 +23,7 @@ impl VectorCopy<'_> {
                 w.load(scalar, &address, alignment)
             }),
         };
-        self.access(address, ty, strided, |this, addresses| {
+        self.access(address, scalar, ty, strided, |this, addresses| {
             let name = format!(
                 "llvm.masked.gather.{}.{}",
                 ty.suffix(),
@@ -56,20 +56,26 @@ impl VectorCopy<'_> {
             }
             Operand::named(Scalar::Void, "")
         };
-        self.access(address, Scalar::Void.into(), strided, |this, addresses| {
-            let name = format!(
-                "llvm.masked.scatter.{}.{}",
-                lanes.ty.suffix(),
-                addresses.ty.suffix()
-            );
-            let [alignment, mask] = this.options(access);
-            this.w.call(
-                Scalar::Void,
-                &name,
-                &[lanes.clone(), addresses, alignment, mask],
-                "",
-            )
-        });
+        self.access(
+            address,
+            lanes.ty.scalar,
+            Scalar::Void.into(),
+            strided,
+            |this, addresses| {
+                let name = format!(
+                    "llvm.masked.scatter.{}.{}",
+                    lanes.ty.suffix(),
+                    addresses.ty.suffix()
+                );
+                let [alignment, mask] = this.options(access);
+                this.w.call(
+                    Scalar::Void,
+                    &name,
+                    &[lanes.clone(), addresses, alignment, mask],
+                    "",
+                )
+            },
+        );
     }
 
     /// The alignment and the mask of a gather or a scatter.
@@ -84,11 +90,12 @@ impl VectorCopy<'_> {
         ]
     }
 
-    /// Writes the `strided` access if the address is linear, the `scattered` one if it is varying,
-    /// and a choice between them if it is a guess. Either gives a `ty`.
+    /// Writes the `strided` access to a `scalar` if the address is linear, a choice if a valid guess
+    /// would make that one access, and else the `scattered` one. Either gives a `ty`.
     fn access(
         &mut self,
         address: Value,
+        scalar: Scalar,
         ty: Type,
         strided: impl Fn(&mut Self, &Operand, i64) -> Operand,
         scattered: impl Fn(&mut Self, Operand) -> Operand,
@@ -103,15 +110,17 @@ impl VectorCopy<'_> {
                 scattered(this, addresses)
             }
         };
-        let shape @ Shape::Guess(_) = self.shapes.shape(address) else {
-            return write(self, self.shapes.shape(address).stride());
+        let stride = match self.shapes.shape(address) {
+            Shape::Linear(stride) => return write(self, Some(stride)),
+            Shape::Guess(stride) if stride == 0 || stride == scalar.bytes() as i64 => stride,
+            _ => return write(self, None),
         };
         let (valid, [right, wrong, after]) = (
             self.form(address, Form::Valid),
             [(); 3].map(|()| self.w.fresh()),
         );
         self.w.expect(&valid, &right, &wrong);
-        let results = [(right, shape.stride()), (wrong, None)].map(|(label, stride)| {
+        let results = [(right, Some(stride)), (wrong, None)].map(|(label, stride)| {
             self.w.label(&label);
             let result = write(self, stride);
             self.w.jump(&after);

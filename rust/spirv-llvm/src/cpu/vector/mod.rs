@@ -210,6 +210,10 @@ impl VectorCopy<'_> {
                 return self.store(node.operands[0], node.operands[1], access);
             }
             Operation::Load(access) => self.load(node.operands[0], node.scalar, access),
+            Operation::Offset if self.shapes.shape(node.operands[0]) == UNIFORM => {
+                let (array, offsets) = (self.base(node.operands[0]), self.lanes(node.operands[1]));
+                self.w.offset(&array, &offsets)
+            }
             _ => {
                 let operands: Vec<_> = node
                     .operands
