@@ -13,6 +13,36 @@ die() {
     exit 1
 }
 
+# quietly COMMAND... keeps what a command prints in a log, which is shown only if the command fails.
+# Meanwhile a terminal has one line of progress.
+quietly() (
+    local file log owner=$BASHPID progress='' status=0
+    # The log has no name from the start, so nothing is left behind however the script ends.
+    file=$(mktemp) && exec {log}>>"$file" && rm "$file" || exit
+    if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then
+        show_progress "/dev/fd/$log" "$owner" >&2 &
+        progress=$!
+    fi
+    ("$@") </dev/null >&"$log" 2>&1 || status=$?
+    if [[ $progress ]]; then
+        { kill "$progress" && wait "$progress"; } 2>/dev/null || true
+        printf '\r\e[K' >&2
+    fi
+    ((status == 0)) || cat "/dev/fd/$log" >&2
+    exit "$status"
+)
+
+# show_progress LOG PROCESS rewrites one line with the time taken and the log's last line, for as long
+# as the process lives.
+show_progress() {
+    local start=$SECONDS latest
+    while kill -0 "$2" 2>/dev/null; do
+        latest=$(awk 'NF { $1 = $1; last = $0 } END { print last }' "$1")
+        printf '\r\e[K  %d s  %.60s' $((SECONDS - start)) "${latest//[^[:print:]]/}"
+        sleep 0.2
+    done
+}
+
 have() { command -v "$1" >/dev/null; }
 
 # A short name for the text on stdin.

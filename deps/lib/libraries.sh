@@ -32,7 +32,7 @@ build_libraries() {
     mapfile -t crates < <(library_crates)
     cargo=$(find_cargo)
     say "building the Rust libraries"
-    (cd "$root" && "$cargo" build --release --lib --target-dir "$@" "${crates[@]}") </dev/null >&2 ||
+    (cd "$root" && quietly "$cargo" build --release --lib --target-dir "$@" "${crates[@]}") ||
         die "the Rust libraries did not build."
 }
 

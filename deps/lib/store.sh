@@ -39,7 +39,7 @@ install_once() (
     [[ -e $prefix/.complete ]] && return
     say "installing $component into $cache"
     rm -rf "$prefix"
-    if ! ("$installer" "${@:3}") </dev/null >&2; then
+    if ! quietly "$installer" "${@:3}"; then
         rm -rf "$prefix"
         die "$component was not installed. Mend what is reported above and run the command again."
     fi

@@ -10,13 +10,15 @@ setup(machine::Machine, words::String...; options...) = run_on(machine, SETUP, w
 
 is_finished(prefix::AbstractString) = isfile(joinpath(chomp(prefix), "finished"))
 
-# Stops a fake client halfway, until the test lets it go.
-const GATE = "echo halfway >&2; read -r <\"\$HOME/gate\""
+# Stops a fake client halfway, until the test lets it go. What a client prints is held back, so it
+# says so on descriptor 3, where `start_setup` has put a copy of the script's stderr.
+const GATE = "echo halfway >&3; read -r <\"\$HOME/gate\""
 
 "Start a set-up, and return it with its stdout once its stderr has said `awaited`."
 function start_setup(machine::Machine, component::String, awaited::String)
     out, err = Pipe(), Pipe()
-    script = detach(command(machine, SETUP, component))
+    words = ("-c", "exec \"\$@\" 3>&2", "bash", joinpath(machine, SETUP), component)
+    script = detach(command(machine, "bin/bash", words...))
     process = run(pipeline(script; stdout = out, stderr = err); wait = false)
     close(out.in)
     close(err.in)
@@ -41,7 +43,7 @@ open_gate(machine::Machine) = run_captured(`bash -c 'echo >"$0"' $(joinpath(mach
         @test split(chomp(result.out), '\n') ==
             realpath.(cache.(Ref(machine), "env", ["loader", "cpu"]))
         @test is_finished(cache(machine, "env/cpu"))
-        @test occursin("installing loader", result.err)
+        @test occursin(r"^.*installing loader.*\n.*installing cpu.*\n$", result.err)
         @test endswith(
             first(calls(machine, client)),
             r" --override-channels --channel conda-forge level-zero=\S+",
@@ -118,7 +120,7 @@ end
         add_conda(machine; midway = "echo no network; exit 1")
         result = setup(machine, "cpu", "loader")
         @test (result.ok, result.out) == (false, "")
-        @test occursin(r"no network\n.*cpu was not installed", result.err)
+        @test occursin(r"chatter on stdout\nno network\n.*cpu was not installed", result.err)
         @test !any(isdir, readdir(cache(machine, "store"); join = true))
         @test !ispath(cache(machine, "env"))
     end

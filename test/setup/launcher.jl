@@ -85,15 +85,16 @@ end
         @test launch(machine; env = ["ONEAPI_LIBRARY_DIR" => machine.folder]).out == "started\n"
         @test occursin("not a folder", launch(machine; env = ["ONEAPI_LIBRARY_DIR" => source]).err)
 
-        add_fake(machine, "cargo", "$BUILD; exit 101")
+        add_fake(machine, "cargo", "echo Compiling >&2; $BUILD; echo mistake >&2; exit 101")
         for _ in 1:2
             result = launch(machine)
             @test (result.ok, result.out) == (false, "")
-            @test occursin("did not build", result.err)
+            @test occursin(r"Compiling\n.*mistake\n.*did not build"s, result.err)
         end
 
-        add_fake(machine, "cargo", BUILD)
-        @test launch(machine).ok
+        add_fake(machine, "cargo", "echo Compiling >&2; $BUILD")
+        result = launch(machine)
+        @test (result.ok, result.err) == (true, "oneAPIRs: building the Rust libraries\n")
         rm(joinpath(machine, "bin/cargo"))
         @test launch(machine).out == "started\n"
     end
