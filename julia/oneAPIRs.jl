@@ -12,6 +12,6 @@ include("device/device.jl")
 include("compiler/compiler.jl")
 include("launch/launch.jl")
 include("array/array.jl")
-include("precompile.jl")
+include("precompile/precompile.jl")
 
 end

@@ -14,6 +14,7 @@ public @allowscalar, fill, ones, rand, randn, seed!, unsafe_free!, zeros
 
 include("type.jl")
 include("wrappers.jl")
+include("mixing.jl")
 include("pointers.jl")
 include("scalar.jl")
 
@@ -22,6 +23,7 @@ include("kernels/map.jl")
 include("kernels/readers.jl")
 include("kernels/reduce.jl")
 include("kernels/scan.jl")
+include("kernels/compact.jl")
 include("kernels/sort.jl")
 include("kernels/product.jl")
 
@@ -31,6 +33,7 @@ include("resize.jl")
 include("views.jl")
 include("indexing.jl")
 include("broadcast.jl")
+include("operands.jl")
 include("rearrange.jl")
 include("reductions.jl")
 include("accumulate.jl")

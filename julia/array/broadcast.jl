@@ -65,6 +65,9 @@ end
     return Broadcasted(source.style, source.f, all_unaliased(dest, source.args), source.axes)
 end
 @inline unaliased(dest, source) = same_elements(dest, source) ? source : separate(dest, source)
+# The test of the addresses is a call, since inlined it would be compiled with every new expression.
+@inline unaliased(dest, source::oneArray) = dest === source ? source : unaliased_array(dest, source)
+@noinline unaliased_array(dest, a::oneArray) = same_elements(dest, a) ? a : separate(dest, a)
 
 @inline function all_unaliased(dest, sources::Tuple)
     return (unaliased(dest, first(sources)), all_unaliased(dest, Base.tail(sources))...)

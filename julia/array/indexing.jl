@@ -7,7 +7,7 @@ function Base._unsafe_getindex(
     indices::Vararg{ViewIndex, N},
 ) where {N}
     source = selection(a, indices)
-    return copy_all!(similar(a, size(source)), source)
+    return source isa oneArray ? copy(source) : map_into!(similar(a, size(source)), source)
 end
 
 # Base has methods of its own for one index and for two.

@@ -20,12 +20,7 @@ function Base.unsafe_convert(::Type{ZePtr{T}}, a::oneArray) where {T}
 end
 
 function Base.unsafe_convert(::Type{Ptr{T}}, a::oneArray) where {T}
-    is_device(a) &&
-        throw(ArgumentError(
-            """
-        the host cannot address a oneArray in device memory, so a function that needs a `Ptr` \
-        cannot take it. Pass a copy, `Array(a)`.""",
-        ))
+    is_device(a) && throw_host_access()
     return Ptr{T}(host_pointer(allocation(a))) + a.offset
 end
 

@@ -31,7 +31,7 @@ function Base.mapreduce(
     return reduce_sources(f, op, map(instantiate, (a, b, others...)), dims, init)
 end
 
-function reduce_sources(f::F, op::Op, sources::Tuple, dims, init) where {F, Op}
+function reduce_sources(f::F, op::Op, sources::Tuple, dims::D, init) where {F, Op, D}
     input, sizes, B = mapped_reader(f, sources), zipped_size(sources), memory_kind(sources...)
     if dims isa Colon
         prod(sizes) == 0 && return init isa NoInit ? empty_total(op, input) : init

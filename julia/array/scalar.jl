@@ -20,8 +20,8 @@ end
         scalar indexing of a oneArray in device memory. This usually means that a function is \
         looping over the array on the host, one transfer for each element. Use array operations \
         or a kernel, or copy with `Array(a)`; if it is meant, write `oneAPIRs.@allowscalar`."""
-    isinteractive() || error(message)
-    @warn message maxlog = 1
+    isinteractive() || error(something(when_reached(explain_mixing), message))
+    @warn something(when_reached(explain_mixing), message) maxlog = 1
     return
 end
 

@@ -79,33 +79,6 @@ end
 Base.findnext(a::AnyOneArray, start::Start) = findnext(identity, a, start)
 Base.findprev(a::AnyOneArray, start::Start) = findprev(identity, a, start)
 
-"How many of `flags` are set up to the end of each `run` of them."
-function running_counts(flags::oneVector{Bool}, run::Int)
-    pass = Pass(Lines(1, length(flags), 1), 1, run)
-    counts = fold_pass!(+, pass_results(Int, DeviceBuffer, pass), reader(flags), pass)
-    return scan_lines!(+, counts, Int, reader(counts), pass.result, nothing)
-end
-
-"A vector of `value(i)::T` for each linear index `i` of `a` where `keep` holds, in order."
-function compact(value::V, ::Type{T}, keep::F, a::AbstractArray) where {V, T, F}
-    n = length(a)
-    n == 0 && return similar(a, T, 0)
-    # `keep` is called once for each element, so the count is right even if it is random.
-    flags = map_readers!(oneVector{Bool}(undef, n), mapped_reader(Base._bool(keep), (a,)))
-    run = tuning().run
-    stops = running_counts(flags, run)
-    kept = similar(a, T, read_element(stops, length(stops)))
-    foreach_index((1, length(stops)), run) do I
-        part = I[2]
-        rank = part > 1 ? @inbounds(stops[part - 1]) : 0
-        for i in ((part - 1) * run + 1):min(part * run, n)
-            @inbounds flags[i] && (kept[rank += 1] = value(i))
-        end
-    end
-    foreach(unsafe_free!, (flags, stops))
-    return kept
-end
-
 find_indices(f::F, a::AbstractArray, ::Type{Int}) where {F} = compact(identity, Int, f, a)
 
 function find_indices(f::F, a::AbstractArray, ::Type{I}) where {F, I <: CartesianIndex}

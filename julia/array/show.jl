@@ -4,10 +4,30 @@
 const MAX_SHOWN_BYTES = 1 << 26
 
 function show_elements(show::F, io::IO, a::AbstractArray, args...) where {F}
-    if get(io, :limit, false)::Bool && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES
-        return @allowscalar show(io, Elementwise(a), args...)
+    is_cut = get(io, :limit, false)::Bool
+    elements = is_cut && isinteractive() ? elements_or_report(a) : readable(a, is_cut)
+    isnothing(elements) && return nothing
+    return @allowscalar show(io, elements, args...)
+end
+
+"An array with the elements of `a` that Base can print. What spoiled them is thrown from here."
+function readable(a::AbstractArray, is_cut::Bool)::AbstractArray
+    is_cut && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES || return Array(a)
+    @allowscalar first(a)
+    return Elementwise(a)
+end
+
+# A kernel's failure is often first met when the REPL shows its result. The REPL takes any exception
+# from `show` for a fault of its own, so this reports it as the REPL would have for the expression.
+function elements_or_report(a::AbstractArray)::Union{AbstractArray, Nothing}
+    try
+        return readable(a, true)
+    catch failure
+        failure isa InterruptException && rethrow()
+        setglobal!(Base.MainInclude, :err, current_exceptions())
+        Base.invokelatest(Base.display_error, stderr, failure, nothing)
+        return nothing
     end
-    return show(io, Array(a), args...)
 end
 
 "Hides from dispatch that an array is on the device."

@@ -47,7 +47,7 @@ const oneMatrix{T} = oneArray{T, 2}
 "A [`oneVector`](@ref) or a [`oneMatrix`](@ref)."
 const oneVecOrMat{T} = Union{oneVector{T}, oneMatrix{T}}
 
-function oneArray{T, N, B}(::UndefInitializer, dims::Dims{N}) where {T, N, B}
+@noinline function oneArray{T, N, B}(::UndefInitializer, dims::Dims{N}) where {T, N, B}
     return oneArray{T, N, B}(allocate_elements(B, T, dims), 0, dims, false)
 end
 
@@ -70,7 +70,7 @@ end
 
 @inline function allocation(a::oneArray)::Allocation
     memory = a.allocation
-    return isnothing(memory) ? throw_freed() : memory
+    return memory isa Allocation ? memory : throw_freed()
 end
 
 @noinline throw_freed() = throw(ArgumentError("the array was freed by `unsafe_free!`"))
@@ -122,5 +122,6 @@ Base.sizeof(a::oneArray) = length(a) * Base.elsize(a)
 device(a::oneArray) = allocation(a).device
 
 @inline function kernel_convert(a::oneArray{T, N}) where {T, N}
-    return oneDeviceArray{T, N, AS.CrossWorkgroup}(a.dims, start_address(a), allocation(a).handle)
+    (; address, handle) = allocation(a)
+    return oneDeviceArray{T, N, AS.CrossWorkgroup}(a.dims, address + a.offset % UInt, handle)
 end

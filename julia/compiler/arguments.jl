@@ -1,5 +1,13 @@
 # The argument block: which values may be in it, and where each lies.
 
+"Extend the code of an argument block by the elements of the tuple `name`, which have `types`."
+function add_to_block!(block::Expr, name::Symbol, @nospecialize(types::Tuple))::Expr
+    for i in 1:nfields(types)
+        push!(block.args, getfield(types, i) <: Type ? nothing : :(getfield($name, $i)))
+    end
+    return block
+end
+
 """
     argument_block(f, args...)
 
@@ -7,8 +15,7 @@ The value whose bytes a launch hands to the runtime. A type is known from the ke
 it takes no room.
 """
 @generated function argument_block(values...)
-    slots = Any[values[i] <: Type ? nothing : :(values[$i]) for i in eachindex(values)]
-    return Expr(:block, Expr(:meta, :inline), Expr(:tuple, slots...))
+    return Expr(:block, Expr(:meta, :inline), add_to_block!(Expr(:tuple), :values, values))
 end
 
 function write_arguments(text::IOBuffer, table::TypeTable, signature::DataType)

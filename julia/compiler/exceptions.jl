@@ -15,10 +15,22 @@ struct KernelException <: Exception
 end
 
 function Base.showerror(io::IO, exception::KernelException)
-    print(io, "KernelException: ", exception.kind, " in kernel `", exception.kernel, "`")
-    show_location(io, exception.trace)
+    print(io, "KernelException: ", exception.kind, " in ")
+    show_origin(io, exception.kernel, exception.trace)
     isempty(exception.message) || print(io, ": ", exception.message)
     return show_trace(io, exception.trace)
+end
+
+# The fault lies in the kernel, so this package's frames on the host would only bury it.
+function Base.showerror(
+    io::IO,
+    failure::Union{KernelError, KernelException},
+    frames::Union{Vector{StackFrame}, Vector{Union{Ptr{Nothing}, Base.InterpreterIP}}};
+    backtrace::Bool = true,
+)
+    showerror(io, failure)
+    backtrace && show_callers(io, frames)
+    return nothing
 end
 
 const SITES = Base.Lockable(Dict{UInt64, KernelException}())

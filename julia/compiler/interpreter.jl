@@ -47,7 +47,10 @@ const WORLD = Ref(typemax(UInt))
 __init__() = (WORLD[] = Base.get_world_counter())
 end
 
-"Call `f` as it was precompiled, whatever the packages loaded since have invalidated."
+"""
+Call `f` as it was precompiled, whatever the packages loaded since have invalidated. Sealing guards
+against earlier packages; see julia/precompile/sealing.jl.
+"""
 function as_precompiled(@nospecialize(f), @nospecialize(arguments...))
     return Base.invoke_in_world(LoadTime.WORLD[], f, arguments...)
 end

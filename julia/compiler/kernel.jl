@@ -158,7 +158,13 @@ end
 
 "Do all of `compile` that needs no library, so that a package's image holds the results."
 function precompile_kernel(@nospecialize(signature::Type{<:Tuple}))
-    argument_problem(signature)
-    typed_ir!(kernel_writer(signature), entry_name("precompiled"), signature)
+    # Inference makes dynamic calls of code that is all Julia's. An image keeps that only if it is tagged.
+    @ccall jl_tag_newly_inferred_enable()::Cvoid
+    try
+        argument_problem(signature)
+        typed_ir!(kernel_writer(signature), entry_name("precompiled"), signature)
+    finally
+        @ccall jl_tag_newly_inferred_disable()::Cvoid
+    end
     return nothing
 end

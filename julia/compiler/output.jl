@@ -21,20 +21,20 @@ function format_id(format::DataType)::UInt64
 end
 
 "Print a stream's records."
-function write_output(io::IO, records::Vector{UInt8})
+function write_output(@nospecialize(io::IO), records::Vector{UInt8})
     source, text = IOBuffer(records), IOBuffer()
     while bytesavailable(source) >= 8
         id = read(source, UInt64)
         format = @lock FORMATS get(FORMATS[], id, nothing)
         if format === nothing || bytesavailable(source) < Core.sizeof(format)
-            write(io, take!(text))
+            Base.invokelatest(write, io, take!(text))
             @warn "Kernels printed more than the stream's buffer holds, and the rest was dropped. \
                    Print less, or synchronize more often."
             return nothing
         end
         print_record(text, read_values(source, format))
     end
-    write(io, take!(text))
+    Base.invokelatest(write, io, take!(text))
     return nothing
 end
 
@@ -50,7 +50,12 @@ marker_text(@nospecialize(marker))::String = String(typeof(marker).parameters[1]
 
 function print_record(io::IOBuffer, values::Vector{Any})
     isempty(values) && return nothing
-    values[1] isa CFormat || return foreach(value -> write(io, plain_text(value)), values)
+    if !(values[1] isa CFormat)
+        for value in values
+            write(io, plain_text(value))
+        end
+        return nothing
+    end
     format, done = marker_text(popfirst!(values)), 0
     for conversion in eachmatch(C_CONVERSION, format)
         write(io, format[(done + 1):prevind(format, conversion.offset)])

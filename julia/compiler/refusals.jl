@@ -14,8 +14,8 @@ struct KernelError <: Exception
 end
 
 function Base.showerror(io::IO, error::KernelError)
-    print(io, "KernelError: cannot compile kernel `", error.kernel, "`")
-    show_location(io, error.trace)
+    print(io, "KernelError: cannot compile ")
+    show_origin(io, error.kernel, error.trace)
     print(io, "\n", error.message)
     return show_trace(io, error.trace)
 end

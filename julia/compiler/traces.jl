@@ -55,22 +55,66 @@ end
 
 const LIBRARIES = (:Core, :Base, :Dates, :LinearAlgebra, :Random, :Statistics, nameof(@__MODULE__))
 
-is_users(method::Method)::Bool = !(nameof(Base.moduleroot(method.module)) in LIBRARIES)
-is_users(frame::StackFrame)::Bool = frame.linfo isa Method && is_users(frame.linfo::Method)
+is_users(method::Method)::Bool = !in_library(method, LIBRARIES)
+is_users(frame::StackFrame)::Bool = frame_method(frame) !== nothing && !in_library(frame, LIBRARIES)
 
-"Print where in the user's own code a trace ends, if it has any frames."
-function show_location(io::IO, trace::Vector{StackFrame})
-    isempty(trace) && return nothing
+in_library(method::Method, names::Tuple)::Bool = nameof(Base.moduleroot(method.module)) in names
+in_library(frame::StackFrame, names::Tuple)::Bool = in_library(frame_method(frame), names)
+in_library(::Nothing, ::Tuple)::Bool = false
+
+"The method that a frame is in. The frames of a macro and of the top level have none."
+function frame_method(frame::StackFrame)::Union{Method, Nothing}
+    code = frame.linfo
+    code isa CodeInstance && (code = CC.get_ci_mi(code))
+    code isa MethodInstance && (code = code.def)
+    return code isa Method ? code : nothing
+end
+
+"Where this package's source lies. A frame that was inlined on the host is known only by its file."
+const SOURCE_FOLDER = dirname(@__DIR__) * "/"
+
+is_ours(frame::StackFrame)::Bool = startswith(String(frame.file), SOURCE_FOLDER)
+is_in_base(frame::StackFrame)::Bool = occursin(r"^[^/].*\.jl$", String(frame.file))
+
+"Whether the kernel is one of this package's own, which means nothing to the user by its name."
+is_array_operation(trace::Vector{StackFrame})::Bool = !isempty(trace) && is_ours(last(trace))
+
+"Whether a frame is of the code that hands an array's elements to the user's function."
+function is_array_code(frame::StackFrame)::Bool
+    method = frame_method(frame)
+    method !== nothing && method.module === Base.Broadcast && return true
+    return startswith(String(frame.file), SOURCE_FOLDER * "array/")
+end
+
+"The frames of a trace that concern the user. Those of an array operation end at its function."
+function relevant_frames(trace::Vector{StackFrame})::Vector{StackFrame}
+    is_array_operation(trace) || return trace
+    count = @something findlast(is_users, trace) something(findfirst(is_array_code, trace), 1) - 1
+    return trace[1:count]
+end
+
+"Print which kernel a trace is of, and where in the user's own code it ends."
+function show_origin(io::IO, kernel::String, trace::Vector{StackFrame})
+    print(io, is_array_operation(trace) ? "an array operation" : "kernel `$kernel`")
     # A macro's frames have no method, so they are known by their file.
     files = [frame.file for frame in trace if is_users(frame)]
+    (isempty(trace) || isempty(files) && is_array_operation(trace)) && return nothing
     frame = trace[something(findfirst(frame -> frame.file in files, trace), length(trace))]
     return print(io, " at ", frame.file, ":", frame.line)
 end
 
 function show_trace(io::IO, trace::Vector{StackFrame})
-    isempty(trace) || print(io, "\nCall chain in the kernel:")
-    for (depth, frame) in enumerate(trace)
+    frames = relevant_frames(trace)
+    isempty(frames) || print(io, "\nCall chain in the kernel:")
+    for (depth, frame) in enumerate(frames)
         print(io, "\n  [", depth, "] ", frame.func, " at ", frame.file, ":", frame.line)
     end
     return nothing
+end
+
+"Print the host's backtrace of an error, without the calls inside this package that raised it."
+function show_callers(io::IO, backtrace::Vector)
+    frames = backtrace isa Vector{StackFrame} ? backtrace : stacktrace(backtrace)
+    inner = collect(Iterators.takewhile(frame -> is_ours(frame) || is_in_base(frame), frames))
+    return Base.show_backtrace(io, frames[(something(findlast(is_ours, inner), 0) + 1):end])
 end

@@ -139,6 +139,17 @@ function variants(@nospecialize(type))::Vector{Any}
     return length(found) > MAX_UNION_MEMBERS ? Any[] : found
 end
 
+"Whether `test` holds for `type`, or for one of its parameters at any depth."
+function mentions(@nospecialize(test), @nospecialize(type))::Bool
+    type = Base.unwrap_unionall(type)
+    type isa DataType || return false
+    test(type)::Bool && return true
+    for parameter in type.parameters
+        mentions(test, parameter) && return true
+    end
+    return false
+end
+
 is_host_object(@nospecialize(value))::Bool = ismutable(value) && !(value isa Union{Symbol, Type})
 
 "A constant's label. The host's mutable objects are all the one opaque constant."

@@ -30,6 +30,15 @@ const BUILD_LOCK = ReentrantLock()
 
 @generated kernel_slot(::Type{Signature}) where {Signature} = KernelSlot(Signature)
 
+"A slot for each of `kernels`, which capture nothing, with the converted arguments `args`."
+@generated function kernel_slots(kernels::Tuple, args::Tuple)
+    slots = Any[]
+    for kernel in kernels.parameters
+        push!(slots, KernelSlot(Tuple{kernel, args.parameters...}))
+    end
+    return (slots...,)
+end
+
 function serves(kernel::CachedKernel, dev::Device, name::KernelName)
     return kernel.device === dev && kernel.name === name
 end

@@ -13,12 +13,11 @@ end
 "Launch `f(args...)`, which are converted already. The caller keeps their arrays alive."
 @generated function launch_converted(queue, shape, name::KernelName, f, args...)
     slot = KernelSlot(Tuple{f, args...})
-    arguments = (:(args[$i]) for i in eachindex(args))
+    block = add_to_block!(Expr(:tuple, f <: Type ? nothing : :f), :args, args)
     return quote
         @inline
         stream = chosen_stream(queue)
-        kernel = find_kernel($slot, stream.device, name)
-        submit(stream, kernel, shape, argument_block(f, $(arguments...)))
+        submit(stream, find_kernel($slot, stream.device, name), shape, $block)
         isnothing(queue) || note_launch(stream)
         return Tuple{$(args...)}
     end

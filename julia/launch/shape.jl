@@ -39,8 +39,10 @@ end
 
 "Launch `kernel` with the bytes of `block` as its arguments."
 @inline function submit(stream::oneStream, kernel::NativeKernel, shape, block::B) where {B}
-    memory = Ref(block)
-    GC.@preserve memory submit(stream, kernel, shape, pointer_from_objref(memory), sizeof(B))
+    # This is compiled for every new kernel, so it skips the layers of `Ref` and `unsafe_convert`.
+    memory = Base.RefValue{B}(block)
+    start = @ccall jl_value_ptr(memory::Any)::Ptr{Cvoid}
+    GC.@preserve memory submit(stream, kernel, shape, start, Core.sizeof(B))
     return
 end
 

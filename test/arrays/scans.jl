@@ -59,7 +59,15 @@ end
         @test agrees(a -> findall(>(7), a), x) && agrees(a -> filter(>(7), a), x)
         @test agrees(a -> (findfirst(>(7), a), findlast(>(7), a), findfirst(>(9), a)), x)
     end
+    # The most counts that the host adds up, and the fewest that the device scans.
+    for n in oneAPIRs.FEW_RUNS * oneAPIRs.LONGEST_RUN .+ (0, 1)
+        @test agrees(a -> a[a .> 7], sample(Int32, n))
+    end
     x = sample(Int32, 33, 5)
+    for dims in ((33, 5), (165,), (33, 5, 1), (0,), (164,), (5, 33), (165, 1))
+        mask = sample(Bool, dims...)
+        @test (checkbounds(Bool, x, mask) ? agrees : fails_alike)(getindex, x, mask)
+    end
     @test agrees(a -> findall(a .> 0), x) && agrees(a -> findall(in(1:3), a), x)
     @test agrees(a -> findfirst(a .> 8), x) && agrees(a -> filter(>(7), a'), x)
     ends(a) = (findfirst(>(0), a), findlast(a .> 0))

@@ -1,7 +1,11 @@
 # The map kernel: one work-item for each index. The other kernels but the product build on it.
+#
+# Host code that sees a user's function or expression is compiled for each new one, and every
+# function that is not inlined adds milliseconds to that. So such code is inlined and does no more
+# than convert and launch. The planning sees only sizes, and is precompiled.
 
 "Run `body(i)` on the device for each `i` in `1:n`."
-@noinline function foreach_index(body::F, n::Int) where {F}
+@inline function foreach_index(body::F, n::Int) where {F}
     n > 0 && launch_kernel(each_index, Extent((n, 1, 1), 1), body, n)
     return
 end
@@ -16,7 +20,7 @@ end
 Run `body(I)` on the device for each `CartesianIndex` of an array of size `dims`. `work` is about
 how many elements one call handles.
 """
-@noinline function foreach_index(body::F, dims::Dims, work::Int = 1) where {F}
+@inline function foreach_index(body::F, dims::Dims, work::Int = 1) where {F}
     prod(dims) > 0 && launch_kernel(each_position, covering(dims, work), body, dims)
     return
 end
@@ -83,55 +87,60 @@ Broadcast._broadcast_getindex(a::AbstractArray{<:Any, 0}, ::Stretched) = @inboun
     return ifelse(size(a, 1) == 1, top, own)
 end
 
+# Julia optimises inlined code once more at every level of the calls around it. The Rust compiler
+# inlines whatever is left, and far more quickly, so a user's function is kept behind one call.
 "Element `position` of an array or an instantiated broadcast, unchecked."
-@inline function element(source::Broadcasted, position::Flat)
+@noinline function element(source::Broadcasted, position::Flat)
     return @inbounds Broadcast._broadcast_getindex(source, position)
 end
-@inline function element(source::Broadcasted, position::CartesianIndex)
+@noinline function element(source::Broadcasted, position::CartesianIndex)
     return @inbounds Broadcast._broadcast_getindex(source, Stretched(position))
 end
 @inline element(source::AbstractArray, position::Flat) = @inbounds source[position.i]
 @inline element(source::AbstractArray, position::CartesianIndex) = @inbounds source[position]
 
 "Whether `source`, stretched to `dims`, can be read at [`Flat`](@ref) positions without dividing."
-@inline is_flat(source::Broadcasted, dims::Dims) = are_flat(source.args, dims)
+@inline is_flat(source::Broadcasted, dims::Dims) = are_flat(operands(source.args), dims)
 @inline function is_flat(source::AbstractArray, dims::Dims)
-    return ndims(source) == 0 || Base.has_fast_linear_indexing(source) && size(source) == dims
+    return ndims(source) == 0 || Base.has_fast_linear_indexing(source) && size(source) === dims
 end
 @inline is_flat(source::Tuple, dims::Dims) = length(source) == 1 || (length(source),) == dims
 is_flat(scalar, ::Dims) = true
 
 @inline function are_flat(sources::Tuple, dims::Dims)
-    return is_flat(first(sources), dims) && are_flat(Base.tail(sources), dims)
+    return is_flat(first(sources), dims) & are_flat(Base.tail(sources), dims)
 end
 @inline are_flat(sources::Tuple{Any}, dims::Dims) = is_flat(first(sources), dims)
 are_flat(::Tuple{}, ::Dims) = true
 
 "Set each element of `dest` to that of `source`. They share no memory, or all of it in step."
 @inline function map_into!(dest::AbstractArray, source::AbstractArrayOrBroadcasted)
-    # Converting here, inlined, spares the allocation of each `Ref` in `source`.
-    GC.@preserve dest source launch_map(kernel_convert(dest), kernel_convert(source))
+    launch_map(dest, source, is_flat(dest, size(dest)) & is_flat(source, size(dest)))
     return dest
 end
 
-@noinline function launch_map(dest::AbstractArray, source::AbstractArrayOrBroadcasted)
-    dims = size(dest)
-    if is_flat(dest, dims) && is_flat(source, dims)
-        launch_flat_map(dest, source)
-    elseif !isempty(dest)
-        launch_converted(nothing, covering(dims), nothing, map_cartesian, dest, source)
+@inline function launch_map(dest::AbstractArray, source, is_flat::Bool)
+    # Converting here, inlined, spares the allocation of each `Ref` in `source`.
+    GC.@preserve dest source begin
+        block = (kernel_convert(dest), kernel_convert(source))
+        isempty(dest) && return
+        stream, kernel, shape = plan_map(kernel_slots(MAP_KERNELS, block), size(dest), is_flat)
+        submit(stream, kernel, shape, block)
     end
     return
 end
 
-@inline function launch_flat_map(dest::AbstractArray, source)
-    n = length(dest)
-    if n >= LONG && tuning().is_gpu
-        when_reached(launch_kernel, map_by_fours, Extent((cld(n, 4), 1, 1), 4), dest, source)
-    elseif n > 0
-        launch_converted(nothing, Extent((n, 1, 1), 1), nothing, map_flat, dest, source)
+"The stream, kernel and shape that fill an array of size `dims`. `slots` are those of `MAP_KERNELS`."
+@noinline function plan_map(slots::NTuple{3, KernelSlot}, dims::Dims, is_flat::Bool)
+    (flat, by_fours, cartesian), n, stream = slots, prod(dims), task_stream()
+    slot, shape = if !is_flat
+        cartesian, covering(dims)
+    elseif n >= LONG && tuning().is_gpu
+        by_fours, Extent((cld(n, 4), 1, 1), 4)
+    else
+        flat, Extent((n, 1, 1), 1)
     end
-    return
+    return stream, find_kernel(slot, stream.device, nothing), shape
 end
 
 "From this length on, a GPU has work-items to spare, and is limited by the loads in flight."
@@ -161,6 +170,8 @@ end
 function map_cartesian(dest, source)
     return each_position(I -> (@inbounds dest[I] = element(source, I)), size(dest))
 end
+
+const MAP_KERNELS = (map_flat, map_by_fours, map_cartesian)
 
 "Set `dest[I] = f(I)` for each `CartesianIndex` of `dest`."
 function tabulate!(f::F, dest::AbstractArray) where {F}

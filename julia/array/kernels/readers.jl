@@ -26,8 +26,8 @@ end
 @inline element(input::Reader, position::Flat) = input(position.i)
 
 "Set each element of `dest` to what `input` gives for it."
-@noinline function map_readers!(dest::AbstractArray, input::Reader)
-    GC.@preserve dest input launch_flat_map(kernel_convert(flat(dest)), kernel_convert(input))
+@inline function map_readers!(dest::AbstractArray, input::Reader)
+    launch_map(flat(dest), input, true)
     return dest
 end
 
@@ -68,14 +68,13 @@ flat(a::AbstractArray) = a
     is_on_device(source) || isbits(source) || throw_host_operand(typeof(source))
     return
 end
-@inline require_device(source::Broadcasted) = (map(require_device, source.args); nothing)
+@inline require_device(source::Broadcasted) = (map(require_device, operands(source.args)); nothing)
 require_device(scalar) = nothing
 
 @noinline function throw_host_operand(@nospecialize(T))
     throw(ArgumentError(
-        """
-    cannot mix a host array, a $T, with oneArrays in a broadcast or other array operation. \
-    Copy it to the device with `oneArray(x)`, or the others to the host with `Array(x)`.""",
+        "cannot mix a host array, a $T, with oneArrays in a broadcast or other array operation. " *
+            MIXING_REMEDY,
     ))
 end
 

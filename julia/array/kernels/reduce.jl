@@ -13,12 +13,11 @@ end
 
 "The lines of an array of size `dims` along the adjacent dimensions `along`."
 function Lines(dims::Dims, along::Union{Int, UnitRange{Int}})
-    extent(range) = prod(d -> get(dims, d, 1), range; init = 1)
-    return Lines(
-        extent(1:(first(along) - 1)),
-        extent(along),
-        extent((last(along) + 1):length(dims)),
-    )
+    extents = (1, 1, 1)
+    for (d, n) in enumerate(dims)
+        extents = extents .* (d < first(along) ? (n, 1, 1) : d in along ? (1, n, 1) : (1, 1, n))
+    end
+    return Lines(extents...)
 end
 
 line_count(lines::Lines)::Int = lines.inner * lines.outer
@@ -62,7 +61,8 @@ end
 # The least that is worth a work-item, and the most rows that a CPU follows well when far apart.
 const SHALLOW = 16
 
-function plan_pass(lines::Lines, interleave::Bool, tune::Tuning)::Pass
+@noinline function plan_pass(lines::Lines, interleave::Bool)::Pass
+    tune = tuning()
     wanted = clamp(cld(line_count(lines) * lines.length, tune.items), SHALLOW, tune.depth)
     if !tune.is_gpu && lines.inner > tune.width
         return Pass(lines, 1, SHALLOW)
@@ -86,12 +86,14 @@ end
 @inline read_at(input, place::Place) = @inline input(place)
 
 "Run one pass over the elements that `input(::Place)` gives, into the vector `results`."
-@noinline function fold_pass!(op::Op, results::oneVector, input::R, pass::Pass) where {Op, R}
-    launch_kernel(reduce_pass, covering(work_items(pass), pass.depth), op, results, input, pass)
+@inline function fold_pass!(op::Op, results::oneVector, input::R, pass::Pass) where {Op, R}
+    launch_kernel(reduce_pass, covering(pass), op, results, input, pass)
     return results
 end
 
 work_items(pass::Pass)::Dims{2} = (pass.width, pass.parts * pass.result.outer)
+
+@noinline covering(pass::Pass)::Extent = covering(work_items(pass), pass.depth)
 
 function reduce_pass(op, results::AbstractVector{T}, input, pass::Pass) where {T}
     (; width, depth, full_rows, leftover, parts, slab, result_slab) = pass
@@ -109,9 +111,10 @@ function reduce_pass(op, results::AbstractVector{T}, input, pass::Pass) where {T
 end
 
 # Up to `common`, all lanes take the same steps, so a CPU runs them as one vector, with no mask to
-# slow its loads. Eight loads at a time keep a GPU's memory busy.
-@inline function fold_rows(op, ::Type{T}, at, start::Int, common::Int, stop::Int) where {T}
-    value(row) = @inline convert(T, reduce_first(op, at(row)))::T
+# slow its loads. Eight loads at a time keep a GPU's memory busy. As with `element`, the inlining is
+# left to the Rust compiler.
+@noinline function fold_rows(op, ::Type{T}, at, start::Int, common::Int, stop::Int) where {T}
+    @noinline value(row) = @inline convert(T, reduce_first(op, at(row)))::T
     combine(a, b) = @inline convert(T, op(a, b))::T
     @inline four(row) = (value(row), value(row + 1), value(row + 2), value(row + 3))
     @inline fold((a, b, c, d)) = combine(combine(a, b), combine(c, d))
@@ -132,7 +135,7 @@ end
 Fold each of `lines`, which are not empty, into a `T`. The results are a new vector in the kind of
 memory `B`. `interleave` is for the first pass, if its `input` needs a lane to be a line.
 """
-function fold_lines(
+@inline function fold_lines(
     input::R,
     op::Op,
     ::Type{T},
@@ -140,21 +143,15 @@ function fold_lines(
     lines::Lines;
     interleave = true,
 ) where {R, Op, T, B}
-    tune = tuning()
-    pass = plan_pass(lines, interleave && is_commutative(op, T), tune)
+    pass = plan_pass(lines, interleave && is_commutative(op, T))
     results = fold_pass!(op, pass_results(T, B, pass), input, pass)
-    return fold_remaining(op, results, pass.result, tune)
+    return fold_remaining(op, results, pass.result)
 end
 
 # Apart from `fold_lines`, so that it is compiled once for all that is read.
-@noinline function fold_remaining(
-    op::Op,
-    results::oneVector{T, B},
-    lines::Lines,
-    tune::Tuning,
-) where {Op, T, B}
+@noinline function fold_remaining(op::Op, results::oneVector{T, B}, lines::Lines) where {Op, T, B}
     while lines.length > 1
-        pass, partial = plan_pass(lines, is_commutative(op, T), tune), results
+        pass, partial = plan_pass(lines, is_commutative(op, T)), results
         results = fold_pass!(op, pass_results(T, B, pass), reader(partial), pass)
         lines = pass.result
         unsafe_free!(partial)
@@ -163,14 +160,17 @@ end
 end
 
 "Fold `n > 0` elements, and bring the result to the host."
-function fold_all(input::R, op::Op, ::Type{T}, n::Int)::T where {R, Op, T}
-    totals = fold_lines(input, op, T, DeviceBuffer, Lines(1, n, 1))
+@inline function fold_all(input::R, op::Op, ::Type{T}, n::Int)::T where {R, Op, T}
+    return take_total(fold_lines(input, op, T, DeviceBuffer, Lines(1, n, 1)))
+end
+
+@noinline function take_total(totals::oneVector{T})::T where {T}
     total = read_element(totals)
     unsafe_free!(totals)
     return total
 end
 
-function pass_results(::Type{T}, ::Type{B}, pass::Pass) where {T, B}
+@noinline function pass_results(::Type{T}, ::Type{B}, pass::Pass) where {T, B}
     return oneVector{T, B}(undef, (pass.result_slab * pass.result.outer,))
 end
 

@@ -1,5 +1,5 @@
-# Kernels that are taken as far as their IR when the package is precompiled. The image then holds
-# the compiler's own code, and what it inferred of the functions that most kernels call.
+# Kernels that call what most kernels call. They are taken as far as their IR, so that the image
+# holds the compiler's own code, and what it inferred of those functions.
 
 module KernelWorkload
 
@@ -35,19 +35,6 @@ function cooperating!(a)
     @println("item $t")
     @printf("%d\n", t)
     return nothing
-end
-
-if Base.generating_output()
-    for T in (Float32, Float64, Int32, Int64)
-        vector, matrix, cube = (oneDeviceArray{T, N, AS.CrossWorkgroup} for N in 1:3)
-        oneAPIRs.precompile_kernel(Tuple{typeof(indexing!), vector, matrix, cube, Int32})
-        oneAPIRs.precompile_kernel(Tuple{typeof(cooperating!), vector})
-        T <: AbstractFloat && oneAPIRs.precompile_kernel(Tuple{typeof(maths!), vector})
-    end
-    # These need the library or a device, so they can be compiled but not run.
-    precompile(oneAPIRs.compile_kernel, (DataType, oneAPIRs.Features, String))
-    precompile(oneAPIRs.is_current, (oneAPIRs.CompiledKernel,))
-    precompile(oneAPIRs.write_output, (IO, Vector{UInt8}))
 end
 
 end

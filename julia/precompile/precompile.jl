@@ -1,0 +1,150 @@
+# Fills the package image, so that a new process compiles little but its own expressions.
+#
+# Nothing here runs on a device or loads the library. Host code is compiled from its types, and
+# kernels are taken as far as their serialised IR. This comes after every method of the package,
+# since a later one could invalidate what has been compiled.
+
+include("kernels.jl")
+include("programs.jl")
+include("sealing.jl")
+
+# Whatever is compiled stays in the image and is checked at every load, so this part is interpreted.
+module Precompile
+
+    Base.Experimental.@compiler_options compile = min infer = false
+
+    using ..oneAPIRs
+    using ..oneAPIRs: AS, Allocation, Groups, NativeKernel, oneEvent, oneStream
+    using ..oneAPIRs: destroy, precompile_kernel
+    using ..KernelWorkload: cooperating!, indexing!, maths!
+    using ..Workload: Mat, Vec, expressions, launches
+
+    array_type(T, N) = oneArray{T, N, oneL0.DeviceBuffer}
+
+    function runtime()
+        # Reached only through callbacks, finalizers, dynamic calls or the top level.
+        precompile(oneAPIRs.wake, (UInt,))
+        precompile(oneAPIRs.free!, (Allocation,))
+        for resource in (oneStream, NativeKernel, oneEvent)
+            precompile(destroy, (resource,))
+        end
+        for f in Any[
+                device,
+                flush!,
+                synchronize,
+                oneAPIRs.functional,
+                oneAPIRs.library,
+                oneAPIRs.shut_down,
+                oneAPIRs.stats,
+                Base.AsyncCondition,
+            ]
+            precompile(f, ())
+        end
+        precompile(synchronize, (oneStream,))
+        precompile(oneAPIRs.compile_kernel, (DataType, oneAPIRs.Features, String))
+        precompile(oneAPIRs.write_output, (IO, Vector{UInt8}))
+        return
+    end
+
+    # At the top level each call is compiled by itself, so each part of a launch gets an entry point.
+    function launching()
+        precompile(oneAPIRs.expand_launch, (Vector{Any},))
+        precompile(oneAPIRs.kernel_name, (Nothing, Bool))
+        precompile(kernel_convert, (Function,))
+        for groups in (Int, Dims{2}, Dims{3}), items in (Int, Dims{2}, Dims{3})
+            precompile(Groups, (groups, items))
+        end
+        precompile(launches, (Vec, Mat))
+        for count in 1:3, outlines in Iterators.product(ntuple(_ -> (Dims{1}, Dims{2}), count)...)
+            precompile(oneAPIRs.common_axes, (Tuple{outlines...},))
+        end
+        return
+    end
+
+    function basics(T, N)
+        A, sizes = array_type(T, N), Dims{N}.parameters
+        precompile(oneArray, (Array{T, N},))
+        precompile(oneArray{T}, (UndefInitializer, sizes...))
+        precompile(oneAPIRs.zeros, (Type{T}, sizes...))
+        precompile(oneAPIRs.ones, (Type{T}, sizes...))
+        precompile(fill!, (A, T))
+        precompile(kernel_convert, (T,))
+        precompile(lastindex, (A, Int))
+        precompile(oneAPIRs.unaliased_array, (A, A))
+        precompile(getindex, (A, array_type(Bool, N)))
+        for f in Any[Array, collect, copy, similar, kernel_convert, lastindex, length, size, sum]
+            precompile(f, (A,))
+        end
+        return
+    end
+
+    function operations(T)
+        V, M, Run = array_type(T, 1), array_type(T, 2), UnitRange{Int}
+        for A in (V, M), reduction in (sum, maximum, minimum)
+            precompile(reduction, (A,))
+            precompile(reduction, (Function, A))
+        end
+        precompile(Core.kwcall, (@NamedTuple{dims::Int}, typeof(sum), M))
+        # A broadcast at the top level begins with one such call for each innermost operation.
+        for A in (V, M), f in (+, -, *, /), operands in Any[
+                (A, A),
+                (A, T),
+                (T, A),
+                (A, Int),
+                (Int, A),
+            ]
+            precompile(Broadcast.broadcasted, (typeof(f), operands...))
+        end
+        precompile(getindex, (V, Run))
+        for indices in ((Run, Colon), (Colon, Run), (Run, Run), (Int, Colon), (Colon, Int))
+            precompile(getindex, (M, indices...))
+        end
+        return
+    end
+
+    function own_kernels(T)
+        vector, matrix, cube = (oneDeviceArray{T, N, AS.CrossWorkgroup} for N in 1:3)
+        precompile_kernel(Tuple{typeof(indexing!), vector, matrix, cube, Int32})
+        precompile_kernel(Tuple{typeof(cooperating!), vector})
+        T <: AbstractFloat && precompile_kernel(Tuple{typeof(maths!), vector})
+        return
+    end
+
+    "The argument types with which `launcher` has been compiled, from its argument `first` on."
+    function launched_types(launcher, first)
+        found = Any[]
+        for specialization in Base.specializations(only(methods(launcher)))
+            types = specialization.specTypes
+            Base.isdispatchtuple(types) && push!(found, types.parameters[(first + 1):end])
+        end
+        return found
+    end
+
+    "Infer every kernel that the host code compiled so far can launch."
+    function launched_kernels()
+        for call in launched_types(oneAPIRs.launch_converted, 4)
+            precompile_kernel(Tuple{call...})
+        end
+        for (kernels, Args) in launched_types(
+                oneAPIRs.kernel_slots,
+                1,
+            ), kernel in kernels.parameters
+            precompile_kernel(Tuple{kernel, Args.parameters...})
+        end
+        return
+    end
+
+    if Base.generating_output()
+        runtime()
+        launching()
+        for T in (Float32, Float64, Int32, Int64)
+            foreach(N -> basics(T, N), 1:2)
+            own_kernels(T)
+        end
+        foreach(operations, (Float32, Float64))
+        foreach(A -> precompile(expressions, (A,)), (Vec, Mat))
+        launched_kernels()
+        oneAPIRs.seal_image()
+    end
+
+end
