@@ -1,10 +1,12 @@
 # What a launch, an allocation and a start cost, each beside a baseline from the same run.
 #
-#     deps/julia benchmarks/run.jl
+#     deps/julia benchmarks/run.jl [null] [drivers] [starts] [latency]
 #
+# With no argument, all four parts run.
 # A device is chosen once in a process, so each part runs in a child. Keep the machine idle.
 
 include("launch/sampling.jl")
+include("launch/latency.jl")
 
 const ROOT = dirname(@__DIR__)
 const JULIA = joinpath(ROOT, "deps", "julia")
@@ -12,10 +14,9 @@ const DRY_GPU = joinpath(ROOT, "deps", "dry-gpu")
 
 part(name::String)::String = joinpath(@__DIR__, "launch", name * ".jl")
 
-"Run a command that prints samples, as `report` does, and give them by name."
+"Run a command that prints samples, and give them by name."
 function samples_of(command::Cmd, env::Pair{String, String}...)::Dict{String, Vector{Float64}}
-    fields = split.(eachline(addenv(command, env...)), '\t')
-    return Dict(first(line) => parse.(Float64, line[2:end]) for line in fields)
+    return read_samples(addenv(command, env...))
 end
 
 function null_device()::Vector{Row}
@@ -79,5 +80,9 @@ function starts()::Vector{Row}
     ]
 end
 
-print_table(stdout, [null_device(); real_drivers(); starts()])
+const PARTS = (null = null_device, drivers = real_drivers, starts = starts, latency = latencies)
+
+chosen = isempty(ARGS) ? keys(PARTS) : Symbol.(ARGS)
+chosen ⊆ keys(PARTS) || error("the parts are $(join(keys(PARTS), ", ", " and "))")
+print_table(stdout, mapreduce(name -> PARTS[name](), vcat, chosen))
 println("\nCPU: ", Sys.cpu_info()[1].model, ", ", Sys.CPU_THREADS, " threads")

@@ -9,6 +9,12 @@ end
 
 report(name::String, samples) = println(name, '\t', join(samples, '\t'))
 
+"The samples, by name, that `report` has written to a file or to a command's output."
+function read_samples(source::Union{String, Cmd})::Dict{String, Vector{Float64}}
+    fields = split.(eachline(source), '\t')
+    return Dict(first(line) => parse.(Float64, line[2:end]) for line in fields)
+end
+
 "Run the works in turn, after one round to warm up, and report each one's samples."
 function interleave(works::Pair{String}...; rounds::Int, count::Int)
     samples = [nanoseconds(work, count) for (_, work) in works, _ in 0:rounds]
