@@ -45,3 +45,22 @@ end
     cases = Iterators.product(LIMITS, LIMITS, ((32, 4), (64, 1), (1, 8)))
     @test isempty([case for case in cases if !agrees(case...)])
 end
+
+@testset "an unsigned guard with the limit $(repr(skipped)) runs nothing outside its launch" for skipped in (
+        UInt(0),
+        UInt(21),
+        UInt(2)^63 - 1,
+        UInt(2)^63,
+        typemax(UInt) - 2,
+        typemax(UInt),
+    )
+    function skip_first!(visits, skipped)
+        i = get_global_id()
+        (i - 1) % UInt < skipped && return
+        @inbounds visits[i] += 1
+        return
+    end
+    padded = oneAPIRs.zeros(Int, 192)
+    @oneapi items = 16 groups = 4 skip_first!(view(padded, 65:128), skipped)
+    @test Array(padded) == [zeros(64); (0:63) .>= skipped; zeros(64)]
+end
