@@ -7,7 +7,8 @@
 using LinearAlgebra, oneAPIRs
 using Printf: @printf
 
-const SIZES = (4_000_000, 40_000_000)
+include("operations.jl")
+
 const ROUNDS = 21
 
 "Call `f(range)` on one equal part of `1:n` in each thread, and return the results."
@@ -35,9 +36,6 @@ function threaded_sum(a)
     end
     return sum(totals)
 end
-
-triad(a, b) = a + 3.0f0 * b
-wave(a, b) = sin(a) + exp(b)
 
 # A pause lets the other side's idle threads stop spinning, and the first call after it wakes these.
 function seconds(f)
@@ -70,24 +68,13 @@ end
 function against_loops(n)
     a, b, out = rand(Float32, n), rand(Float32, n), zeros(Float32, n)
     x, y, z = oneArray.((a, b, out))
-    for (name, f) in ("a + 3b" => triad, "sin(a) + exp(b)" => wave)
+    for (name, f) in MAPS
         compare(name, n, () -> oneAPIRs.@sync(z .= f.(x, y)), () -> threaded_map!(f, out, a, b))
     end
     compare("sum", n, () -> sum(x), () -> threaded_sum(a))
     foreach(oneAPIRs.unsafe_free!, (x, y, z))
     return
 end
-
-const GROWING = (
-    "broadcast" => a -> a .+ 1,
-    "sum" => sum,
-    "sum along rows" => a -> sum(reshape(a, 1000, :); dims = 2),
-    "sum along columns" => a -> sum(reshape(a, 1000, :); dims = 1),
-    "matrix × vector" => a -> reshape(a, :, 1000) * a[1:1000],
-    "cumsum" => cumsum,
-    "findall" => a -> findall(>(0.5f0), a),
-    "sort" => sort,
-)
 
 "The time that `f` takes on `n` elements, and the device memory that it holds on to meanwhile."
 function cost(f, n)
