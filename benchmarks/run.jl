@@ -50,7 +50,7 @@ function real_drivers()::Vector{Row}
     run(Cmd(`cargo build --quiet --release --example driver-benchmark`; dir = ROOT))
     bare = joinpath(ROOT, "target", "release", "examples", "driver-benchmark")
     on_cpu(command) = `env ONEAPI_DEVICE=cpu $command`
-    rows = [against_bare("CPU", on_cpu(JULIA), on_cpu(bare), "bare OpenCL", "bare OpenCL loop")]
+    rows = [against_bare("CPU", on_cpu(JULIA), on_cpu(bare), "direct", "bare direct appends")]
     if success(`$DRY_GPU tgllp true`)
         julia, loop = `env EXECUTES=0 $DRY_GPU tgllp julia`, `$DRY_GPU tgllp $bare`
         push!(rows, against_bare("Intel, dry", julia, loop, "direct", "bare direct appends"))

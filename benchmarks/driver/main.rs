@@ -1,12 +1,11 @@
 //! What a launch costs at the Level Zero API, beside a baseline from the same run.
 //!
 //! `ONEAPI_DEVICE=null cargo run --release --example driver-benchmark` compares with an uncontended
-//! lock, and `ONEAPI_DEVICE=cpu` with a bare OpenCL loop. Under `deps/dry-gpu` it measures Intel's
+//! lock, and so does `ONEAPI_DEVICE=cpu`, which runs the work. Under `deps/dry-gpu` it measures Intel's
 //! driver. Each launch sets a pointer that differs from the last, within one slab.
 
 #![allow(non_snake_case)]
 
-mod opencl;
 #[allow(dead_code)]
 #[path = "../../rust/driver/tests/rules/session/mod.rs"]
 mod session;
@@ -61,24 +60,14 @@ fn main() {
 
     let on_cpu = settings.device == DeviceChoice::Cpu;
     let lock = std::sync::Mutex::new(());
-    let baseline: Work = if on_cpu {
-        ("bare OpenCL", opencl::launches(&settings, arrays, LAUNCHES))
-    } else {
-        (
-            "lock and unlock",
-            Box::new(|| (0..LAUNCHES).for_each(|_| drop(black_box(&lock).lock()))),
-        )
-    };
+    let locking = || (0..LAUNCHES).for_each(|_| drop(black_box(&lock).lock()));
     compare(&[
-        baseline,
+        ("lock and unlock", Box::new(locking)),
         ("direct", Box::new(direct)),
         ("batched", Box::new(batched)),
     ]);
     if on_cpu {
-        assert_eq!(
-            arrays.map(Array::read),
-            [[(3 * ROUNDS * LAUNCHES / 2) as u64]; 2]
-        );
+        assert_eq!(arrays.map(Array::read), [[(ROUNDS * LAUNCHES) as u64]; 2]);
     }
 }
 

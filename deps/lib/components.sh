@@ -23,7 +23,6 @@ provide() {
     case $1 in
     julia) found_or_stored julia find_julia from_conda ;;
     device) provide_device ;;
-    cpu) find_chosen ONEAPI_OPENCL_LIBRARY || found_or_stored cpu find_cpu from_conda ;;
     llvm) find_chosen ONEAPI_LLVM_LIBRARY || found_or_stored llvm find_llvm from_conda ;;
     libdevice) find_chosen ONEAPI_LIBDEVICE || found_or_stored libdevice find_libdevice from_conda ;;
     nvrtc) find_chosen ONEAPI_NVRTC_LIBRARY || found_or_stored nvrtc find_nvrtc from_conda ;;
@@ -36,7 +35,7 @@ provide() {
     esac
 }
 
-# Sets up what the device that ONEAPI_DEVICE chooses needs.
+# Sets up what the device that ONEAPI_DEVICE chooses needs. Julia brings its own LLVM.
 provide_device() {
     local device
     device=$(setting ONEAPI_DEVICE)
@@ -48,8 +47,7 @@ provide_device() {
     case ${device,,} in
     intel) find_chosen ONEAPI_LOADER_LIBRARY || system_library 'libze_loader\.so\.1' || provide loader ;;
     cuda) provide nvrtc ;;
-    cpu) provide cpu ;;
-    null) ;;
+    cpu | null) ;;
     *) die "ONEAPI_DEVICE is set to \"$ONEAPI_DEVICE\", but it takes auto, intel, cuda, cpu or null" ;;
     esac >/dev/null
 }

@@ -61,18 +61,6 @@ find_julia() {
     return 1
 }
 
-# A system's PoCL does not count: distributions often build it without SPIR-V.
-find_cpu() {
-    local entry library
-    for entry in "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd; do
-        library=$(head -n 1 "$entry")
-        [[ $library == *libintelocl* ]] || continue
-        [[ $library == /* ]] || library=$(system_library "$library") || continue
-        prefix_of "$library" && return
-    done
-    return 1
-}
-
 # The versions that rust/llvm takes.
 find_llvm() {
     local library

@@ -90,3 +90,20 @@ end
     end
     @test differences((fast, simd), pairs_of(Float32[0.25, 1, 1.5, 2.75]); ulps = 16) == []
 end
+
+@testset "kernels keep subnormal numbers, whatever the launching thread does with its own" begin
+    small, large = (oneArray(fill(floatmin(Float32), n)) for n in (4, 1 << 20))
+    halve!(a) = oneAPIRs.@sync a .*= 0.5f0
+    halve!(small)
+    # This task stays on its thread.
+    fetch(
+        @async try
+            set_zero_subnormals(true)
+            foreach(halve!, (small, large))
+        finally
+            set_zero_subnormals(false)
+        end
+    )
+    @test all(==(floatmin(Float32) / 4), Array(small))
+    @test all(==(floatmin(Float32) / 2), Array(large))
+end

@@ -1,32 +1,24 @@
-# What PoCL needs that the default device does not: no Float16, and one way out after a barrier.
+# A sample of the kernel tests on PoCL, which reads our SPIR-V with none of our code. PoCL takes a
+# second or more to build a kernel, and keeps what it has built in the cache.
 
 using oneAPIRs, Test
 
 include("../support/child.jl")
 
-const PROGRAM = """
-    include($(repr(joinpath(@__DIR__, "..", "support", "differential.jl"))))
+const ROOT = pkgdir(oneAPIRs)
 
-    function after_checks!(out)
-        t, shared = get_local_id(), oneLocalArray(Int, 64)
-        shared[t] = t
-        barrier(oneAPIRs.LOCAL_MEM_FENCE)
-        value = shared[65 - t]
-        barrier(oneAPIRs.LOCAL_MEM_FENCE)
-        t <= 3 && (out[t] = value)
-        return nothing
-    end
-    println(result_of(after_checks!, zeros(Int, 4); items = 64))
+setup(component::String) = readchomp(`bash $(joinpath(ROOT, "deps", "setup")) $component`)
 
-    between(x, T) = (T(x) + T(nextfloat(x))) / 2
-    roundings(y) = (Float16(y), Float16(prevfloat(y)), Float16(nextfloat(y)), Float16(1000y))
-    functions = (x -> Float32(x), (x -> roundings(between(x, T)) for T in (Float32, Float64))...)
-    println(differences(functions, singles(reinterpret(Float16, 0x0000:0xffff)); float64 = true))
-    """
+cargo = something(Sys.which("cargo"), joinpath(homedir(), ".cargo", "bin", "cargo"))
+run(Cmd(`$cargo build --quiet --target-dir target -p oneapi-pocl`; dir = ROOT))
 
 @testset "PoCL" begin
-    prefix = readchomp(`$(joinpath(pkgdir(oneAPIRs), "deps", "setup")) pocl`)
-    library = joinpath(prefix, "lib", "libpocl.so.2")
-    env = ["ONEAPI_DEVICE" => "cpu", "ONEAPI_OPENCL_LIBRARY" => library]
-    @test julia_output(PROGRAM; env) == "[64, 63, 62, 0]\nString[]\n"
+    env = [
+        "ONEAPI_DEVICE" => "cpu",
+        "ONEAPI_LOADER_LIBRARY" => joinpath(setup("loader"), "lib", "libze_loader.so.1"),
+        "ZE_ENABLE_ALT_DRIVERS" => joinpath(ROOT, "target", "debug", "libze_pocl.so"),
+        "POCL_CACHE_DIR" => joinpath(dirname(dirname(setup("pocl"))), "pocl"),
+    ]
+    sample = joinpath(ROOT, "test", "support", "pocl.jl")
+    @test contains(julia_output("include($(repr(sample)))"; env, timeout = 800), "Test Summary")
 end

@@ -15,8 +15,8 @@ include("../support/streams.jl")
                 "there is no Level Zero loader",
             ["ONEAPI_PORTABLE_FAULT" => "zeInit:1:UNINITIALIZED"] =>
                 "ZE_RESULT_ERROR_UNINITIALIZED",
-            ["ONEAPI_OPENCL_LIBRARY" => "/absent/libOpenCL.so", "ONEAPI_DEVICE" => "cpu"] =>
-                "/absent/libOpenCL.so",
+            ["ONEAPI_LLVM_LIBRARY" => "/absent/libLLVM.so", "ONEAPI_DEVICE" => "cpu"] =>
+                "/absent/libLLVM.so",
             ["ONEAPI_DEVICE" => "fastest"] =>
                 "ONEAPI_DEVICE is set to \"fastest\", but it takes auto,",
             ["ONEAPI_LIBRARY_DIR" => "/absent"] => "/absent",

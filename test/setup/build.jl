@@ -20,23 +20,27 @@ function run_build(machine::Machine; env = ())
     return run_on(machine, julia, "--compile=min", script; env)
 end
 
-@testset "a build goes to the depot, and one without cargo says what to do" begin
+@testset "a build goes to the depot, needs no conda for the CPU, and without cargo says so" begin
     with_machine() do machine
         result = run_build(machine)
         @test !result.ok
         @test occursin("Install Rust", result.err) && occursin("Pkg.build", result.err)
 
         add_fake(machine, "cargo", FAKE_CARGO)
-        add_conda(machine)
         checkout = joinpath(machine, "checkout")
         before = collect(walkdir(checkout))
         @test run_build(machine; env = ["ONEAPI_DEVICE" => "cpu"]).ok
         folder = depot_folder(joinpath(machine, "home/.julia"), checkout)
         @test readdir(folder) == ["liboneapirs.so", "libze_portable.so"]
         @test collect(walkdir(checkout)) == before
-        @test isfile(cache(machine, "env/cpu/finished"))
+        @test !ispath(cache(machine))
         usage = Base.parsed_toml(joinpath(machine, "home/.julia/logs/scratch_usage.toml"))
         @test only(usage[folder])["parent_projects"] == [joinpath(checkout, "Project.toml")]
+
+        add_conda(machine)
+        add_fake(machine, "ldconfig")
+        @test run_build(machine; env = ["ONEAPI_DEVICE" => "intel"]).ok
+        @test isfile(cache(machine, "env/loader/finished"))
     end
 end
 

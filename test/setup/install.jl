@@ -38,18 +38,18 @@ open_gate(machine::Machine) = run_captured(`bash -c 'echo >"$0"' $(joinpath(mach
     )
     with_machine() do machine
         add_conda(machine, client)
-        result = setup(machine, "loader", "cpu")
+        result = setup(machine, "loader", "pocl")
         @test result.ok
         @test split(chomp(result.out), '\n') ==
-            realpath.(cache.(Ref(machine), "env", ["loader", "cpu"]))
-        @test is_finished(cache(machine, "env/cpu"))
-        @test occursin(r"^.*installing loader.*\n.*installing cpu.*\n$", result.err)
+            realpath.(cache.(Ref(machine), "env", ["loader", "pocl"]))
+        @test is_finished(cache(machine, "env/pocl"))
+        @test occursin(r"^.*installing loader.*\n.*installing pocl.*\n$", result.err)
         @test endswith(
             first(calls(machine, client)),
             r" --override-channels --channel conda-forge level-zero=\S+",
         )
 
-        @test setup(machine, "loader", "cpu") == (; result..., err = "")
+        @test setup(machine, "loader", "pocl") == (; result..., err = "")
         @test length(calls(machine, client)) == 2
     end
 end
@@ -74,9 +74,9 @@ end
     with_machine() do machine
         add_conda(machine; midway = GATE)
         add_gate(machine)
-        early = start_setup(machine, "cpu", "halfway")
-        late = start_setup(machine, "cpu", "waiting for another set-up")
-        @test !ispath(cache(machine, "env/cpu"))
+        early = start_setup(machine, "pocl", "halfway")
+        late = start_setup(machine, "pocl", "waiting for another set-up")
+        @test !ispath(cache(machine, "env/pocl"))
         open_gate(machine)
         outputs, _ = with_deadline(() -> read.([early.out, late.out], String), late.process, 120)
         @test success(early.process) && success(late.process)
@@ -89,13 +89,13 @@ end
     with_machine() do machine
         add_conda(machine; midway = GATE)
         add_gate(machine)
-        (; process) = start_setup(machine, "cpu", "halfway")
+        (; process) = start_setup(machine, "pocl", "halfway")
         @ccall killpg(getpid(process)::Cint, signal::Cint)::Cint
         @test !success(process)
-        @test !ispath(cache(machine, "env/cpu"))
+        @test !ispath(cache(machine, "env/pocl"))
 
         add_conda(machine)
-        result = setup(machine, "cpu")
+        result = setup(machine, "pocl")
         @test result.ok && is_finished(result.out)
     end
 end
@@ -107,9 +107,9 @@ end
             midway = "((\$(grep -c . \"\$HOME/micromamba.calls\") > 1)) || { $GATE; }",
         )
         add_gate(machine)
-        killed = start_setup(machine, "cpu", "halfway")
+        killed = start_setup(machine, "pocl", "halfway")
         kill(killed.process, Base.SIGKILL)
-        next = start_setup(machine, "cpu", "waiting for another set-up")
+        next = start_setup(machine, "pocl", "waiting for another set-up")
         open_gate(machine)
         @test is_finished(read(next.out, String))
     end
@@ -118,9 +118,9 @@ end
 @testset "a failed install leaves nothing behind" begin
     with_machine() do machine
         add_conda(machine; midway = "echo no network; exit 1")
-        result = setup(machine, "cpu", "loader")
+        result = setup(machine, "pocl", "loader")
         @test (result.ok, result.out) == (false, "")
-        @test occursin(r"chatter on stdout\nno network\n.*cpu was not installed", result.err)
+        @test occursin(r"chatter on stdout\nno network\n.*pocl was not installed", result.err)
         @test !any(isdir, readdir(cache(machine, "store"); join = true))
         @test !ispath(cache(machine, "env"))
     end
@@ -158,7 +158,7 @@ end
         add_conda(machine)
         # Permissions do not stop root, but nobody can make a folder inside a file.
         env = ["ONEAPI_CACHE_DIR" => joinpath(add_file(machine, "file"), "cache")]
-        result = setup(machine, "cpu"; env)
+        result = setup(machine, "pocl"; env)
         @test !result.ok
         @test occursin(r"^[^\n]*not writable. Set ONEAPI_CACHE_DIR[^\n]*\n$", result.err)
 
@@ -198,15 +198,19 @@ end
     end
 end
 
-@testset "a device runtime that is there is used" begin
+@testset "a library that is there is used" begin
     with_machine() do machine
-        library = add_file(machine, "intel/lib/libintelocl.so")
-        add_file(machine, "vendors/gone.icd", "/absent/libintelocl.so\n")
-        add_file(machine, "vendors/intel64.icd", library)
-        @test setup(machine, "cpu").out == joinpath(machine, "intel\n")
+        env = ["ONEAPI_LLVM_LIBRARY" => add_file(machine, "chosen/lib/libLLVM.so")]
+        @test setup(machine, "llvm"; env).out == joinpath(machine, "chosen\n")
 
-        env = ["ONEAPI_OPENCL_LIBRARY" => add_file(machine, "pocl/lib/libpocl.so")]
-        @test setup(machine, "cpu"; env).out == joinpath(machine, "pocl\n")
+        old = dirname(add_file(machine, "old/lib/libLLVM-15.so.1"))
+        new = dirname(add_file(machine, "new/lib/libLLVM.so.19.1"))
+        env = ["LD_LIBRARY_PATH" => "$old:$new"]
+        @test setup(machine, "llvm"; env).out == joinpath(machine, "new\n")
+
+        add_file(machine, "toolkit/nvvm/libdevice/libdevice.10.bc")
+        env = ["CUDA_HOME" => joinpath(machine, "toolkit")]
+        @test setup(machine, "libdevice"; env).out == joinpath(machine, "toolkit\n")
 
         env = ["LD_LIBRARY_PATH" => dirname(add_file(machine, "cuda/lib64/libnvrtc.so.12"))]
         @test setup(machine, "nvrtc"; env).out == joinpath(machine, "cuda\n")
@@ -232,7 +236,7 @@ end
 @testset "an unknown component is refused before anything is installed" begin
     with_machine() do machine
         add_conda(machine)
-        result = setup(machine, "cpu", "gpu")
+        result = setup(machine, "pocl", "gpu")
         @test (result.exitcode, result.out) == (2, "")
         @test occursin("no component \"gpu\"", result.err)
         @test isempty(calls(machine, "micromamba"))

@@ -47,9 +47,9 @@ const BUILD = "cat; mkdir -p target/release; echo built >target/release/libother
             "",
             "*";
             input = "typed",
-            dir = "vendors",
+            dir = "elsewhere",
         )
-        @test result.out == "[-e][a b][][*][$(joinpath(machine, "vendors"))]typed"
+        @test result.out == "[-e][a b][][*][$(joinpath(machine, "elsewhere"))]typed"
         @test result.exitcode == 7
     end
 end
@@ -102,7 +102,7 @@ end
 
 @testset "ONEAPI_DEVICE=$device installs $packages" for (device, packages) in (
         "null" => [],
-        " CPU " => [r"intel-opencl-rt|pocl-cpu"],
+        " CPU " => [],
         "cuda" => [r"cuda-nvrtc"],
         "intel" => [r"level-zero"],
     )
@@ -134,7 +134,7 @@ end
         chosen(gpus...) = run_on(machine, "choose", gpus...; env = ["ONEAPI_DEVICE" => ""]).err
         @test chosen("true", "true") == "loader"
         @test chosen("false", "true") == "nvrtc"
-        @test chosen("false", "false") == "cpu"
+        @test chosen("false", "false") == ""
     end
 end
 

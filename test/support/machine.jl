@@ -22,7 +22,7 @@ Base.joinpath(machine::Machine, parts::AbstractString...) = joinpath(machine.fol
 function with_machine(f)
     mktempdir() do folder
         machine = Machine(joinpath(realpath(folder), "a machine"))
-        for part in ("bin", "home", "vendors", "checkout/test", "checkout/rust")
+        for part in ("bin", "home", "elsewhere", "checkout/test", "checkout/rust")
             mkpath(joinpath(machine, part))
         end
         for tool in BASIC_TOOLS
@@ -91,7 +91,6 @@ function command(machine::Machine, program::String, arguments::String...; env = 
     variables = Dict(
         "HOME" => joinpath(machine, "home"),
         "PATH" => joinpath(machine, "bin"),
-        "OCL_ICD_VENDORS" => joinpath(machine, "vendors"),
         "ONEAPI_DEVICE" => "null",
         env...,
     )

@@ -1,7 +1,7 @@
 //! The process's devices: those of the one engine that was chosen, as the profile shows them.
 
-use std::sync::LazyLock;
 use std::sync::atomic::AtomicU64;
+use std::sync::{LazyLock, OnceLock};
 
 use level_zero_sys::*;
 use oneapi_engines as engine;
@@ -14,9 +14,16 @@ use crate::table::Kind;
 /// A bad setting leaves no device, and [`Discovery::remarks`] says why.
 static PROFILE: LazyLock<Option<Profile>> = LazyLock::new(|| Settings::from_env().ok()?.profile);
 static DISCOVERY: LazyLock<Discovery> = LazyLock::new(Discovery::run);
+static SUBSTITUTE: OnceLock<engine::Engine> = OnceLock::new();
 
 /// The largest allocation without relaxed limits, and the largest that a plain kernel addresses.
 pub const SMALL_ALLOCATION: u64 = 4 << 30;
+
+/// For a library that links the driver and brings an engine of its own: makes that the engine,
+/// whatever `ONEAPI_DEVICE` says. Only the first call counts, and only before `zeDeviceGet`.
+pub fn substitute_engine(engine: engine::Engine) {
+    SUBSTITUTE.get_or_init(|| engine);
+}
 
 /// Whether the driver is of API 1.3: no in-order lists, list synchronisation or list appending.
 pub fn is_legacy() -> bool {
@@ -49,10 +56,11 @@ impl Discovery {
     fn run() -> Self {
         let settings = Settings::from_env().map_err(|error| error.to_string());
         let settings = settings.and_then(|settings| fault::Plan::new(&settings).map(|_| settings));
-        let (devices, remarks) = match settings {
-            Ok(settings) => engine::select(&settings),
-            Err(reason) => (Vec::new(), vec![reason]),
-        };
+        let started = settings.and_then(|settings| match SUBSTITUTE.get() {
+            Some(start) => Ok((start(&settings)?, Vec::new())),
+            None => Ok(engine::select(&settings)),
+        });
+        let (devices, remarks) = started.unwrap_or_else(|reason| (Vec::new(), vec![reason]));
         Self {
             devices: devices.into_iter().enumerate().map(Device::new).collect(),
             remarks: remarks.join("\n"),

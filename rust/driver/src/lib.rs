@@ -23,3 +23,4 @@ mod spirv;
 mod table;
 
 pub use api::entry_points;
+pub use device::substitute_engine;

@@ -3,6 +3,7 @@
 //! A launch's arguments lie in one buffer beside the commands, so that recording a launch copies a
 //! few bytes and allocates nothing.
 
+use std::ops::Range;
 use std::ptr::NonNull;
 
 use super::Kernel;
@@ -58,6 +59,26 @@ pub enum Command {
     },
 }
 
+impl Command {
+    /// The copy or fill of only these of its bytes, which begin and end at whole patterns.
+    pub(crate) fn part(mut self, range: Range<usize>) -> Self {
+        if let Self::Copy { source, .. } = &mut self {
+            *source += range.start;
+        }
+        if let Self::Copy {
+            destination, bytes, ..
+        }
+        | Self::Fill {
+            destination, bytes, ..
+        } = &mut self
+        {
+            *destination += range.start;
+            *bytes = range.len();
+        }
+        self
+    }
+}
+
 /// One run of a kernel.
 #[derive(Clone, Copy)]
 pub struct Launch {
@@ -98,8 +119,7 @@ impl KernelRef {
         Self(NonNull::from(kernel))
     }
 
-    /// The kernel. An engine must not keep this, nor the `KernelRef`, beyond the call that
-    /// brought it.
+    /// The kernel. An engine must not use this, nor the `KernelRef`, once the command has ended.
     pub fn get(&self) -> &dyn Kernel {
         // SAFETY: promised to `new`.
         unsafe { self.0.as_ref() }

@@ -18,21 +18,21 @@
 //!
 //! - Any call may come from any thread.
 //! - What a queue is given starts without a further call, and only [`Marker::wait`] is there to
-//!   wait for it.
+//!   wait for it. Work that surely ends within microseconds may be done before the call returns.
 //! - In the steady state, a queue's and a marker's calls do not allocate on Rust's heap.
 
 mod command;
+pub mod cpu;
 pub mod cuda;
-mod host;
+pub mod host;
 mod null;
-mod opencl;
 mod select;
 
 use std::any::Any;
 use std::time::Duration;
 
 pub use command::{Batch, Command, KernelRef, Launch, Parameter, ParameterKind, Pattern};
-pub use select::select;
+pub use select::{Engine, select};
 
 /// Why an engine could not do something. The text reaches the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +48,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// A failed build, with this log.
+    pub fn build(log: impl std::fmt::Display) -> Self {
+        Self::Build(log.to_string())
+    }
+
     /// What went wrong.
     pub fn text(&self) -> &str {
         let (Self::OutOfMemory(text) | Self::Build(text) | Self::Failed(text) | Self::Lost(text)) =
@@ -133,7 +138,7 @@ pub trait Device: Send + Sync {
     fn allocate(&self, kind: MemoryKind, bytes: usize, alignment: usize)
     -> Result<Box<dyn Memory>>;
 
-    /// Compiles a SPIR-V module that has passed the common checks, but need not be valid.
+    /// Compiles a SPIR-V module. It may be any words at all: the engine refuses what is damaged.
     fn build(&self, spirv: &[u32]) -> Result<Box<dyn Program>>;
 
     /// Loads the [`Program::binary`] of an earlier build of `spirv`. Its checksum has been verified.

@@ -4,9 +4,6 @@
 //! access, so a host that touches it faults, as it would with a discrete GPU. It has two devices,
 //! so that what passes between devices can be tested on any machine.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
-
 use oneapi_settings::Settings;
 
 use super::*;
@@ -63,7 +60,10 @@ impl Device for NullDevice {
         }
     }
 
-    fn build(&self, _: &[u32]) -> Result<Box<dyn Program>> {
+    /// Translating needs no LLVM, and refuses what the other engines would.
+    fn build(&self, spirv: &[u32]) -> Result<Box<dyn Program>> {
+        let target = spirv_llvm::cpu::Host::new("", Vec::new());
+        spirv_llvm::cpu::translate(spirv, &target).map_err(Error::build)?;
         Ok(Box::new(Nothing))
     }
 
@@ -76,7 +76,7 @@ impl Device for NullDevice {
     }
 
     fn marker(&self, timed: bool) -> Result<Box<dyn Marker>> {
-        Ok(Box::new(NullMarker(timed.then(AtomicU64::default))))
+        Ok(Box::new(host::ReachedMarker::new(timed)))
     }
 }
 
@@ -107,27 +107,12 @@ impl Queue for Nothing {
     }
 
     fn mark(&mut self, marker: &dyn Marker) -> Result<()> {
-        if let NullMarker(Some(time)) = downcast(marker) {
-            time.store(host::now(), Relaxed);
-        }
+        downcast::<host::ReachedMarker>(marker).place();
         Ok(())
     }
 
     fn wait(&mut self, _: &dyn Marker) -> Result<()> {
         Ok(())
-    }
-}
-
-/// When it was placed, if it is timed.
-struct NullMarker(Option<AtomicU64>);
-
-impl Marker for NullMarker {
-    fn wait(&self, _: Duration) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn time(&self) -> Result<u64> {
-        Ok(self.0.as_ref().map_or(0, |time| time.load(Relaxed)))
     }
 }
 

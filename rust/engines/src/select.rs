@@ -2,13 +2,13 @@
 
 use oneapi_settings::{DeviceChoice, Settings};
 
-use super::{Device, cuda, null, opencl};
+use super::{Device, cpu, cuda, null};
 
 /// Gives its devices, or says why those that the machine has cannot be used.
-type Engine = fn(&Settings) -> Result<Vec<Box<dyn Device>>, String>;
+pub type Engine = fn(&Settings) -> Result<Vec<Box<dyn Device>>, String>;
 
 const CUDA: (&str, Engine) = ("no NVIDIA device", cuda::devices);
-const CPU: (&str, Engine) = ("no CPU device", opencl::devices);
+const CPU: (&str, Engine) = ("no CPU device", cpu::devices);
 const NULL: (&str, Engine) = ("no null device", null::devices);
 
 /// The devices of the first engine that starts, and why those before it did not.

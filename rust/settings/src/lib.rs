@@ -158,8 +158,6 @@ pub struct Settings {
     pub profile: Option<Profile>,
     /// `ONEAPI_PORTABLE_FAULT`.
     pub fault: Option<Fault>,
-    /// `ONEAPI_OPENCL_LIBRARY`: the OpenCL runtime for the CPU device, in place of a search.
-    pub opencl_library: Option<PathBuf>,
     /// `ONEAPI_LLVM_LIBRARY`: the LLVM that builds kernels, in place of a search.
     pub llvm_library: Option<PathBuf>,
     /// `ONEAPI_LIBDEVICE`: NVIDIA's library of maths, `libdevice.10.bc`, in place of a search.
@@ -195,7 +193,6 @@ impl Settings {
             cache_dir: env.cache_dir()?,
             profile: env.get("ONEAPI_PORTABLE_PROFILE")?,
             fault: env.get("ONEAPI_PORTABLE_FAULT")?,
-            opencl_library: env.get("ONEAPI_OPENCL_LIBRARY")?,
             llvm_library: env.get("ONEAPI_LLVM_LIBRARY")?,
             libdevice: env.get("ONEAPI_LIBDEVICE")?,
             nvrtc_library: env.get("ONEAPI_NVRTC_LIBRARY")?,

@@ -28,7 +28,7 @@ thread_local! {
     static PARTS: Cell<u32> = const { Cell::new(0) };
 }
 
-/// Whether the tests were asked to use the CPU device. Only then may they need its runtimes.
+/// Whether the tests were asked to use the CPU device.
 pub fn is_cpu_chosen() -> bool {
     std::env::var("ONEAPI_DEVICE").map_or(true, |device| device == "cpu")
 }
@@ -91,8 +91,8 @@ fn command(environment: Environment) -> Command {
     };
 
     let device = chosen("ONEAPI_DEVICE").unwrap_or("cpu".into());
-    if device == "cpu" && chosen("ONEAPI_OPENCL_LIBRARY").is_none_or(|library| library.is_empty()) {
-        setup("cpu");
+    if device != "null" && chosen("ONEAPI_LLVM_LIBRARY").is_none_or(|library| library.is_empty()) {
+        setup("llvm");
     }
     command.env("ONEAPI_DEVICE", device);
 

@@ -10,4 +10,4 @@ pub use allocator::{CountingAllocator, allocations};
 pub use child::{
     Environment, WITHOUT_LOADER, is_cpu_chosen, isolated, isolated_each, isolated_output,
 };
-pub use tools::{assemble, driver_path, llvm, pocl_library, setup, validate};
+pub use tools::{assemble, driver_path, llvm, setup, validate};

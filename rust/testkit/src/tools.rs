@@ -51,11 +51,6 @@ pub fn llvm() -> PathBuf {
     chosen.map_or_else(|| setup("llvm").join("lib/libLLVM-18.so"), PathBuf::from)
 }
 
-/// PoCL's library, for `ONEAPI_OPENCL_LIBRARY`.
-pub fn pocl_library() -> String {
-    setup("pocl").join("lib/libpocl.so.2").display().to_string()
-}
-
 /// Assembles SPIR-V 1.2 from the text form, with `spirv-as`.
 #[track_caller]
 pub fn assemble(text: &str) -> Vec<u8> {

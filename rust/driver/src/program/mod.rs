@@ -64,12 +64,6 @@ impl Module {
     }
 
     fn new(home: Home, source: Source, binary: Option<&[u8]>) -> Result<Self> {
-        let interface = match binary {
-            None => Interface::read(&source.spirv),
-            Some(_) => Interface::reread(&source.spirv),
-        };
-        let interface = interface.map_err(engine::Error::Build)?;
-        check_limits(&interface, &home.device.properties)?;
         let engine = &home.device.engine;
         let program = match binary {
             None => engine.build(&source.spirv)?,
@@ -82,6 +76,9 @@ impl Module {
                     other => other.into(),
                 })?,
         };
+        // The engine has refused any damage, so the reader need not expect it.
+        let interface = Interface::read(&source.spirv).map_err(engine::Error::Build)?;
+        check_limits(&interface, &home.device.properties)?;
         Ok(Self {
             program,
             home,

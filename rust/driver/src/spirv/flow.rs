@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rspirv::dr::{Function, Instruction};
+use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::Word;
 
 /// For each id, those that it leads to.
@@ -10,6 +10,11 @@ pub type Graph = HashMap<Word, Vec<Word>>;
 
 pub fn body(function: &Function) -> impl Iterator<Item = &Instruction> {
     function.blocks.iter().flat_map(|block| &block.instructions)
+}
+
+/// The ids among an instruction's operands.
+pub fn ids(instruction: &Instruction) -> impl Iterator<Item = Word> {
+    instruction.operands.iter().filter_map(Operand::id_ref_any)
 }
 
 /// The ids in `frontier`, and all that they lead to.

@@ -10,8 +10,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Instruction, Module};
 use rspirv::spirv::{Op, StorageClass, Word};
 
-use super::flow::{Graph, body, reach};
-use super::ids::ids;
+use super::flow::{Graph, body, ids, reach};
 use super::layout::Types;
 
 /// The functions that make an indirect access, themselves or through those that they call.

@@ -9,7 +9,7 @@ use oneapi_engines::ParameterKind;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass, Word};
 
-use super::ids::ids;
+use super::flow::ids;
 
 #[derive(Clone, Copy)]
 struct Layout {

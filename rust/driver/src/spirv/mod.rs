@@ -1,30 +1,20 @@
 //! What the API's rules need to know about a SPIR-V module: its kernels and their parameters.
 //!
-//! Reading a module also checks its order, features, ids, types and control flow, because the engines'
-//! compilers crash on damage that they do not expect. Nothing here recurses, so nesting has
-//! no limit.
+//! The engine has built the module by then, so it is not checked here. Nothing here recurses, so
+//! nesting has no limit.
 
 #![forbid(unsafe_code)]
 
-mod control;
-mod decorations;
-mod features;
 mod flow;
-mod ids;
 mod indirect;
 mod layout;
-mod library;
-mod sequence;
-mod typing;
 
 use std::collections::HashMap;
 use std::ffi::CString;
 
 use oneapi_engines::Parameter;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{
-    AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Word,
-};
+use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel, Word};
 
 use layout::Types;
 
@@ -56,29 +46,7 @@ impl EntryPoint {
 impl Interface {
     /// Fails with a line for the build log.
     pub fn read(words: &[Word]) -> Result<Self, String> {
-        Self::of(
-            parse_and_check(words).map_err(|reason| format!("the SPIR-V is damaged: {reason}"))?,
-        )
-    }
-
-    /// Spares the checks, for a module that [`Self::read`] has taken before.
-    pub fn reread(words: &[Word]) -> Result<Self, String> {
-        Self::of(parse(words)?)
-    }
-
-    fn of(module: dr::Module) -> Result<Self, String> {
-        let model = module
-            .memory_model
-            .as_ref()
-            .map(|model| &model.operands[..]);
-        if model
-            != Some(&[
-                AddressingModel::Physical64.into(),
-                MemoryModel::OpenCL.into(),
-            ])
-        {
-            return Err("the module's memory model is not Physical64 OpenCL".into());
-        }
+        let module = parse(words)?;
         let types = Types::new(&module);
         let functions = module
             .functions
@@ -98,11 +66,14 @@ impl Interface {
         if entries.is_empty() {
             return Err("the module has no kernel".into());
         }
-        let capabilities = features::capabilities(&module);
+        let declares = |capability: Capability| {
+            let mut declarations = module.capabilities.iter();
+            declarations.any(|declaration| declaration.operands == [capability.into()])
+        };
         Ok(Self {
             entries,
-            needs_float16: capabilities.contains(&Capability::Float16),
-            needs_float64: capabilities.contains(&Capability::Float64),
+            needs_float16: declares(Capability::Float16),
+            needs_float64: declares(Capability::Float64),
         })
     }
 }
@@ -112,19 +83,6 @@ fn parse(words: &[Word]) -> Result<dr::Module, String> {
     let outcome =
         std::panic::catch_unwind(|| dr::load_words(words).map_err(|error| error.to_string()));
     outcome.unwrap_or_else(|_| Err("an instruction has impossible operands".into()))
-}
-
-fn parse_and_check(words: &[Word]) -> Result<dr::Module, String> {
-    let opcodes = sequence::opcodes(words)?;
-    let module = parse(words)?;
-    sequence::check(&module, &opcodes)?;
-    features::check(&module)?;
-    let definitions = ids::Definitions::new(&module)?;
-    typing::check(&module, &definitions)?;
-    decorations::check(&module, &definitions)?;
-    library::check(&module, &definitions)?;
-    module.functions.iter().try_for_each(control::check)?;
-    Ok(module)
 }
 
 struct Reader<'a> {

@@ -1,6 +1,6 @@
 //! Every form of a bounds check lets through exactly the items that it should.
 //!
-//! Intel's CPU compiler gets several wrong, unless the engine steers it.
+//! A CPU's compiler turns them into the bounds of its loops, which is easy to get wrong.
 
 use oneapi_testkit::{assemble, isolated};
 

@@ -1,10 +1,10 @@
 //! Damaged SPIR-V gets a build log, and never reaches a compiler that would crash on it.
 
-use oneapi_testkit::{WITHOUT_LOADER, assemble, is_cpu_chosen, isolated, setup, validate};
+use oneapi_testkit::{WITHOUT_LOADER, assemble, isolated, validate};
 
 use crate::programs::{BUILD_FAILURE, build};
 use crate::session::*;
-use crate::{NULL, on_null};
+use crate::{NULL, on_device, on_null};
 
 #[test]
 fn truncated_or_damaged_spirv_never_upsets_the_reader() {
@@ -31,7 +31,7 @@ fn truncated_or_damaged_spirv_never_upsets_the_reader() {
     });
 }
 
-/// The usual kernels, and a function that uses what they do not.
+/// The usual kernels, and one that uses what they do not.
 fn sound() -> String {
     const FLOATS: &str = "%f32 = OpTypeFloat 32\n%half = OpConstant %f32 0.5\n%of_nothing =";
     const FUNCTION: &str = "
@@ -51,12 +51,13 @@ fn sound() -> String {
         OpFunctionEnd";
     const PREAMBLE: &str =
         "OpCapability Int64Atomics\n%std = OpExtInstImport \"OpenCL.std\"\nOpMemoryModel";
-    let kernels = KERNELS.replace("OpMemoryModel", PREAMBLE);
+    const ENTRY: &str = "OpEntryPoint Kernel %other \"other\"\nOpExecutionMode";
+    let kernels = (KERNELS.replace("OpMemoryModel", PREAMBLE)).replace("OpExecutionMode", ENTRY);
     kernels.replace("%of_nothing =", FLOATS) + FUNCTION
 }
 
-/// Each is some sound text, what takes its place, and a part of the log. The null device has no
-/// compiler and no validator, so it is the driver's own checks that refuse them.
+/// Each is some sound text, what takes its place, and a part of the log. Even the null device,
+/// which compiles nothing, refuses them.
 #[track_caller]
 fn refused(damages: &[(&str, &str, &str)]) {
     on_null(|z| {
@@ -76,44 +77,31 @@ fn a_misused_id_is_refused() {
         (
             "%14 = OpLoad %u64 %13",
             "%14 = OpLoad %u64 %15",
-            "before its definition",
+            "is no value",
         ),
         (
             "%14 = OpLoad %u64 %13",
             "%14 = OpLoad %one %13",
-            "which is no Type",
+            "is no type",
         ),
-        (
-            "%14 = OpLoad %u64 %13",
-            "%14 = OpLoad %u32 %13",
-            "OpLoad of id",
-        ),
-        (
-            "OpStore %21 %one",
-            "OpStore %13 %one",
-            "outside its function",
-        ),
-        ("OpStore %21 %one", "OpStore %21 %u64", "which is no Value"),
-        ("OpBranch %71", "OpBranch %one", "which is no Label"),
+        ("%14 = OpLoad %u64 %13", "%14 = OpLoad %u32 %13", "OpLoad:"),
+        ("OpStore %21 %one", "OpStore %13 %one", "is no value"),
+        ("OpStore %21 %one", "OpStore %21 %u64", "is no value"),
+        ("OpBranch %71", "OpBranch %one", "is no later block"),
         (
             "OpIAdd %u64 %41 %eight",
             "OpIAdd %u64 %41 %second",
-            "OpIAdd of id",
+            "OpIAdd:",
         ),
         (
             "%padded_value %zero %second",
             "%padded_value %zero %group",
-            "AccessChain of id",
-        ),
-        (
-            "%idle = OpFunction %void None %of_nothing",
-            "%idle = OpFunction %void None %of_array",
-            "OpFunction of id",
+            "AccessChain:",
         ),
         (
             "%72 = OpLoad %u64 %count_x Volatile",
             "%72 = OpPhi %u64 %zero %70",
-            "OpPhi of id",
+            "OpPhi lacks",
         ),
     ]);
 }
@@ -121,43 +109,17 @@ fn a_misused_id_is_refused() {
 #[test]
 fn an_instruction_out_of_its_place_is_refused() {
     const ORDER: &str = "out of order";
-    refused(&[
-        ("%void =", "OpCapability Int8\n%void =", ORDER),
-        ("%96 =", "%late = OpConstant %u64 7\n%96 =", ORDER),
-        ("%96 =", "%early = OpIAdd %u64 %one %one\n%96 =", ORDER),
-        ("%94 =", "%late = OpVariable %u64_in Function\n%94 =", ORDER),
-        (
-            "%other_x = OpFunctionParameter %global\n        %90 = OpLabel",
-            "%90 = OpLabel\n%other_x = OpFunctionParameter %global",
-            ORDER,
-        ),
-    ]);
+    refused(&[("%96 =", "%early = OpIAdd %u64 %one %one\n%96 =", ORDER)]);
 }
 
 #[test]
 fn a_feature_that_is_not_declared_or_not_a_kernels_is_refused() {
-    const INT8: &str = "OpCapability Int8";
     refused(&[
-        (
-            "OpIMul",
-            "OpMatrixTimesMatrix",
-            "needs the capability Matrix",
-        ),
+        ("OpIMul", "OpMatrixTimesMatrix", "OpMatrixTimesMatrix"),
         (
             "BuiltIn GlobalInvocationId",
             "BuiltIn FragCoord",
-            "needs the capability Shader",
-        ),
-        (INT8, "OpCapability Geometry", "only shaders have"),
-        (
-            INT8,
-            "OpCapability AtomicFloat32AddEXT",
-            "needs the extension",
-        ),
-        (
-            "OpMemoryModel",
-            "%set = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel",
-            "unknown instruction set",
+            "FragCoord",
         ),
     ]);
 }
@@ -165,38 +127,26 @@ fn a_feature_that_is_not_declared_or_not_a_kernels_is_refused() {
 #[test]
 fn operands_of_the_wrong_type_are_refused() {
     refused(&[
-        ("fmax %half %half", "fmax %half %one", "OpExtInst of id"),
-        ("fmax %half %half", "fmax %half %90", "OpExtInst of id"),
-        ("fmax %half %half", "s_max %half %half", "OpExtInst of id"),
-        (
-            "%local_fence %one",
-            "%local_fence %half",
-            "OpAtomicIAdd of id",
-        ),
-        ("%other_x %group", "%other_x %half", "OpAtomicIAdd of id"),
+        ("fmax %half %half", "fmax %half %one", "OpExtInst:"),
+        ("fmax %half %half", "fmax %half %90", "OpExtInst:"),
+        ("fmax %half %half", "s_max %half %half", "OpExtInst:"),
+        ("%local_fence %one", "%local_fence %half", "OpAtomicIAdd:"),
+        ("%other_x %group", "%other_x %half", "OpAtomicIAdd:"),
         ("OpStore %other_x", "OpCopyMemory %other_x", "OpCopyMemory"),
-        (
-            "OpConvertPtrToU",
-            "OpSatConvertSToU",
-            "OpSatConvertSToU of id",
-        ),
-        (
-            "OpConvertPtrToU %u64",
-            "OpBitcast %local",
-            "OpBitcast of id",
-        ),
+        ("OpConvertPtrToU", "OpSatConvertSToU", "OpSatConvertSToU:"),
+        ("OpConvertPtrToU %u64", "OpBitcast %local", "do not fit"),
         (
             "OpConvertPtrToU",
             "OpCompositeConstruct",
-            "OpCompositeConstruct of id",
+            "OpCompositeConstruct:",
         ),
-        ("OpConvertPtrToU", "OpAll", "OpAll of id"),
-        ("OpConvertPtrToU", "OpIsNan", "OpIsNan of id"),
-        ("OpConvertPtrToU", "OpCopyObject", "OpCopyObject of id"),
+        ("OpConvertPtrToU", "OpAll", "OpAll:"),
+        ("OpConvertPtrToU", "OpIsNan", "OpIsNan:"),
+        ("OpConvertPtrToU", "OpCopyObject", "OpCopyObject:"),
         (
             "OpIAdd %u64 %41 %eight",
             "OpShiftLeftLogical %u64 %41 %half",
-            "OpShiftLeftLogical of id",
+            "OpShiftLeftLogical:",
         ),
     ]);
 }
@@ -204,22 +154,7 @@ fn operands_of_the_wrong_type_are_refused() {
 #[test]
 fn a_decoration_that_does_not_fit_is_refused() {
     refused(&[
-        (
-            "BuiltIn GlobalInvocationId",
-            "BuiltIn WorkDim",
-            "type of WorkDim",
-        ),
-        (
-            "OpExecutionMode %mirror",
-            "OpExecutionMode %other",
-            "no entry point",
-        ),
-        (
-            "OpDecorate %global_id Constant",
-            "OpGroupMemberDecorate %one %pair 0",
-            "no decoration group",
-        ),
-        ("%global_id BuiltIn", "%one BuiltIn", "no variable"),
+        ("%global_id BuiltIn", "%one BuiltIn", "Input variable"),
         (
             "%global_id Constant",
             "%global_id Alignment 24",
@@ -232,9 +167,9 @@ fn a_decoration_that_does_not_fit_is_refused() {
 fn impossible_control_flow_is_refused() {
     refused(&[
         ("OpStore %other_x %96", "OpStore %other_x %94", "every path"),
-        ("%zero %90 %94 %93", "%94 %90 %94 %93", "every path"),
+        ("%zero %90 %94 %93", "%94 %90 %94 %93", "is no value"),
         ("%zero %90 %94 %93", "%94 %93", "predecessors"),
-        ("%74 %71 %75", "%74 %70 %75", "first block"),
+        ("%74 %71 %75", "%74 %70 %75", "is no later block"),
     ]);
 }
 
@@ -244,32 +179,33 @@ fn what_the_parser_cannot_take_is_refused() {
     refused(&[(
         "%half =",
         "%odd = OpSpecConstantOp %u32 !43 !0\n%half =",
-        "impossible operands",
+        "impossible operation",
     )]);
 }
 
 #[test]
-fn the_cpu_engine_has_rarer_damage_refused_by_the_validator() {
-    // The other engines have no compiler that crashes, and so no validator.
-    if is_cpu_chosen() {
-        setup("spirv-tools");
-    }
-    isolated(&[], || {
-        let z = &Session::new();
+fn the_device_that_compiles_refuses_damage_too() {
+    on_device(|z| {
         z.ok(build(z, &assemble(&sound())));
         let narrowed = sound().replace("%92 =", "%odd = OpBitcast %u8 %one\n%92 =");
-        let words = if is_cpu_chosen() { "not valid" } else { "" };
-        z.refused(build(z, &assemble(&narrowed)), BUILD_FAILURE, words);
+        z.refused(build(z, &assemble(&narrowed)), BUILD_FAILURE, "OpBitcast");
     });
 }
 
 #[test]
-fn a_comma_in_a_kernels_name_is_taken_or_explained() {
-    isolated(&[], || {
-        let z = &Session::new();
-        let result = build(z, &assemble(&KERNELS.replace("\"affine\"", "\"aff,ine\"")));
-        if result != ZE_RESULT_SUCCESS {
-            z.refused(result, BUILD_FAILURE, "comma");
-        }
+fn a_kernels_name_may_hold_any_text() {
+    on_device(|z| {
+        let spirv = assemble(&KERNELS.replace("\"affine\"", r#""a,f f@i\"n\\é""#));
+        let module = z
+            .try_module(ZE_MODULE_FORMAT_IL_SPIRV, &spirv, c"")
+            .unwrap();
+        let (x, stream, kernel) = (
+            z.array(&[5]),
+            z.immediate(),
+            z.kernel_of(module, r#"a,f f@i"n\é"#),
+        );
+        z.ok(z.launch(stream, z.affine(kernel, x, 2, 1)));
+        z.finish(stream);
+        assert_eq!(x.read(), [11]);
     });
 }

@@ -375,7 +375,7 @@ fn a_list_takes_nothing_from_another_context() {
 fn threads_pass_work_round_a_ring_of_streams() {
     const THREADS: usize = 4;
     const TURNS: usize = 400;
-    crate::on_engines(|z| {
+    crate::on_device(|z| {
         let (x, module, turns) = (z.array(&[0]), z.module(), z.events::<{ TURNS + 1 }>());
         std::thread::scope(|scope| {
             for thread in 0..THREADS {

@@ -15,7 +15,7 @@ mod programs;
 mod running;
 mod session;
 
-use oneapi_testkit::{Environment, WITHOUT_LOADER, is_cpu_chosen, isolated, pocl_library};
+use oneapi_testkit::{WITHOUT_LOADER, isolated};
 use session::Session;
 
 const NULL: (&str, &str) = ("ONEAPI_DEVICE", "null");
@@ -34,15 +34,8 @@ fn on_null_directly(test: impl FnOnce(&Session)) {
     isolated(&[NULL, WITHOUT_LOADER], || test(&Session::new()));
 }
 
-/// Calls `part` for the chosen device, and if that is the CPU, with the variable for PoCL as well.
-fn for_each_engine(part: impl Fn(Environment)) {
-    part(&[]);
-    if is_cpu_chosen() {
-        part(&[("ONEAPI_OPENCL_LIBRARY", &pocl_library())]);
-    }
-}
-
-/// For what the engine does.
-fn on_engines(test: impl Fn(&Session)) {
-    for_each_engine(|engine| isolated(engine, || test(&Session::new())));
+/// For what the engine does: on the CPU, or on the device that the test's environment chooses.
+#[track_caller]
+fn on_device(test: impl FnOnce(&Session)) {
+    isolated(&[], || test(&Session::new()));
 }

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use oneapi_testkit::{assemble, isolated_output};
 
 use crate::session::*;
-use crate::{NULL, on_engines, on_null, on_null_directly};
+use crate::{NULL, on_device, on_null, on_null_directly};
 
 const GIB: usize = 1 << 30;
 
@@ -94,7 +94,7 @@ fn a_kernel_needs_a_build_flag_for_more_than_4_gib() {
 
 #[test]
 fn an_allocation_is_aligned_and_known_by_any_of_its_addresses() {
-    on_engines(|z| {
+    on_device(|z| {
         let device = z.allocate(|out| allocate(z, 16, 1 << 16, false, out));
         let host = z.allocate(|out| {
             ze!(

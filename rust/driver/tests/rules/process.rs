@@ -3,11 +3,11 @@
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 
-use oneapi_testkit::{Environment, WITHOUT_LOADER, is_cpu_chosen, isolated, isolated_each};
+use oneapi_testkit::{Environment, WITHOUT_LOADER, isolated, isolated_each};
 
 use crate::programs::module_taking;
 use crate::session::*;
-use crate::{LEGACY, NULL, for_each_engine, on_engines, on_null_directly};
+use crate::{LEGACY, NULL, on_device, on_null_directly};
 
 const AUTO: (&str, &str) = ("ONEAPI_DEVICE", "auto");
 const NO_CARD: (&str, &str) = ("CUDA_VISIBLE_DEVICES", "-1");
@@ -27,30 +27,18 @@ fn has_no_device(environment: Environment, words: &str) {
 #[test]
 fn with_no_device_the_driver_says_why() {
     const CPU: (&str, &str) = ("ONEAPI_DEVICE", "cpu");
-    const LIBRARY: &str = "ONEAPI_OPENCL_LIBRARY";
+    const LIBRARY: &str = "ONEAPI_LLVM_LIBRARY";
     has_no_device(&[("ONEAPI_DEVICE", "intel")], "ONEAPI_DEVICE is intel");
     has_no_device(
         &[("ONEAPI_DEVICE", "gpu")],
         "takes auto, intel, cuda, cpu or null",
     );
     has_no_device(
-        &[CPU, (LIBRARY, "/absent/libcl.so")],
-        "cannot use /absent/libcl.so",
+        &[CPU, (LIBRARY, "/absent/libLLVM.so")],
+        "/absent/libLLVM.so",
     );
-    has_no_device(
-        &[CPU, (LIBRARY, "libm.so.6")],
-        "not an OpenCL library; run `deps/setup cpu`",
-    );
-    has_no_device(
-        &[
-            AUTO,
-            NO_CARD,
-            (LIBRARY, ""),
-            ("OCL_ICD_VENDORS", "/absent"),
-            ("ONEAPI_CACHE_DIR", "/absent"),
-        ],
-        "deps/setup cpu",
-    );
+    has_no_device(&[CPU, (LIBRARY, "libm.so.6")], "run `deps/setup llvm`");
+    has_no_device(&[AUTO, NO_CARD, (LIBRARY, "/absent")], "no CPU device");
     has_no_device(
         &[NULL, (FAULT, "zeMalloc:1:UNKNOWN")],
         "zeMalloc, which is no function",
@@ -63,23 +51,13 @@ fn with_no_device_the_driver_says_why() {
 
 #[test]
 fn without_an_nvidia_card_auto_tries_the_cpu_and_says_so() {
-    const HAS_CPU: &str = "_ONEAPI_TEST_HAS_CPU";
-    let mut environment = vec![AUTO, NO_CARD];
-    if is_cpu_chosen() {
-        oneapi_testkit::setup("cpu");
-        environment.push((HAS_CPU, "1"));
-    }
-    isolated(&environment, || {
+    isolated(&[AUTO, NO_CARD], || {
         let (z, mut count, mut device) = (Session::of_driver(), 1, Default::default());
         z.ok(ze!(z, zeDeviceGet(z.driver, &mut count, &mut device)));
         let (description, mut properties) = (z.description(), ze_device_properties_t::default());
         assert!(description.starts_with("no NVIDIA device"), "{description}");
-        if count == 0 && std::env::var_os(HAS_CPU).is_none() {
-            assert!(description.contains("deps/setup cpu"), "{description}");
-        } else {
-            z.ok(ze!(z, zeDeviceGetProperties(device, &mut properties)));
-            assert_eq!(properties.r#type, ZE_DEVICE_TYPE_CPU);
-        }
+        z.ok(ze!(z, zeDeviceGetProperties(device, &mut properties)));
+        assert_eq!(properties.r#type, ZE_DEVICE_TYPE_CPU);
     });
 }
 
@@ -277,16 +255,14 @@ fn the_signal_handlers_are_left_as_they_were() {
         };
         (1..32).map(handler).collect::<Vec<_>>()
     };
-    for_each_engine(|engine| {
-        isolated(engine, || {
-            // SAFETY: the handler is async-signal-safe.
-            unsafe { libc::signal(libc::SIGFPE, own as *const () as usize) };
-            let (before, z) = (handlers(), &Session::new());
-            let (module, stream) = (z.module(), z.immediate());
-            z.ok(z.launch(stream, z.kernel_of(module, "idle")));
-            z.finish(stream);
-            assert_eq!(handlers(), before);
-        });
+    isolated(&[], || {
+        // SAFETY: the handler is async-signal-safe.
+        unsafe { libc::signal(libc::SIGFPE, own as *const () as usize) };
+        let (before, z) = (handlers(), &Session::new());
+        let (module, stream) = (z.module(), z.immediate());
+        z.ok(z.launch(stream, z.kernel_of(module, "idle")));
+        z.finish(stream);
+        assert_eq!(handlers(), before);
     });
 }
 
@@ -309,25 +285,22 @@ fn exiting_with_work_running_queued_and_held_is_clean() {
         let _ = ze!(z, zeEventHostSynchronize(done, 1_000_000));
         std::process::exit(3);
     };
-    for_each_engine(|engine| {
-        // Behind a kernel that never ends, CUDA's queue would fill up and block the next append.
-        for (steps, launches) in [(1000, 2000), (u64::MAX, 100)] {
-            let environment = [&[WITHOUT_LOADER], engine].concat();
-            if let Some(output) =
-                oneapi_testkit::isolated_output(&environment, || exit_busy(steps, launches))
-            {
-                assert!(
-                    output.status.code() == Some(3) && output.stderr.is_empty(),
-                    "{engine:?} {steps}: {output:?}"
-                );
-            }
+    // Behind a kernel that never ends, CUDA's queue would fill up and block the next append.
+    for (steps, launches) in [(1000, 2000), (u64::MAX, 100)] {
+        if let Some(output) =
+            oneapi_testkit::isolated_output(&[WITHOUT_LOADER], || exit_busy(steps, launches))
+        {
+            assert!(
+                output.status.code() == Some(3) && output.stderr.is_empty(),
+                "{steps}: {output:?}"
+            );
         }
-    });
+    }
 }
 
 #[test]
 fn a_wait_for_running_work_times_out() {
-    on_engines(|z| {
+    on_device(|z| {
         let (kernel, stream, [done]) = (z.kernel("count"), z.immediate(), z.events());
         let x = z.allocate(|out| ze!(z, zeMemAllocHost(z.context, &Default::default(), 8, 0, out)));
         // SAFETY: the memory is the host's, and the kernel reads it anew at each step.

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use oneapi_testkit::{assemble, validate};
 
 use crate::session::*;
-use crate::{on_engines, on_null};
+use crate::{on_device, on_null};
 
 pub const BUILD_FAILURE: &str = "MODULE_BUILD_FAILURE";
 const WRONG_SIZE: &str = "INVALID_KERNEL_ARGUMENT_SIZE";
@@ -60,7 +60,7 @@ fn a_module_names_its_kernels() {
 
 #[test]
 fn a_native_binary_runs_like_its_source() {
-    on_engines(|z| {
+    on_device(|z| {
         let binary = z.native_binary(z.module());
         let module = z.try_module(ZE_MODULE_FORMAT_NATIVE, &binary, c"").unwrap();
         let (x, stream, kernel) = (z.array(&[5]), z.immediate(), z.kernel_of(module, "affine"));
@@ -176,12 +176,12 @@ fn an_argument_has_exactly_the_size_of_its_type() {
         z.refused(
             build(z, &module_taking("", BY_VALUE, &array(u32::MAX))),
             BUILD_FAILURE,
-            "cannot be passed",
+            "bytes in a type",
         );
         z.refused(
             build(z, &module_taking("", "", &array(1))),
             BUILD_FAILURE,
-            "cannot be passed",
+            "a Function parameter",
         );
     });
 }

@@ -2,12 +2,12 @@
 
 use std::ptr::null;
 
-use crate::on_engines;
+use crate::on_device;
 use crate::session::*;
 
 #[test]
 fn launches_run_in_order_directly_and_in_lists() {
-    on_engines(|z| {
+    on_device(|z| {
         let (x, kernel, stream, batch) = (
             z.array(&[0; 6]),
             z.kernel("affine"),
@@ -40,7 +40,7 @@ fn structures_local_memory_and_raw_addresses_arrive() {
     #[repr(C)]
     struct Padded(u8, u64);
 
-    on_engines(|z| {
+    on_device(|z| {
         let (x, module, stream) = (z.array(&[0, 5, 6, 0]), z.module(), z.immediate());
         let [padded, indirect, mirror] =
             ["padded", "indirect", "mirror"].map(|name| z.kernel_of(module, name));
@@ -63,7 +63,7 @@ fn structures_local_memory_and_raw_addresses_arrive() {
 
 #[test]
 fn copies_and_fills_touch_exactly_their_range() {
-    on_engines(|z| {
+    on_device(|z| {
         let (memory, stream) = (z.device_memory(512), z.immediate());
         for length in [1, 2, 4, 8, 16] {
             let pattern: Vec<u8> = (1..=length).collect();
@@ -81,7 +81,7 @@ fn copies_and_fills_touch_exactly_their_range() {
 
 #[test]
 fn a_gate_holds_its_stream_and_those_that_wait_for_it_but_no_other() {
-    on_engines(|z| {
+    on_device(|z| {
         let (x, y, kernel) = (z.array(&[1]), z.array(&[1]), z.kernel("affine"));
         let [first, second, free] = [(); 3].map(|()| z.immediate());
         let [middle, end] = z.events();
@@ -112,7 +112,7 @@ fn a_gate_holds_its_stream_and_those_that_wait_for_it_but_no_other() {
 #[test]
 fn a_stream_waits_on_the_device_for_work_that_is_running() {
     const STEPS: u64 = 200_000;
-    on_engines(|z| {
+    on_device(|z| {
         let (x, module, first, second) = (z.array(&[0]), z.module(), z.immediate(), z.immediate());
         let [count, affine] = ["count", "affine"].map(|name| z.kernel_of(module, name));
         let [counted, end] = z.events();
@@ -132,7 +132,7 @@ fn a_stream_waits_on_the_device_for_work_that_is_running() {
 
 #[test]
 fn a_queue_runs_a_list_again_with_the_events_inside_it() {
-    on_engines(|z| {
+    on_device(|z| {
         let (x, kernel, queue, list) = (
             z.array(&[0]),
             z.kernel("affine"),
@@ -158,7 +158,7 @@ fn a_queue_runs_a_list_again_with_the_events_inside_it() {
 
 #[test]
 fn time_stamps_enclose_the_work() {
-    on_engines(|z| {
+    on_device(|z| {
         let (x, stamps, kernel, stream) = (
             z.array(&[0]),
             z.array(&[0, 0]),
@@ -206,7 +206,7 @@ fn time_stamps_enclose_the_work() {
 
 #[test]
 fn a_synchronous_list_has_finished_when_the_append_returns() {
-    on_engines(|z| {
+    on_device(|z| {
         let stream = z.immediate_with(ze_command_queue_desc_t {
             mode: ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS,
             ..Default::default()
@@ -221,7 +221,7 @@ fn a_synchronous_list_has_finished_when_the_append_returns() {
 #[test]
 fn a_thousand_streams_need_no_threads() {
     let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
-    on_engines(|z| {
+    on_device(|z| {
         let (x, before) = (z.array(&[0; 1000]), threads());
         let streams: Vec<List> = (0..1000).map(|_| z.immediate()).collect();
         for (index, &stream) in streams.iter().enumerate() {

@@ -189,7 +189,7 @@ fn a_missing_loader_or_driver_is_explained_and_the_default_device_serves() {
     );
     // Where another device was chosen, that one is there to serve.
     if is_cpu_chosen() {
-        setup("cpu");
+        setup("llvm");
     }
     isolated(&[("ONEAPI_DEVICE", "auto"), WITHOUT_LOADER], || {
         let runtime = start(|_| {}).unwrap();

@@ -1,6 +1,6 @@
 //! Keeps the process's signal handlers.
 //!
-//! Both CPU runtimes carry an LLVM that installs its crash handlers when it starts or first
+//! PoCL carries an LLVM that installs its crash handlers when it starts or first
 //! compiles. Julia needs its own: it stops threads for the collector with `SIGSEGV`.
 
 use std::mem::MaybeUninit;
@@ -8,7 +8,7 @@ use std::ptr::{null, null_mut};
 
 use parking_lot::Mutex;
 
-/// The standard signals; neither runtime touches the real-time ones.
+/// The standard signals; PoCL does not touch the real-time ones.
 const SIGNALS: std::ops::Range<i32> = 1..32;
 
 /// Overlapping calls share one saved copy, so that none saves the handlers of another's LLVM.

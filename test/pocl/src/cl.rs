@@ -1,14 +1,17 @@
 //! The OpenCL calls that the engine makes.
 //!
 //! They are taken from a platform's own dispatch table, at the slots of `CL/cl_icd.h`. So no ICD
-//! loader need be installed, and only the one runtime that is used gets loaded.
+//! loader need be installed.
 
 #![allow(non_snake_case)]
 
 use std::ffi::{c_char, c_void};
+use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::ptr::null_mut;
 
-use crate::{Error, Result};
+use libloading::Library;
+use oneapi_engines::{Error, Result};
 
 /// Any OpenCL object.
 #[repr(transparent)]
@@ -25,7 +28,6 @@ impl Raw {
 }
 
 pub type Status = i32;
-pub type NativeFunction = unsafe extern "C" fn(*mut c_void);
 
 macro_rules! functions {
     ($([$slot:literal] $name:ident($($argument:ty),*) -> $result:ty;)*) => {
@@ -50,23 +52,15 @@ functions! {
     [2] clGetDeviceIDs(Raw, u64, u32, *mut Raw, *mut u32) -> Status;
     [3] clGetDeviceInfo(Raw, u32, usize, *mut c_void, *mut usize) -> Status;
     [4] clCreateContext(*const isize, u32, *const Raw, *const c_void, *mut c_void, *mut Status) -> Raw;
-    [11] clReleaseCommandQueue(Raw) -> Status;
-    [27] clCreateProgramWithBinary(Raw, u32, *const Raw, *const usize, *const *const u8, *mut Status, *mut Status) -> Raw;
     [29] clReleaseProgram(Raw) -> Status;
     [30] clBuildProgram(Raw, u32, *const Raw, *const c_char, *const c_void, *mut c_void) -> Status;
-    [32] clGetProgramInfo(Raw, u32, usize, *mut c_void, *mut usize) -> Status;
     [33] clGetProgramBuildInfo(Raw, Raw, u32, usize, *mut c_void, *mut usize) -> Status;
     [34] clCreateKernel(Raw, *const c_char, *mut Status) -> Raw;
     [37] clReleaseKernel(Raw) -> Status;
     [38] clSetKernelArg(Raw, u32, usize, *const c_void) -> Status;
     [40] clGetKernelWorkGroupInfo(Raw, Raw, u32, usize, *mut c_void, *mut usize) -> Status;
-    [41] clWaitForEvents(u32, *const Raw) -> Status;
-    [43] clRetainEvent(Raw) -> Status;
-    [44] clReleaseEvent(Raw) -> Status;
-    [46] clFlush(Raw) -> Status;
+    [47] clFinish(Raw) -> Status;
     [59] clEnqueueNDRangeKernel(Raw, Raw, u32, *const usize, *const usize, *const usize, u32, *const Raw, *mut Raw) -> Status;
-    [61] clEnqueueNativeKernel(Raw, NativeFunction, *const c_void, usize, u32, *const Raw, *const *const c_void, u32, *const Raw, *mut Raw) -> Status;
-    [106] clEnqueueBarrierWithWaitList(Raw, u32, *const Raw, *mut Raw) -> Status;
     [123] clCreateCommandQueueWithProperties(Raw, Raw, *const u64, *mut Status) -> Raw;
     [134] clSetKernelArgSVMPointer(Raw, u32, *const c_void) -> Status;
     [138] clCreateProgramWithIL(Raw, *const c_void, usize, *mut Status) -> Raw;
@@ -80,41 +74,30 @@ unsafe fn slot<T: Copy>(platform: Raw, index: usize) -> T {
     unsafe { *(*platform.0.cast::<*const T>()).add(index) }
 }
 
-/// A platform's version, such as `OpenCL 3.0 LINUX`, which says how long its table is.
-///
-/// # Safety
-/// `platform` is an ICD platform.
-pub unsafe fn version(platform: Raw) -> Result<String> {
-    type GetPlatformInfo = unsafe extern "C" fn(Raw, u32, usize, *mut c_void, *mut usize) -> Status;
-    // SAFETY: every version has `clGetPlatformInfo` in slot 1, and `text` passes a fitting buffer.
-    text(|size, value, length| unsafe {
-        slot::<GetPlatformInfo>(platform, 1)(platform, PLATFORM_VERSION, size, value, length)
-    })
+/// Loads a vendor's library for good, and gives its first platform.
+pub fn platform(path: &Path) -> Result<Raw> {
+    type GetAddress = unsafe extern "C" fn(*const c_char) -> Option<GetPlatforms>;
+    type GetPlatforms = unsafe extern "C" fn(u32, *mut Raw, *mut u32) -> Status;
+    let failed = |error| Error::Failed(format!("cannot use {}: {error}", path.display()));
+    let mut platform = Raw::NULL;
+    // SAFETY: the library is PoCL, these are the signatures in `cl_khr_icd`, and there is room for
+    // one platform.
+    let status = unsafe {
+        let library = ManuallyDrop::new(Library::new(path).map_err(failed)?);
+        let address = library.get::<GetAddress>("clGetExtensionFunctionAddress");
+        let get = address.map_err(failed)?(c"clIcdGetPlatformIDsKHR".as_ptr());
+        get.map_or(-1, |get| get(1, &mut platform, null_mut()))
+    };
+    check("clIcdGetPlatformIDsKHR", status).map(|()| platform)
 }
 
-const PLATFORM_VERSION: u32 = 0x0901;
 pub const DEVICE_TYPE_CPU: u64 = 1 << 1;
-pub const DEVICE_VENDOR_ID: u32 = 0x1001;
 pub const DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
-pub const DEVICE_MAX_WORK_GROUP_SIZE: u32 = 0x1004;
-pub const DEVICE_MAX_CLOCK_FREQUENCY: u32 = 0x100c;
 pub const DEVICE_MAX_PARAMETER_SIZE: u32 = 0x1017;
-pub const DEVICE_SINGLE_FP_CONFIG: u32 = 0x101b;
-pub const DEVICE_GLOBAL_MEM_SIZE: u32 = 0x101f;
 pub const DEVICE_LOCAL_MEM_SIZE: u32 = 0x1023;
-pub const DEVICE_EXECUTION_CAPABILITIES: u32 = 0x1029;
 pub const DEVICE_NAME: u32 = 0x102b;
-pub const DRIVER_VERSION: u32 = 0x102d;
 pub const DEVICE_EXTENSIONS: u32 = 0x1030;
 pub const DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: u32 = 0x103a;
-pub const DEVICE_SVM_CAPABILITIES: u32 = 0x1053;
-pub const DEVICE_IL_VERSION: u32 = 0x105b;
-pub const DEVICE_SUB_GROUP_SIZES_INTEL: u32 = 0x4108;
-pub const DEVICE_SVM_FINE_GRAIN_SYSTEM: u64 = 1 << 2;
-pub const EXEC_NATIVE_KERNEL: u64 = 1 << 1;
-pub const FP_CORRECTLY_ROUNDED_DIVIDE_SQRT: u64 = 1 << 7;
-pub const PROGRAM_BINARY_SIZES: u32 = 0x1165;
-pub const PROGRAM_BINARIES: u32 = 0x1166;
 pub const PROGRAM_BUILD_LOG: u32 = 0x1183;
 pub const KERNEL_WORK_GROUP_SIZE: u32 = 0x11b0;
 pub const KERNEL_LOCAL_MEM_SIZE: u32 = 0x11b2;
@@ -183,12 +166,6 @@ pub struct Owned {
 }
 
 impl Owned {
-    /// # Safety
-    /// The caller gives up a reference to `raw`, which `release` releases.
-    pub unsafe fn new(raw: Raw, release: unsafe extern "C" fn(Raw) -> Status) -> Self {
-        Self { raw, release }
-    }
-
     /// Runs a call that makes an object and reports through a status.
     ///
     /// # Safety

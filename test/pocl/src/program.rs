@@ -1,25 +1,34 @@
 //! OpenCL programs and kernels.
 //!
-//! An OpenCL kernel holds its arguments itself, so a launch sets them and enqueues under one lock.
-//! It sets only those that changed.
+//! An OpenCL kernel holds its arguments itself, so a launch sets them and runs under one lock.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
 
+use oneapi_engines::{
+    Error, Kernel, KernelProperties, Launch, Parameter, ParameterKind, Program, Result,
+};
 use parking_lot::Mutex;
 
-use super::cl::{self, Owned, Raw};
-use super::{MAX_ITEMS, Runtime, handlers};
-use crate::{Error, Kernel, KernelProperties, Launch, Parameter, ParameterKind, Program, Result};
+use crate::cl::{self, Owned, Raw};
+use crate::{MAX_ITEMS, Runtime};
 
-pub struct CpuProgram {
+/// Julia's division and square root are correctly rounded.
+const OPTIONS: &CStr = c"-cl-fp32-correctly-rounded-divide-sqrt";
+
+pub struct PoclProgram {
     runtime: &'static Runtime,
     program: Owned,
 }
 
-impl CpuProgram {
+impl PoclProgram {
     pub fn build(runtime: &'static Runtime, spirv: &[u32]) -> Result<Self> {
-        let Runtime { cl, context, .. } = runtime;
+        let Runtime {
+            cl,
+            context,
+            device,
+            ..
+        } = runtime;
         // SAFETY: the pointer and length are those of one slice.
         let program = unsafe {
             Owned::create("clCreateProgramWithIL", cl.clReleaseProgram, |status| {
@@ -31,51 +40,10 @@ impl CpuProgram {
                 )
             })
         };
-        Self::compile(runtime, program)
-    }
-
-    pub fn load(runtime: &'static Runtime, binary: &[u8]) -> Result<Self> {
-        let Runtime {
-            cl,
-            context,
-            device,
-            ..
-        } = runtime;
-        // SAFETY: one device, with the pointer and length of one slice.
-        let program = unsafe {
-            Owned::create("clCreateProgramWithBinary", cl.clReleaseProgram, |status| {
-                (cl.clCreateProgramWithBinary)(
-                    *context,
-                    1,
-                    device,
-                    &binary.len(),
-                    &binary.as_ptr(),
-                    null_mut(),
-                    status,
-                )
-            })
-        };
-        Self::compile(runtime, program)
-    }
-
-    fn compile(runtime: &'static Runtime, program: Result<Owned>) -> Result<Self> {
-        let Runtime {
-            cl,
-            device,
-            build_options,
-            ..
-        } = runtime;
         let program = program.map_err(|error| Error::Build(error.text().into()))?;
         // SAFETY: one device and no callback, so the build has ended on return.
         let status = unsafe {
-            (cl.clBuildProgram)(
-                program.raw,
-                1,
-                device,
-                build_options.as_ptr(),
-                null(),
-                null_mut(),
-            )
+            (cl.clBuildProgram)(program.raw, 1, device, OPTIONS.as_ptr(), null(), null_mut())
         };
         if let Err(error) = cl::check("clBuildProgram", status) {
             // SAFETY: `text` passes a buffer of the size that it says.
@@ -99,35 +67,9 @@ impl CpuProgram {
     }
 }
 
-impl Program for CpuProgram {
+impl Program for PoclProgram {
     fn binary(&self) -> Result<Vec<u8>> {
-        let info = self.runtime.cl.clGetProgramInfo;
-        // PoCL compiles when it is asked for the binary.
-        handlers::preserving(|| {
-            // SAFETY: `number` passes a buffer of the size that it says.
-            let bytes = cl::number(|size, value, length| unsafe {
-                info(
-                    self.program.raw,
-                    cl::PROGRAM_BINARY_SIZES,
-                    size,
-                    value,
-                    length,
-                )
-            })?;
-            let mut binary = vec![0_u8; bytes];
-            let mut buffers = [binary.as_mut_ptr()];
-            // SAFETY: there is one device, and its buffer has the size that was just reported.
-            let status = unsafe {
-                info(
-                    self.program.raw,
-                    cl::PROGRAM_BINARIES,
-                    size_of_val(&buffers),
-                    buffers.as_mut_ptr().cast(),
-                    null_mut(),
-                )
-            };
-            cl::check("clGetProgramInfo", status).map(|()| binary)
-        })
+        Ok(Vec::new())
     }
 
     fn kernel(&self, name: &str, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
@@ -139,12 +81,12 @@ impl Program for CpuProgram {
                 (cl.clCreateKernel)(self.program.raw, name.as_ptr(), status)
             })
         }?;
-        Ok(Box::new(CpuKernel {
+        Ok(Box::new(PoclKernel {
             runtime: self.runtime,
             properties: kernel_properties(self.runtime, kernel.raw)?,
             kernel,
             parameters: parameters.into(),
-            last_block: Mutex::default(),
+            launching: Mutex::default(),
         }))
     }
 }
@@ -183,43 +125,35 @@ fn kernel_properties(runtime: &Runtime, kernel: Raw) -> Result<KernelProperties>
     })
 }
 
-pub struct CpuKernel {
+pub struct PoclKernel {
     runtime: &'static Runtime,
     kernel: Owned,
     parameters: Box<[Parameter]>,
     properties: KernelProperties,
-    /// The arguments that the OpenCL kernel holds, or nothing if they are not known.
-    last_block: Mutex<Vec<u8>>,
+    launching: Mutex<()>,
 }
 
-impl Kernel for CpuKernel {
+impl Kernel for PoclKernel {
     fn properties(&self) -> KernelProperties {
         self.properties
     }
 }
 
-impl CpuKernel {
-    pub fn enqueue(&self, queue: Raw, launch: &Launch, block: &[u8]) -> Result<()> {
-        let mut last = self.last_block.lock();
-        if *last != block {
-            let changed = |(_, parameter): &(usize, &Parameter)| {
-                last.is_empty() || parameter.of(&last) != parameter.of(block)
-            };
-            let mut changed = self.parameters.iter().enumerate().filter(changed);
-            let result = changed.try_for_each(|(index, parameter)| {
-                self.set(index as u32, parameter.kind, parameter.of(block))
-            });
-            last.clear();
-            result?;
-            last.extend_from_slice(block);
+impl PoclKernel {
+    /// Runs a launch to its end.
+    pub fn run(&self, launch: &Launch, block: &[u8]) -> Result<()> {
+        let _alone = self.launching.lock();
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            self.set(index as u32, parameter.kind, parameter.of(block))?;
         }
+        let Runtime { cl, queue, .. } = self.runtime;
         let local = launch.items.map(|items| items as usize);
         let global: [usize; 3] =
             std::array::from_fn(|dim| local[dim] * launch.groups[dim] as usize);
         // SAFETY: both sizes have three dimensions, and the driver keeps the arguments' memory.
         let status = unsafe {
-            (self.runtime.cl.clEnqueueNDRangeKernel)(
-                queue,
+            (cl.clEnqueueNDRangeKernel)(
+                *queue,
                 self.kernel.raw,
                 3,
                 null(),
@@ -230,7 +164,9 @@ impl CpuKernel {
                 null_mut(),
             )
         };
-        cl::check("clEnqueueNDRangeKernel", status)
+        cl::check("clEnqueueNDRangeKernel", status)?;
+        // SAFETY: the queue is never released.
+        cl::check("clFinish", unsafe { (cl.clFinish)(*queue) })
     }
 
     fn set(&self, index: u32, kind: ParameterKind, bytes: &[u8]) -> Result<()> {
