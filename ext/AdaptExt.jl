@@ -7,16 +7,19 @@ module AdaptExt
 using Adapt: Adapt, adapt
 using oneAPIRs: oneAPIRs, KernelAdaptor, ZePtr, kernel_convert, oneArray
 
-oneAPIRs.apply_rule(x, to::KernelAdaptor) = adapt(to, x)
+oneAPIRs.apply_rule(x) = adapt(KernelAdaptor(), x)
 
-# Adapt takes any function with no rule for a closure, which a callable struct need not resemble.
-function oneAPIRs.apply_rule(f::F, to::KernelAdaptor) where {F <: Function}
+# Adapt's own methods are no rules. They leave a value as it is, or take a callable struct for a
+# closure, which it need not resemble.
+function oneAPIRs.has_rule(x::T, to::KernelAdaptor) where {T}
     # `applicable` always holds, but has Julia compile this again when a rule is added.
-    return applicable(Adapt.adapt_structure, to, f) && has_own_rule(F) ? adapt(to, f) : f
+    return applicable(Adapt.adapt_structure, to, x) && is_own(typeof(Adapt.adapt_structure), T) ||
+        applicable(Adapt.adapt_storage, to, x) && is_own(typeof(Adapt.adapt_storage), T)
 end
 
-Base.@assume_effects :foldable function has_own_rule(F::Type)::Bool
-    signature = Tuple{typeof(Adapt.adapt_structure), KernelAdaptor, F}
+"Whether the method that the function of type `F` has for a `T` comes from outside Adapt."
+Base.@assume_effects :foldable function is_own(F::Type, T::Type)::Bool
+    signature = Tuple{F, KernelAdaptor, T}
     return Base._which(signature; world = Base.tls_world_age()).method.module !== Adapt
 end
 

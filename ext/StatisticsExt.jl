@@ -1,5 +1,7 @@
 # Statistics on `oneArray`s. Its own methods serve where they only reduce and broadcast; these
 # replace the ones that read elements on the host.
+#
+# Sums, squares and counts soon exceed a Float16, so statistics of those are taken in Float32.
 module StatisticsExt
 
 using LinearAlgebra: diag, diagind, dot, norm
@@ -7,11 +9,22 @@ using oneAPIRs:
     @allowscalar,
     AnyOneArray,
     AnyOneMatrix,
-    AnyOneVecOrMat,
     AnyOneVector,
+    at_least_single,
     oneArray,
     oneMatrix
 using Statistics: Statistics, clampcor, mean, middle
+
+"`x`, or the elements of `x`, in at least single precision."
+widened(x) = convert(at_least_single(typeof(x)), x)
+widened(a::AnyOneArray) = is_half(eltype(a)) ? widened.(a) : a
+
+is_half(::Type{T}) where {T} = at_least_single(T) !== T
+
+"The inverse of [`widened`](@ref), for a result that Statistics would give in half precision."
+narrowed(x::Real) = Float16(x)
+narrowed(z::Complex) = ComplexF16(z)
+narrowed(a::AbstractArray) = narrowed.(a)
 
 Statistics.mean(a::AnyOneArray; dims = :) = mean(identity, a; dims)
 
@@ -19,11 +32,49 @@ function Statistics.mean(f, a::AnyOneArray; dims = :)
     isempty(a) && return sum(f, a; dims) / 0
     g = Base.maybeconstructor(f)
     # Dividing by one sums in the type of the result, where integers cannot overflow.
-    totals = sum(x -> g(x) / 1, a; dims)
-    return dims isa Colon ? totals / length(a) : (totals ./= length(a) ÷ length(totals))
+    term(x) = g(x) / 1
+    totals = sum(widened ∘ term, a; dims)
+    means = dims isa Colon ? totals / length(a) : (totals ./= length(a) ÷ length(totals))
+    return is_half(Base.promote_op(term, eltype(a))) ? narrowed(means) : means
 end
 
+function Statistics.mean!(means::AnyOneArray, a::AnyOneArray)
+    is_half(eltype(means)) ||
+        return @invoke Statistics.mean!(means::AbstractArray, a::AbstractArray)
+    totals = sum!(similar(means, at_least_single(eltype(means))), a)
+    return means .= totals ./ (length(a) ÷ max(1, length(means)))
+end
+
+for spread in (:var, :std)
+    @eval function Statistics.$spread(a::AnyOneArray; mean = nothing, dims = :, options...)
+        result = @invoke Statistics.$spread(widened(a)::AbstractArray; mean, dims, options...)
+        return is_half(isnothing(mean) ? eltype(a) : Base.promote_eltype(a, mean)) ?
+            narrowed(result) :
+            result
+    end
+end
+
+"`f` of the widened `arguments`, in the precision that they have together."
+function in_single(f::F, arguments...) where {F}
+    result = f(map(widened, arguments)...)
+    return is_half(Base.promote_eltype(arguments...)) ? narrowed(result) : result
+end
+
+function Statistics.varm(a::AnyOneArray, center::Number; corrected::Bool = true)
+    return in_single((wide, m) -> Statistics._varm(wide, m, corrected, :), a, center)
+end
 function Statistics.varm(a::AnyOneArray, means::AbstractArray; corrected::Bool = true, dims = :)
+    return in_single((wide, m) -> variances(wide, m, corrected, dims), a, means)
+end
+
+function Statistics.stdm(a::AnyOneArray, center::Number; corrected::Bool = true)
+    return Statistics.std(a; mean = center, corrected)
+end
+function Statistics.stdm(a::AnyOneArray, means::AbstractArray; options...)
+    return Statistics.std(a; mean = means, options...)
+end
+
+function variances(a::AbstractArray, means::AbstractArray, corrected::Bool, dims)
     kept = Base.reduced_indices(a, dims isa Colon ? (1:ndims(a)) : dims)
     all(d -> axes(means, d) == get(kept, d, 1:1), 1:max(ndims(a), ndims(means))) ||
         throw(DimensionMismatch("`mean` should have the indices $kept, but has $(axes(means))"))
@@ -37,20 +88,44 @@ end
 # `std` and `cor` take their roots through this.
 Statistics.sqrt!(a::oneArray) = a .= sqrt.(a)
 
-# `cov` and `cor` centre their arguments, and then come here.
-function Statistics.covzm(x::AnyOneMatrix, dim::Int = 1; corrected::Bool = true)
-    return Statistics.unscaled_covzm(x, dim) ./ (size(x, dim) - corrected)
-end
-for (X, Y) in ((AnyOneMatrix, AnyOneVecOrMat), (AnyOneVector, AnyOneMatrix))
-    @eval function Statistics.covzm(x::$X, y::$Y, dim::Int = 1; corrected::Bool = true)
-        return Statistics.unscaled_covzm(x, y, dim) ./ (Statistics._getnobs(x, y, dim) - corrected)
+"The covariances of `centred` arrays. `dim` is empty for vectors."
+function covariance(centred::Tuple, dim::Tuple, corrected::Bool)
+    n = isempty(dim) ? length(first(centred)) : Statistics._getnobs(centred..., dim...)
+    return in_single(centred...) do wide...
+        return Statistics.unscaled_covzm(wide..., dim...) ./ (n - corrected)
     end
+end
+
+function correlation(centred::Tuple, dim::Int)
+    return in_single(centred...) do wide...
+        types = Tuple{map(a -> AbstractArray{eltype(a), ndims(a)}, wide)..., Int}
+        return invoke(Statistics.corzm, types, wide..., dim)
+    end
+end
+
+# `cov` and `cor` centre their arguments, and then come here.
+Statistics.covzm(x::AnyOneVector; corrected::Bool = true) = covariance((x,), (), corrected)
+function Statistics.covzm(x::AnyOneVector, y::AnyOneVector; corrected::Bool = true)
+    return covariance((x, y), (), corrected)
+end
+function Statistics.covzm(x::AnyOneMatrix, dim::Int = 1; corrected::Bool = true)
+    return covariance((x,), (dim,), corrected)
+end
+Statistics.corzm(x::AnyOneMatrix, dim::Int = 1) = correlation((x,), dim)
+for (X, Y) in (
+        (AnyOneMatrix, AnyOneMatrix),
+        (AnyOneMatrix, AnyOneVector),
+        (AnyOneVector, AnyOneMatrix),
+    )
+    @eval function Statistics.covzm(x::$X, y::$Y, dim::Int = 1; corrected::Bool = true)
+        return covariance((x, y), (dim,), corrected)
+    end
+    @eval Statistics.corzm(x::$X, y::$Y, dim::Int = 1) = correlation((x, y), dim)
 end
 
 function Statistics.corm(x::AnyOneVector, x_mean, y::AnyOneVector, y_mean)
     isempty(x) && throw(ArgumentError("correlation only defined for non-empty vectors"))
-    u, v = x .- x_mean, y .- y_mean
-    return clampcor(dot(v, u) / norm(u) / norm(v))
+    return in_single((u, v) -> clampcor(dot(v, u) / norm(u) / norm(v)), x .- x_mean, y .- y_mean)
 end
 
 function Statistics.cov2cor!(C::oneMatrix, deviations::AbstractArray = sqrt.(diag(C)))
@@ -73,11 +148,8 @@ function Statistics.median(a::AnyOneArray; dims = :)
     sorted, n = sort(a; dims), size(a, dims)
     at(i) = selectdim(sorted, dims, i:i)
     # NaNs sort last.
-    return ((low, high, last) -> isnan(last) ? middle(last) : middle(low, high)).(
-        at((n + 1) ÷ 2),
-        at(n ÷ 2 + 1),
-        at(n),
-    )
+    pick(low, high, last) = isnan(last) ? middle(last) : isodd(n) ? middle(low) : middle(low, high)
+    return pick.(at((n + 1) ÷ 2), at(n ÷ 2 + 1), at(n))
 end
 
 # Statistics would collect anything but a vector on the host.

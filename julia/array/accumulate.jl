@@ -2,9 +2,10 @@
 
 function Base.accumulate(op, a::AnyOneArray; dims::Union{Nothing, Integer} = nothing, options...)
     init = initial_value(; options...)
+    require_one_based(a)
     dest = similar(a, running_type(op, a, init))
     isnothing(dims) || return accumulate!(op, dest, a; dims, options...)
-    return scan!(op, dest, a, Lines(1, length(a), 1), init)
+    return scan!(op, dest, eltype(dest), a, Lines(1, length(a), 1), init)
 end
 
 function Base.accumulate!(
@@ -22,7 +23,13 @@ function Base.accumulate!(
     along > 0 || throw(ArgumentError("dims must be a positive integer"))
     axes(dest) == axes(a) || throw(DimensionMismatch("shape of B must match A"))
     along > ndims(a) && return copy_all!(dest, a)
-    return scan!(op, dest, a, Lines(size(a), along), init)
+    T, lines = running_type(op, a, init), Lines(size(a), along)
+    # Past the first dimension Base reads the running value back from `dest`, which may be wider.
+    Stored = T <: Number && eltype(dest) <: Number ? promote_type(T, eltype(dest)) : T
+    along > 1 &&
+        Stored !== T &&
+        return when_reached(scan!, op, dest, Stored, a, lines, init)::typeof(dest)
+    return scan!(op, dest, T, a, lines, init)
 end
 
 Base.accumulate_pairwise!(op, dest::AnyOneVector, a::AbstractVector) = accumulate!(op, dest, a)
@@ -30,27 +37,26 @@ Base.accumulate_pairwise!(op, dest::AnyOneVector, a::AbstractVector) = accumulat
 function initial_value(; options...)
     keys(options) in ((), (:init,)) ||
         throw(ArgumentError("accumulate takes only the keywords `dims` and `init`"))
-    return isempty(options) ? nothing : Some(options[:init])
+    return isempty(options) ? nothing : Verbatim(options[:init])
 end
 
 "The type that `op` gives the running value, whatever the destination holds."
 function running_type(op::Op, a::AbstractArray{S}, init) where {Op, S}
     First = isnothing(init) ?
         Base.promote_op(reduce_first, Op, S) :
-        Base.promote_op(op, typeof(something(init)), S)
+        Base.promote_op(op, typeof(init()), S)
     T = promote_type(First, Base.promote_op(op, First, S))
-    return checked_type(T, i -> op(isnothing(init) ? a[i] : something(init), a[i]), 1)
+    return checked_type(T, i -> op(isnothing(init) ? a[i] : init(), a[i]), 1)
 end
 
-function scan!(op::Op, dest::AbstractArray, a::AbstractArray, lines::Lines, init) where {Op}
-    isempty(a) ||
-        scan_lines!(
-            op,
-            flat(dest),
-            running_type(op, a, init),
-            reader(unaliased(dest, a)),
-            lines,
-            init,
-        )
+function scan!(
+    op::Op,
+    dest::AbstractArray,
+    ::Type{T},
+    a::AbstractArray,
+    lines::Lines,
+    init,
+) where {Op, T}
+    isempty(a) || scan_lines!(op, flat(dest), T, reader(unaliased(dest, a)), lines, init)
     return dest
 end

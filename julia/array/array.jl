@@ -1,4 +1,4 @@
-# `oneArray`, and Base's array operations on it. Five generic kernels do all the device's work;
+# `oneArray`, and Base's array operations on it. Six generic kernels do all the device's work;
 # the other files express Base's functions through them.
 
 using Base: AbstractArrayOrBroadcasted, ReinterpretArray, ReshapedArray, ViewIndex, reduce_first
@@ -12,9 +12,11 @@ using Random: Random, AbstractRNG
 export oneArray, oneMatrix, oneVecOrMat, oneVector, is_device, is_host, is_shared
 public @allowscalar, fill, ones, rand, randn, seed!, unsafe_free!, zeros
 
+include("sharing.jl")
 include("type.jl")
 include("wrappers.jl")
 include("mixing.jl")
+include("offsets.jl")
 include("pointers.jl")
 include("scalar.jl")
 
@@ -22,8 +24,10 @@ include("kernels/tuning.jl")
 include("kernels/map.jl")
 include("kernels/readers.jl")
 include("kernels/reduce.jl")
+include("kernels/partials.jl")
 include("kernels/scan.jl")
 include("kernels/compact.jl")
+include("kernels/scatter.jl")
 include("kernels/sort.jl")
 include("kernels/product.jl")
 
@@ -31,6 +35,7 @@ include("construct.jl")
 include("copy.jl")
 include("resize.jl")
 include("views.jl")
+include("reinterpret.jl")
 include("indexing.jl")
 include("broadcast.jl")
 include("operands.jl")

@@ -29,8 +29,8 @@ function Broadcast.BroadcastStyle(::Type{Diagonal{T, V}}) where {T, V <: ViewedV
     return style_of(storage_type(V), Val(2))
 end
 
-function Base.similar(::Broadcasted{oneArrayStyle{N, B}}, ::Type{T}, axes) where {N, B, T}
-    return oneArray{T, length(axes), B}(undef, map(length, axes))
+function Base.similar(::Broadcasted{oneArrayStyle{N, B}}, ::Type{T}, shape) where {N, B, T}
+    return oneArray{T, length(shape), B}(undef, map(axis_length, shape))
 end
 
 @inline Base.copy(bc::Broadcasted{<:oneArrayStyle}) = evaluate(bc)
@@ -55,10 +55,29 @@ Base.copyto!(dest::AbstractArray, bc::Broadcasted{<:oneArrayStyle{0}}) = broadca
 
 @inline function broadcast_into!(dest::AbstractArray, bc::Broadcasted)
     axes(dest) == axes(bc) || Broadcast.throwdm(axes(dest), axes(bc))
+    if is_offset(dest)
+        when_reached(broadcast_into!, one_based(dest), when_reached(one_based, bc))
+        return dest
+    end
     require_device(dest)
     require_device(bc)
-    return map_into!(dest, unaliased(dest, bc))
+    safe = unaliased(dest, bc)
+    may_repeat(dest) && varies(safe) || return map_into!(dest, safe)
+    when_reached(scatter_broadcast!, dest, safe)
+    return dest
 end
+
+function scatter_broadcast!(dest::AbstractArray, bc::Broadcasted)
+    return scatter!(dest, 1, reader(bc), 1, length(dest), reads(dest, bc))
+end
+
+"Whether `source` has an operand with dimensions, and so can differ from element to element."
+varies(source::Broadcasted)::Bool = any(map(varies, source.args))
+varies(source)::Bool = source isa Tuple || source isa AbstractArray && ndims(source) > 0
+
+"Whether `dest` itself is an operand of `source`."
+reads(dest::AbstractArray, source::Broadcasted)::Bool = any(x -> reads(dest, x), source.args)
+reads(dest::AbstractArray, source)::Bool = same_elements(dest, source)
 
 "`source`, with a copy in place of each array that writing `dest` could disturb."
 @inline function unaliased(dest, source::Broadcasted)
@@ -122,9 +141,14 @@ end
 
 function map_arrays!(f::F, dest::AbstractArray, sources::Tuple) where {F}
     input = mapped_reader(f, all_unaliased(dest, sources))
-    shortest = min(map(length, sources)...)
-    shortest >= length(dest) && return map_readers!(dest, input)
-    when_reached(copy_run!, flat(dest), 1, input, 1, shortest)
+    n = min(length(dest), map(length, sources)...)
+    if may_repeat(dest)
+        when_reached(scatter!, flat(dest), 1, input, 1, n, any(a -> reads(dest, a), sources))
+    elseif n == length(dest)
+        map_readers!(dest, input)
+    else
+        when_reached(copy_run!, flat(dest), 1, input, 1, n)
+    end
     return dest
 end
 

@@ -14,6 +14,7 @@ oneArray{T}(::UndefInitializer, dims::Sizes{N}) where {T, N} = oneArray{T, N}(un
 (::Type{A})() where {A <: oneVector} = A(undef, 0)
 
 function oneArray{T, N, B}(xs::AbstractArray{<:Any, N}) where {T, N, B}
+    require_one_based(xs)
     return copy_all!(oneArray{T, N, B}(undef, size(xs)), xs)
 end
 function oneArray{T, N}(xs::AbstractArray{<:Any, N}) where {T, N}
@@ -52,17 +53,25 @@ end
 
 Base.copy(a::oneArray) = copy_all!(similar(a), a)
 
-Base.deepcopy_internal(a::oneArray, copies::IdDict) = get!(() -> copy(a), copies, a)::typeof(a)
+function Base.deepcopy_internal(a::oneArray{T, N, B}, copies::IdDict) where {T, N, B}
+    haskey(copies, a) && return copies[a]::oneArray{T, N, B}
+    is_freed(a) && throw_freed()
+    copied = oneArray{T, N, B}(copy_shared(a.window, B, copies), a.dims)
+    copied.offset, copied.step, copied.is_view = a.offset, a.step, a.is_view
+    return copies[a] = copied
+end
 
 function Base.fill!(a::AnyOneArray, x)
     value = convert(eltype(a), x)::eltype(a)
     if !(isempty(a) || sizeof(eltype(a)) == 0 || fill_directly!(a, value))
-        when_reached(tabulate!, Returns(value), flat(a))
+        when_reached(tabulate!, Verbatim(value), flat(one_based(a)))
     end
     return a
 end
 
-fill_directly!(a::oneArray, value)::Bool = fill_bytes!(allocation(a), a.offset, value, length(a))
+function fill_directly!(a::oneArray, value)::Bool
+    return fill_bytes!(allocation(a), byte_offset(a), value, length(a))
+end
 fill_directly!(::AbstractArray, value)::Bool = false
 
 """

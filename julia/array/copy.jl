@@ -24,12 +24,7 @@ function Base.copyto_unaliased!(
 )
     return copy_all!(dest, source)
 end
-function Base.PermutedDimsArrays._copy!(
-    dest::PermutedDimsArray{<:Any, <:Any, <:Any, <:Any, <:Parent},
-    source,
-)
-    return copy_all!(dest, source)
-end
+Base.PermutedDimsArrays._copy!(dest::onePermuted, source) = copy_all!(dest, source)
 
 for (Dest, Source) in ((AnyOneArray, AbstractArray), (HostDest, AnyOneArray))
     @eval function Base.copyto!(
@@ -77,12 +72,19 @@ function copy_block!(
         throw(ArgumentError(
             "source and destination must have same size (got $(size(from)) and $(size(to)))",
         ))
-    copy_all!(view(dest, to.indices...), view(source, from.indices...))
+    isempty(to) && return dest
+    checkbounds(dest, to)
+    checkbounds(source, from)
+    copy_all!(block_of(dest, to), block_of(source, from))
     return dest
 end
 
+function block_of(a::AbstractArray, block::CartesianIndices)
+    return is_on_device(a) ? selection(a, block.indices) : view(a, block.indices...)
+end
+
 function copy_all!(dest::AbstractArray, source::AbstractArray)
-    return copy_checked!(dest, 1, source, firstindex(source), length(source))
+    return copy_checked!(dest, firstindex(dest), source, firstindex(source), length(source))
 end
 
 function copy_checked!(dest::AbstractArray, to::Int, source::AbstractArray, from::Int, n::Int)
@@ -90,12 +92,13 @@ function copy_checked!(dest::AbstractArray, to::Int, source::AbstractArray, from
     n > 0 || throw(ArgumentError("tried to copy n=$n elements, but n should be non-negative"))
     check_run(dest, to, n)
     check_run(source, from, n)
+    to, from = to - firstindex(dest) + 1, from - firstindex(source) + 1
     if !is_on_device(dest)
-        copy_to_host!(dest, to, source, from, n)
+        copy_to_host!(one_based(dest), to, one_based(source), from, n)
     elseif !is_on_device(source)
-        copy_to_device!(dest, to, source, from, n)
+        copy_to_device!(one_based(dest), to, one_based(source), from, n)
     else
-        copy_on_device!(dest, to, source, from, n)
+        copy_on_device!(one_based(dest), to, one_based(source), from, n)
     end
     return dest
 end
@@ -155,21 +158,20 @@ function copy_on_device!(
     from::Int,
     n::Int,
 ) where {T}
-    written, input = borrow(dest, T, (n,), to), borrow(source, T, (n,), from)
-    same_elements(written, input) && return
-    input = separate(written, input)
-    return copy_bytes!(
-        allocation(written),
-        written.offset,
-        allocation(input),
-        input.offset,
-        sizeof(input),
+    return move_bytes!(
+        allocation(dest),
+        byte_offset(dest, to),
+        allocation(source),
+        byte_offset(source, from),
+        n * Base.elsize(dest),
     )
 end
 
 function copy_on_device!(dest::AbstractArray, to::Int, source::AbstractArray, from::Int, n::Int)
     safe = separate(dest, source)
-    if n == length(dest) && size(dest) == size(safe)
+    if may_repeat(dest)
+        when_reached(scatter!, dest, to, reader(safe), from, n, false)
+    elseif n == length(dest) && size(dest) == size(safe)
         when_reached(map_into!, dest, safe)
     else
         when_reached(copy_run!, flat(dest), to, reader(safe), from, n)

@@ -5,13 +5,15 @@ diagonal_row(D::Diagonal) = permutedims(D.diag)
 for Result in (AnyOneVector, AnyOneMatrix)
     @eval function LinearAlgebra.mul!(C::$Result, D::oneDiagonal, B::$Result, α::Number, β::Number)
         LinearAlgebra.matmul_size_check(size(C), size(D), size(B))
-        return C .= scale_and_add.(D.diag .* B, α, C, β)
+        iszero(α) && return LinearAlgebra._rmul_or_fill!(C, β)
+        return C .= update.(D.diag .* B, α, C, β)
     end
 end
 
 function LinearAlgebra.mul!(C::AnyOneMatrix, A::AnyOneMatrix, D::oneDiagonal, α::Number, β::Number)
     LinearAlgebra.matmul_size_check(size(C), size(A), size(D))
-    return C .= scale_and_add.(A .* diagonal_row(D), α, C, β)
+    iszero(α) && return LinearAlgebra._rmul_or_fill!(C, β)
+    return C .= update.(A .* diagonal_row(D), α, C, β)
 end
 
 LinearAlgebra.lmul!(D::oneDiagonal, B::ViewedVecOrMat) = mul!(B, D, B)

@@ -7,6 +7,7 @@ function Base._unsafe_getindex(
     indices::Vararg{ViewIndex, N},
 ) where {N}
     source = selection(a, indices)
+    require_one_based(source)
     return source isa oneArray ? copy(source) : map_into!(similar(a, size(source)), source)
 end
 

@@ -1,10 +1,15 @@
 # LinearAlgebra's level-one operations, as broadcasts and reductions.
 
-"A scalar in the precision of floating-point elements `T`, as BLAS would take it."
+"""
+A scalar in the precision of floating-point elements `T`, as BLAS would take it. Base keeps the
+scalar's own precision for Float16 elements, whose range is too small for many a factor.
+"""
 in_precision(::Type{T}, x::Number) where {T} = x
-in_precision(::Type{<:Union{T, Complex{T}}}, x::Real) where {T <: AbstractFloat} = convert(T, x)
+function in_precision(::Type{<:Union{T, Complex{T}}}, x::Real) where {T <: AbstractFloat}
+    return convert(at_least_single(T), x)
+end
 function in_precision(::Type{<:Union{T, Complex{T}}}, x::Complex) where {T <: AbstractFloat}
-    return convert(Complex{T}, x)
+    return convert(Complex{at_least_single(T)}, x)
 end
 
 function check_lengths(x::AbstractArray, y::AbstractArray)
@@ -17,14 +22,15 @@ function sum_of_pairs(f::F, x::AbstractArray, y::AbstractArray) where {F}
     check_lengths(x, y)
     isempty(x) && return zero(f(zero(eltype(x)), zero(eltype(y))))
     input = mapped_reader(f, (x, y))
-    return fold_all(input, +, total_type(+, input, NoInit), length(x))
+    return reduce_all(input, +, total_type(+, input, NoInit), length(x))
 end
 
 LinearAlgebra.dot(x::Viewed, y::Viewed) = sum_of_pairs(dot, x, y)
 LinearAlgebra.dot(x::Viewed, y::Flipped{Viewed}) = sum_of_pairs(dot, x, y)
 LinearAlgebra.dot(x::Flipped{Viewed}, y::Viewed) = sum_of_pairs(dot, x, y)
 function LinearAlgebra.dot(x::AbstractVector, A::ViewedMatrix, y::AbstractVector)
-    return dot(x, A * y)
+    # As in Base, a zero in `y` discards its column of `A`, whatever that holds.
+    return sum_of_pairs((u, v) -> ifelse(iszero(v), zero(dot(u, v)), dot(u, v)), A' * x, y)
 end
 LinearAlgebra.dot(x::AbstractVector, D::oneDiagonal, y::AbstractVector) = dot(x, D * y)
 LinearAlgebra.BLAS.dotu(x::AnyOneVector, y::AnyOneVector) = sum_of_pairs(*, x, y)
@@ -32,6 +38,7 @@ LinearAlgebra.BLAS.dotu(x::AnyOneVector, y::AnyOneVector) = sum_of_pairs(*, x, y
 function LinearAlgebra.cross(x::ViewedVector, y::ViewedVector)
     length(x) == length(y) == 3 ||
         throw(DimensionMismatch("cross product is only defined for vectors of length 3"))
+    foreach(require_one_based, (x, y))
     component(j, k) = x[j] * y[k] - x[k] * y[j]
     result = similar(x, checked_type(Base.promote_op(component, Int, Int), component, 2, 3))
     return tabulate!(I -> component(mod1(I[1] + 1, 3), mod1(I[1] + 2, 3)), result)
@@ -74,23 +81,40 @@ LinearAlgebra.opnormInf(A::PlainMatrix) = largest_line_sum(A, 2)
 
 LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a ./ norm(a, p)
 
+"`α` as a factor of the elements of `y`. A `false` stays, because it gives zero even with `NaN`."
+as_factor(y::AbstractArray, α::Number) = α isa Bool ? α : in_precision(eltype(y), α)
+
+"Whether Base would hand host arrays like these to BLAS."
+suits_blas(::AbstractArray, ::AbstractArray) = false
+function suits_blas(
+    ::LinearAlgebra.StridedVecLike{T},
+    ::LinearAlgebra.StridedVecLike{T},
+) where {T <: LinearAlgebra.BlasFloat}
+    return true
+end
+
 function LinearAlgebra.axpby!(α::Number, x::Viewed, β::Number, y::Viewed)
     check_lengths(x, y)
-    a, b = in_precision(eltype(y), α), in_precision(eltype(y), β)
-    return map_arrays!((u, v) -> u * a + v * b, y, (x, y))
+    a, b = as_factor(y, α), as_factor(y, β)
+    iszero(a) && isone(b) && return y
+    # BLAS does not read an array whose factor is zero, so `y` may be uninitialised.
+    skips_x, skips_y = suits_blas(x, y) .& iszero.((a, b))
+    term(skips, value) = ifelse(skips, zero(value), value)
+    return map_arrays!((u, v) -> term(skips_x, u * a) + term(skips_y, v * b), y, (x, y))
 end
 
 function LinearAlgebra.axpy!(α::Number, x::Viewed, y::Viewed)
     check_lengths(x, y)
-    a = in_precision(eltype(y), α)
+    a = as_factor(y, α)
     return iszero(a) ? y : map_arrays!((u, v) -> u * a + v, y, (x, y))
 end
 
 "Replace each pair of elements by `f` of it."
 function map_pairs!(f::F, x::AbstractVector, y::AbstractVector) where {F}
     check_lengths(x, y)
+    foreach(require_one_based, (x, y))
     turn(i) = @inbounds x[i], y[i] = f(x[i], y[i])
-    if Base.mightalias(x, y)
+    if Base.mightalias(x, y) || may_repeat(x) || may_repeat(y)
         # A later pair may hold an earlier one's result, so one work-item takes all, as Base would.
         when_reached(foreach_index, _ -> foreach(turn, eachindex(x)), 1)
     else
@@ -111,14 +135,23 @@ LinearAlgebra.lmul!(s::Number, a::AnyOneArray) = a .= s .* a
 LinearAlgebra.rdiv!(a::AnyOneArray, s::Number) = a .= a ./ s
 LinearAlgebra.ldiv!(s::Number, a::AnyOneArray) = a .= s .\ a
 
+"""
+`x * α + old * β`, as Base's `mul!` has it. A zero `β` discards `old`. An `α` of one is left out,
+for a complex one would make `NaN` of the other part of an infinite `x`.
+"""
+@inline function update(x, α::Number, old, β::Number)
+    scaled = isone(α) ? oftype(x * α, x) : x * α
+    return iszero(β) ? oftype(scaled + old * β, scaled) : scaled + old * β
+end
+
 function LinearAlgebra.mul!(C::AnyOneArray, X::AnyOneArray, s::Number, α::Number, β::Number)
     check_lengths(X, C)
-    return map_arrays!((x, old) -> scale_and_add(x * s, α, old, β), C, (X, C))
+    return map_arrays!((x, old) -> update(x * s, α, old, β), C, (X, C))
 end
 
 function LinearAlgebra.mul!(C::AnyOneArray, s::Number, X::AnyOneArray, α::Number, β::Number)
     check_lengths(X, C)
-    return map_arrays!((x, old) -> scale_and_add(s * x, α, old, β), C, (X, C))
+    return map_arrays!((x, old) -> update(s * x, α, old, β), C, (X, C))
 end
 
 function LinearAlgebra.tr(A::ViewedMatrix)

@@ -21,6 +21,7 @@ end
 
 function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Number, β::Number)
     LinearAlgebra.matmul_size_check(size(C), size(A), size(B))
+    foreach(require_one_based, (C, A, B))
     isempty(C) && return C
     (C === A || C === B) &&
         throw(ArgumentError("output matrix must not be aliased with input matrix"))
@@ -33,7 +34,7 @@ function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Num
     # Sums of narrow elements are kept in the result's type, if that is wider.
     T = promote_type(Base.promote_op(LinearAlgebra.matprod, eltype(A), eltype(B)), eltype(C))
     product! = C isa AbstractVector ? matrix_vector_product! : tiled_product!
-    return product!(C, separate(C, A), separate(C, B), a, b, T)
+    return product!(C, separate(C, A), separate(C, B), a, b, at_least_single(T))
 end
 
 # Each element of `A` is used once, so there is nothing to tile: this is a reduction along its

@@ -16,12 +16,12 @@ function Base.pointer(a::oneArray{T}, i::Integer = 1; type::Type = DeviceBuffer)
 end
 
 function Base.unsafe_convert(::Type{ZePtr{T}}, a::oneArray) where {T}
-    return ZePtr{T}(device_pointer(allocation(a))) + a.offset
+    return ZePtr{T}(device_pointer(allocation(a))) + byte_offset(a)
 end
 
 function Base.unsafe_convert(::Type{Ptr{T}}, a::oneArray) where {T}
     is_device(a) && throw_host_access()
-    return Ptr{T}(host_pointer(allocation(a))) + a.offset
+    return Ptr{T}(host_pointer(allocation(a))) + byte_offset(a)
 end
 
 const StridedView{T} = SubArray{T, <:Any, <:oneArray, <:Tuple{Vararg{Base.RangeIndex}}}
@@ -60,7 +60,7 @@ function Base.unsafe_wrap(
     bytes = byte_count(T, shape)
     UInt(start) % Base.datatype_alignment(T) == 0 && (UInt(start) != 0 || bytes == 0) ||
         throw(ArgumentError("$start is null, or not aligned for a $T"))
-    return oneArray{T, N, B}(wrap_allocation(B, UInt(start), bytes), 0, shape, true)
+    return oneArray{T, N, B}(whole_window(wrap_allocation(B, UInt(start), bytes)), shape)
 end
 
 function Base.unsafe_wrap(

@@ -1,5 +1,8 @@
 # Random arrays. The host draws one key for an array, and the device makes element `i` from the key
 # and `i` alone, so a seed gives the same bits on every device.
+#
+# A graph would replay the key that was recorded in it. So under `capture` the key is mixed with the
+# seed of the launch, which the runtime changes at each replay.
 
 const KEYS = OncePerProcess(() -> Base.Lockable(Random.Xoshiro()))
 
@@ -30,9 +33,10 @@ Random.randn!(rng::AbstractRNG, a::AnyOneArray) = fill_randomly!(normal, a, Base
 function fill_randomly!(sample::F, a::AbstractArray{T}, key::UInt64) where {F, T}
     hasmethod(sample, Tuple{Type{T}, UInt64, UInt64}) ||
         throw(ArgumentError("cannot draw $(nameof(sample)) random numbers of type $T"))
-    written = flat(a)
+    written, is_recorded = flat(one_based(a)), is_capturing(task_stream())
     foreach_index(length(a)) do i
-        bits = philox((halves(i % UInt64)..., 0x00000000, 0x00000000), halves(key))
+        mixed = ifelse(is_recorded, key ⊻ @intrinsic(launch_seed()::UInt64), key)
+        bits = philox((halves(i % UInt64)..., 0x00000000, 0x00000000), halves(mixed))
         x, y = UInt64(bits[2]) << 32 | bits[1], UInt64(bits[4]) << 32 | bits[3]
         @inbounds written[i] = sample(T, x, y)
     end

@@ -23,8 +23,8 @@ for (name, flip) in ((:transpose!, :transpose), (:adjoint!, :adjoint))
     end
 end
 
-Base.reverse(a::AnyOneArray; dims = :) = reverse_into!(similar(a), a, dims)
-Base.reverse(a::AnyOneVector; dims = :) = reverse_into!(similar(a), a, dims)
+Base.reverse(a::AnyOneArray; dims = :) = reverse_into!(similar(a, size(a)), a, dims)
+Base.reverse(a::AnyOneVector; dims = :) = reverse_into!(similar(a, size(a)), a, dims)
 Base.reverse!(a::AnyOneArray; dims = :) = reverse_into!(a, a, dims)
 Base.reverse!(a::AnyOneVector; dims = :) = reverse_into!(a, a, dims)
 Base.reverse(a::AnyOneVector, start::Integer, stop::Integer) = reverse!(copy(a), start, stop)
@@ -66,6 +66,7 @@ end
 Base.circshift!(a::AnyOneVector, shift::Integer) = circshift!(a, copy(a), (shift,))
 
 function Base.repeat(a::AnyOneArray; inner = nothing, outer = nothing)
+    require_one_based(a)
     Base._RepeatInnerOuter.check(a, inner, outer)
     source, within, across = Base._RepeatInnerOuter.resolve(a, inner, outer)
     counts(given) = isnothing(given) ? map(one, size(source)) : map(Int, given)

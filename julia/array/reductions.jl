@@ -31,12 +31,14 @@ function Base.mapreduce(
     return reduce_sources(f, op, map(instantiate, (a, b, others...)), dims, init)
 end
 
-function reduce_sources(f::F, op::Op, sources::Tuple, dims::D, init) where {F, Op, D}
-    input, sizes, B = mapped_reader(f, sources), zipped_size(sources), memory_kind(sources...)
+function reduce_sources(f::F, given::Op, sources::Tuple, dims::D, init) where {F, Op, D}
+    sizes, B = zipped_size(sources), memory_kind(sources...)
+    # A result with dimensions would need the axes of the sources, so there an offset is refused.
+    input = mapped_reader(f, dims isa Colon ? map(one_based, sources) : sources)
+    op = folding_operator(given, value_type(input), typeof(init))
     if dims isa Colon
         prod(sizes) == 0 && return init isa NoInit ? empty_total(op, input) : init
-        total = fold_all(input, op, total_type(op, input, typeof(init)), prod(sizes))
-        return init isa NoInit ? total : op(init, total)
+        return reduce_all(input, op, total_type(op, input, typeof(init)), prod(sizes), init)
     end
     T = total_type(op, input, typeof(init))
     kept = map(length, Base.reduced_indices(map(Base.OneTo, sizes), dims))
@@ -46,7 +48,51 @@ function reduce_sources(f::F, op::Op, sources::Tuple, dims::D, init) where {F, O
         return result
     end
     totals = fold_dims(op, T, B, input, sizes, kept)
-    return init isa NoInit ? totals : map_arrays(total -> oftype(init, op(init, total)), (totals,))
+    init isa NoInit && eltype(totals) === T && return totals
+    result = map_arrays(finishing(joining(op, T), Verbatim(init)), (totals,))
+    unsafe_free!(totals)
+    return result
+end
+
+# Along dimensions, the result has the type of `init` if there is one.
+finishing(finish::F, ::Verbatim{NoInit}) where {F} = total -> finish(NoInit(), total)
+finishing(finish::F, init::Verbatim) where {F} = total -> oftype(init(), finish(init(), total))
+
+"Reduce the `n > 0` elements of `input` to a `T`, after `init`."
+@inline function reduce_all(input::Reader, op::Op, ::Type{T}, n::Int, init = NoInit()) where {Op, T}
+    P = reduction_partial(op, T)
+    total = fold_all(as_partials(P, T, input), op, P, n)
+    finish = joining(op, T)
+    (init isa NoInit || !captures_arrays(op)) && return finish(init, total)
+    # Only the device can read those arrays.
+    operands = Verbatim((init, total))
+    return read_element(tabulate!(_ -> finish(operands()...), oneVector{T}(undef, 1)))
+end
+
+captures_arrays(op)::Bool = !isbits(op) && isbits(kernel_convert(op))
+
+"The function of an initial value and a partial result that gives the result of a reduction to `T`."
+function joining(op::Op, ::Type{T}) where {Op, T}
+    return function (init, partial)
+        partial isa T && return init isa NoInit ? partial : op(init, partial)
+        return completed(T, init isa NoInit ? partial : op(typeof(partial)(init), partial))
+    end
+end
+
+"""
+The operator to fold elements of type `S` with, after an `Init`. `sum` and `prod` widen two small
+integers but not, say, a `UInt8` and a `Bool`. There Base's running total stays small and wraps
+around, so partial totals must not be widened when they meet.
+"""
+folding_operator(op, ::Type, ::Type) = op
+function folding_operator(
+    op::Union{typeof(Base.add_sum), typeof(Base.mul_prod)},
+    ::Type{S},
+    ::Type{Init},
+) where {S <: Integer, Init <: Integer}
+    Total = Base.promote_op(op, Init, S)
+    stays_small = Base.promote_op(op, Total, S) === Total !== Base.promote_op(op, Total, Total)
+    return stays_small ? (op === Base.add_sum ? (+) : (*)) : op
 end
 
 "The reduction of no elements, which for most operators is an error."
@@ -65,7 +111,10 @@ function total_type(op::Op, input::Reader, ::Type{Init}) where {Op, Init}
     return checked_type(T, i -> op(input(i), input(i)), 1)
 end
 
-"Fold the elements of a non-empty array of size `sizes` down to an array of size `kept`."
+"""
+Fold the elements of a non-empty array of size `sizes` down to an array of size `kept`, which holds
+the partial results of a reduction to `T`.
+"""
 function fold_dims(
     op::Op,
     ::Type{T},
@@ -74,14 +123,16 @@ function fold_dims(
     sizes::Dims{N},
     kept::Dims{N},
 ) where {Op, T, B, N}
+    P = reduction_partial(op, T)
     lines, sizes = next_lines(sizes, kept)
-    totals = fold_lines(input, op, T, B, lines)
+    totals = fold_lines(as_partials(P, T, input), op, P, B, lines)
     while sizes != kept
         lines, sizes = next_lines(sizes, kept)
-        partial, totals = totals, fold_lines(reader(totals), op, T, B, lines)
+        partial, totals = totals, fold_lines(reader(totals), op, P, B, lines)
         unsafe_free!(partial)
     end
-    return oneArray{T, N, B}(allocation(totals), 0, kept, false)
+    # The result takes over the reference that `totals` holds.
+    return oneArray{P, N, B}(totals.window, kept)
 end
 
 # Folding the first dimensions first keeps the elements in column-major order.
@@ -93,13 +144,15 @@ function next_lines(sizes::Dims{N}, kept::Dims{N}) where {N}
     return Lines(sizes, start:stop), ntuple(d -> d <= stop ? kept[d] : sizes[d], Val(N))
 end
 
-function Base._mapreducedim!(f, op, dest::AnyOneArray, source::AbstractArrayOrBroadcasted)
+function Base._mapreducedim!(f, given, dest::AnyOneArray, source::AbstractArrayOrBroadcasted)
     Base.check_reducedims(dest, source)
     input, sizes = mapped_reader(f, (instantiate(source),)), size(source)
     prod(sizes) == 0 && return dest
     kept = ntuple(d -> size(dest, d), Val(length(sizes)))
-    totals = fold_dims(op, total_type(op, input, eltype(dest)), DeviceBuffer, input, sizes, kept)
-    map_arrays!(op, dest, (dest, totals))
+    op = folding_operator(given, value_type(input), eltype(dest))
+    T = total_type(op, input, eltype(dest))
+    totals = fold_dims(op, T, DeviceBuffer, input, sizes, kept)
+    map_arrays!(joining(op, T), dest, (dest, totals))
     unsafe_free!(totals)
     return dest
 end

@@ -1,49 +1,113 @@
-# Vectors that grow and shrink. Growing past the allocation moves the vector, and views made before
-# then keep the old memory.
+# Vectors that grow and shrink.
+#
+# A reshape of a vector can see where the vector's elements go, and whether they stay in the same
+# memory. So that it sees what it would see of a `Vector`, Base makes those choices: each change is
+# first made to a model, which is a `Vector{Nothing}` of the same length and spare room. Such a
+# vector takes no space.
 
-Base.resize!(a::oneVector, n::Integer) = set_length!(a, Int(n), Int(n))
-
-"Give `a` the length `n`, with room for `capacity` if it has to move."
-function set_length!(a::oneVector{T, B}, n::Int, capacity::Int) where {T, B}
+function Base.resize!(a::oneVector, n::Integer)
     n >= 0 || throw(ArgumentError("new length must be ≥ 0"))
-    old = allocation(a)
-    if n > length(a) && (a.aliased || byte_count(T, (n,)) > old.bytes)
-        grown = allocate_elements(B, T, (capacity,))
-        copy_bytes!(grown, 0, old, a.offset, sizeof(a))
-        a.aliased || free!(old)
-        a.allocation, a.offset, a.aliased = grown, 0, false
+    n == length(a) && return a
+    return relocate!(model -> resize!(model, n), a, min(length(a), Int(n)), 0)
+end
+
+function Base.sizehint!(a::oneVector, n::Integer; first::Bool = false, shrink::Bool = true)
+    a.is_view && return a
+    return relocate!(model -> sizehint!(model, n; first, shrink), a, length(a), 0)
+end
+
+"""
+Change `a` as `edit!` changes its model. The first `head` elements stay first, the last `tail` stay
+last, and those between are left for the caller to set.
+"""
+function relocate!(edit!::F, a::oneVector{T, B}, head::Int, tail::Int) where {F, T, B}
+    a.is_view && detach!(a)
+    window, unit = a.window, Base.elsize(a)
+    model = model_of(allocation(a).bytes, window.start, length(a), unit)
+    memory = model.ref.mem
+    edit!(model)
+    block, start = window.block, (Base.memoryrefoffset(model.ref) - 1) * unit
+    if model.ref.mem !== memory
+        try
+            block = Block(allocate_elements(B, T, size(model.ref.mem)))
+        catch failure
+            # Spare room is not worth failing for.
+            failure isa OutOfGPUMemoryError || rethrow()
+            block, start = Block(allocate_elements(B, T, size(model))), 0
+        end
     end
-    a.dims = (n,)
+    move_window!(window, block, start, length(model) * unit, head * unit, tail * unit)
+    a.dims = size(model)
     return a
 end
 
-function Base.append!(a::oneVector{T}, items) where {T}
-    added = items isa AbstractArray && is_on_device(items) ? items : host_elements(T, items)
-    old, n = length(a), length(added)
-    # Growing by a fraction keeps the cost of many appends in step with the length.
-    set_length!(a, old + n, max(old + n, old + old ÷ 2))
-    return copyto!(a, old + 1, added, 1, n)
+"A model of `n` elements of `unit` bytes, which lie `start` bytes into a block of `bytes`."
+function model_of(bytes::Int, start::Int, n::Int, unit::Int)::Vector{Nothing}
+    unit == 0 && return Vector{Nothing}(undef, n)
+    first = memoryref(Memory{Nothing}(undef, bytes ÷ unit))
+    return Base.wrap(Array, start == 0 ? first : memoryref(first, start ÷ unit + 1), n)
 end
 
-# Converted first, so that a failure leaves the vector as it was.
-host_elements(::Type{T}, items) where {T} = items isa Array{T} ? items : append!(T[], items)
+"Give `window` a new place and size, and take its first `head` and last `tail` bytes along."
+function move_window!(window::Window, block::Block, start::Int, bytes::Int, head::Int, tail::Int)
+    old = window.block
+    move!(to, from, count) = move_bytes!(block.allocation, to, old.allocation, from, count)
+    # Within one block, neither part may land on the other before that has moved.
+    start <= window.start && move!(start, window.start, head)
+    move!(start + bytes - tail, window.start + window.bytes - tail, tail)
+    start > window.start && move!(start, window.start, head)
+    window.block, window.start, window.bytes = block, start, bytes
+    block === old || release!(old)
+    return
+end
+
+"Make the view `a` a vector of its own, so that changing its length leaves its parent alone."
+function detach!(a::oneVector)
+    own = copy(a)
+    unsafe_free!(a)
+    a.window, a.offset, a.dims, a.step, a.is_view = own.window, 0, own.dims, 0, false
+    Base.@atomic a.state = COUNTED
+    return a
+end
+
+"`items` as an array that stays as it is while `a` changes."
+function added_elements(a::oneVector{T}, items) where {T}
+    items isa AbstractArray && is_on_device(items) && return one_based(separate(a, items))
+    # Converted first, so that a failure leaves the vector as it was.
+    return items isa Array{T} ? items : append!(T[], items)
+end
+
+function Base.append!(a::oneVector, items)
+    added, old = added_elements(a, items), length(a)
+    return copyto!(resize!(a, old + length(added)), old + 1, added, 1, length(added))
+end
 
 "Put `items` in the place of `a[range]`, which may be empty, and move the rest of `a` to suit."
-function replace_range!(a::oneVector{T}, range::UnitRange{Int}, items) where {T}
+function replace_range!(a::oneVector, range::UnitRange{Int}, items)
     first(range) >= 1 && last(range) <= length(a) || throw(BoundsError(a, range))
-    added = items isa AbstractArray && is_on_device(items) ? copy(items) : host_elements(T, items)
-    rest = a[(last(range) + 1):end]
-    append!(append!(resize!(a, first(range) - 1), added), rest)
-    unsafe_free!(rest)
-    return a
+    added = added_elements(a, items)
+    blanks = Vector{Nothing}(undef, length(added))
+    relocate!(model -> splice!(model, range, blanks), a, first(range) - 1, length(a) - last(range))
+    return copyto!(a, first(range), added, 1, length(added))
 end
 
-function remove!(a::oneVector{T}, i::Int)::T where {T}
-    isempty(a) && throw(ArgumentError("array must be non-empty"))
-    item = read_element(a, i)
+function Base.popat!(a::oneVector{T}, i::Integer)::T where {T}
+    checkbounds(a, i)
+    item = read_element(a, Int(i))
     deleteat!(a, i)
     return item
 end
+
+Base.pop!(a::oneVector) = (require_elements(a); popat!(a, length(a)))
+
+function Base.popfirst!(a::oneVector{T})::T where {T}
+    require_elements(a)
+    item = read_element(a)
+    relocate!(popfirst!, a, 0, length(a) - 1)
+    return item
+end
+
+require_elements(a::oneVector) = isempty(a) && throw(ArgumentError("array must be non-empty"))
 
 keep!(a::oneVector, mask::AbstractVector{Bool}) = take_over!(a, a[mask])
 
@@ -73,8 +137,4 @@ end
 Base.deleteat!(a::oneVector, indices::AbstractVector) = keep!(a, .!marked(a, indices))
 Base.keepat!(a::oneVector, indices::AbstractVector) = keep!(a, marked(a, indices))
 Base.keepat!(a::oneVector, i::Integer) = keepat!(a, i:i)
-Base.popat!(a::oneVector, i::Integer) = (checkbounds(a, i); remove!(a, Int(i)))
-Base.pop!(a::oneVector) = remove!(a, length(a))
-Base.popfirst!(a::oneVector) = remove!(a, 1)
 Base.empty!(a::oneVector) = resize!(a, 0)
-Base.sizehint!(a::oneVector, ::Integer; first::Bool = false, shrink::Bool = true) = a

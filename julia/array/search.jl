@@ -99,4 +99,10 @@ Base.findall(f::Function, a::AnyOneArray) = find_indices(f, a, keytype(a))
 Base.findall(f::Base.Fix2{typeof(in)}, a::AnyOneArray) = find_indices(f, a, keytype(a))
 
 Base.filter(f, a::AnyOneArray) = compact(reader(a), eltype(a), f, a)
-Base.filter!(f, a::oneVector) = take_over!(a, filter(f, a))
+
+function Base.filter!(f, a::oneVector)
+    n = length(a)
+    take_over!(a, filter(f, a))
+    # As in Base, a vector that has lost elements gives up its spare room.
+    return length(a) < n ? sizehint!(a, length(a)) : a
+end

@@ -12,9 +12,9 @@ end
 
 "An array with the elements of `a` that Base can print. What spoiled them is thrown from here."
 function readable(a::AbstractArray, is_cut::Bool)::AbstractArray
-    is_cut && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES || return Array(a)
+    is_cut && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES || return Array(one_based(a))
     @allowscalar first(a)
-    return Elementwise(a)
+    return Elementwise(one_based(a))
 end
 
 # A kernel's failure is often first met when the REPL shows its result. The REPL takes any exception

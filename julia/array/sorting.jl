@@ -12,6 +12,7 @@ function ordering(;
 end
 
 function sorted_lines(a::AbstractArray, dims::Union{Nothing, Integer})::Lines
+    require_one_based(a)
     isnothing(dims) && ndims(a) != 1 && throw(UndefKeywordError(:dims))
     along = Int(something(dims, 1))
     1 <= along <= ndims(a) || throw(ArgumentError("dimension out of range"))
@@ -19,7 +20,7 @@ function sorted_lines(a::AbstractArray, dims::Union{Nothing, Integer})::Lines
 end
 
 for Sorted in (AnyOneArray, AnyOneVector)
-    @eval Base.sort(a::$Sorted; options...) = sort!(copy_all!(similar(a), a); options...)
+    @eval Base.sort(a::$Sorted; options...) = sort!(oneArray(a); options...)
     @eval function Base.sort!(a::$Sorted; dims = nothing, options...)
         return sort_array!(a, sorted_lines(a, dims), ordering(; options...))
     end
@@ -30,7 +31,7 @@ function sort_array!(a::AbstractArray, lines::Lines, order::Ordering)
     return copy_all!(a, sort_array!(oneArray(a), lines, order))
 end
 
-Base.sortperm(a::AnyOneArray; options...) = sortperm!(similar(a, Int), a; options...)
+Base.sortperm(a::AnyOneArray; options...) = sortperm!(similar(a, Int, size(a)), a; options...)
 
 function Base.sortperm!(
     indices::AnyOneArray,
@@ -39,6 +40,7 @@ function Base.sortperm!(
     initialized::Bool = false,
     options...,
 )
+    require_one_based(a)
     axes(indices) == axes(a) ||
         throw(ArgumentError(
             "index array must have the same size/axes as the source array, $(axes(indices)) != $(axes(a))",

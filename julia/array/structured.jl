@@ -5,13 +5,39 @@ Broadcast.BroadcastStyle(A::Type{<:oneStructured}) = style_of(storage_type(A), V
 
 Base.Matrix{T}(A::oneStructured) where {T} = Matrix{T}(oneArray(A))
 
+"An element of a triangular matrix. One outside the triangle has no part in a product."
+struct Entry{T <: Number}
+    value::T
+    is_inside::Bool
+end
+
+Base.zero(::Type{Entry{T}}) where {T} = Entry(zero(T), false)
+Base.:*(a::Entry, b::Number) = ifelse(a.is_inside, a.value * b, zero(a.value * b))
+Base.:*(a::Number, b::Entry) = ifelse(b.is_inside, a * b.value, zero(a * b.value))
+
+"A triangular matrix as a factor, whose zeros do not turn an `Inf` in the other factor into `NaN`."
+struct Entries{T, A <: AbstractMatrix{T}} <: AbstractMatrix{Entry{T}}
+    triangle::A
+end
+
+Base.size(A::Entries) = size(A.triangle)
+Base.@propagate_inbounds function Base.getindex(A::Entries, i::Int, j::Int)
+    is_upper = A.triangle isa LinearAlgebra.UpperOrUnitUpperTriangular
+    return Entry(A.triangle[i, j], is_upper ? i <= j : i >= j)
+end
+
+"`A` as the product kernel should read it, when the result goes to `C`."
+function factor_for(C::AbstractArray, A::AbstractArray)
+    return A isa oneTriangular && eltype(C) <: Number ? Entries(separate(C, A)) : A
+end
+
 for (Result, Left, Right) in (
         (oneVector, oneStructured, oneVector),
         (oneMatrix, oneStructured, WholeMatrix),
         (oneMatrix, WholeMatrix, oneStructured),
     )
     @eval function LinearAlgebra.mul!(C::$Result, A::$Left, B::$Right, α::Number, β::Number)
-        return multiply!(C, A, B, α, β)
+        return multiply!(C, factor_for(C, A), factor_for(C, B), α, β)
     end
 end
 
@@ -25,6 +51,7 @@ function LinearAlgebra.copytri!(
     diag::Bool = false,
 )
     LinearAlgebra.checksquare(A)
+    require_one_based(A)
     uplo in ('U', 'L') ||
         throw(ArgumentError("uplo argument must be 'U' (upper) or 'L' (lower), got $uplo"))
     flip, upper = conjugate ? adjoint : transpose, uplo == 'U'

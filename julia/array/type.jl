@@ -1,7 +1,10 @@
-# The array type: a dense window onto an allocation, which views and reshapes may share.
+# The array type: dense elements in a window, which its views share (see sharing.jl).
 #
 # The allocation, not the array, has the finalizer and the runtime's record of who last used it,
-# so every window onto it is kept alive and ordered alike.
+# so every array in it is kept alive and ordered alike.
+
+# The states of an array. It holds a reference to its window, relies on another's, or is unusable.
+const COUNTED, BORROWED, FREED = 0x00, 0x01, 0x02
 
 """
     oneArray{T, N, B} <: DenseArray{T, N}
@@ -20,21 +23,27 @@ Operations are queued on the task's stream and return at once. Whatever brings a
 host waits for it.
 """
 mutable struct oneArray{T, N, B} <: DenseArray{T, N}
-    # `nothing` after `unsafe_free!`.
-    allocation::Union{Nothing, Allocation}
-    # In bytes.
+    window::Window
+    # In bytes, from the start of the window.
     offset::Int
     dims::Dims{N}
-    # Whether another array may be using the allocation, which then cannot be freed or grown into.
-    aliased::Bool
+    # A `reinterpret` of a vector is as long as that vector is now. For such an array this is the
+    # bytes in one step along its last dimension, and for any other it is zero.
+    step::Int
+    # Whether the window is another array's, and so not this one's to resize.
+    is_view::Bool
+    Base.@atomic state::UInt8
 
+    function oneArray{T, N, B}(window::Window, dims::Dims{N}) where {T, N, B}
+        return new(window, 0, dims, 0, false, COUNTED)
+    end
     function oneArray{T, N, B}(
-        memory::Allocation,
+        window::Window,
         offset::Int,
         dims::Dims{N},
-        aliased::Bool,
+        state::UInt8,
     ) where {T, N, B}
-        return new(memory, offset, dims, aliased)
+        return new(window, offset, dims, 0, true, state)
     end
 end
 
@@ -48,7 +57,7 @@ const oneMatrix{T} = oneArray{T, 2}
 const oneVecOrMat{T} = Union{oneVector{T}, oneMatrix{T}}
 
 @noinline function oneArray{T, N, B}(::UndefInitializer, dims::Dims{N}) where {T, N, B}
-    return oneArray{T, N, B}(allocate_elements(B, T, dims), 0, dims, false)
+    return oneArray{T, N, B}(whole_window(allocate_elements(B, T, dims)), dims)
 end
 
 function allocate_elements(::Type{B}, ::Type{T}, dims::Dims)::Allocation where {B, T}
@@ -68,22 +77,51 @@ end
     throw(ArgumentError("the elements of a oneArray must be of one isbits type, which $T is not"))
 end
 
-@inline function allocation(a::oneArray)::Allocation
-    memory = a.allocation
-    return memory isa Allocation ? memory : throw_freed()
+is_freed(a::oneArray)::Bool = (Base.@atomic :monotonic a.state) == FREED
+
+"The window of `a`, once it is certain that the elements of `a` are there."
+@inline function checked_window(a::oneArray)::Window
+    # This is inlined into every launch, so the usual case takes one branch.
+    is_freed(a) | a.is_view && check_window(a)
+    return a.window
 end
+
+@inline allocation(a::oneArray)::Allocation = checked_window(a).block.allocation
 
 @noinline throw_freed() = throw(ArgumentError("the array was freed by `unsafe_free!`"))
 
-"The offset of `a[i]` in its allocation."
-byte_offset(a::oneArray, i::Int)::Int = a.offset + (i - 1) * Base.elsize(a)
+# Resizing a vector can cut off a view of it, or shift it by less than a reinterpreted element.
+@noinline function check_window(a::oneArray{T})::Nothing where {T}
+    is_freed(a) && throw_freed()
+    isempty(a) && return
+    a.offset + sizeof(a) <= a.window.bytes || throw_cut_off()
+    start = a.window.block.allocation.address + byte_offset(a) % UInt
+    start % Base.datatype_alignment(T) == 0 || throw_misaligned()
+    return
+end
+
+@noinline function throw_misaligned()
+    throw(ArgumentError(
+        """
+        the vector under this `reinterpret` has moved, and its elements are no longer aligned for \
+        the new type. Call `reinterpret` again.""",
+    ))
+end
+
+@noinline function throw_cut_off()
+    throw(ArgumentError("this view reaches past the end of its vector, which has shrunk"))
+end
+
+"The offset of `a`, or of `a[i]`, in its allocation."
+byte_offset(a::oneArray)::Int = a.window.start + a.offset
+byte_offset(a::oneArray, i::Int)::Int = byte_offset(a) + (i - 1) * Base.elsize(a)
 
 "Where `a` starts. Unlike `pointer`, this tells the runtime nothing."
-start_address(a::oneArray)::UInt = allocation(a).address + a.offset % UInt
+start_address(a::oneArray)::UInt = allocation(a).address + byte_offset(a) % UInt
 
 """
-An array of `T` in the memory of `a`, from its element `first` on. It is for use within one
-operation; one that may outlive it comes from [`derive`](@ref).
+A view of `a` as an array of `T`, from its element `first` on. It is for use within one operation,
+and holds no reference; one that may outlive the operation goes through [`retained`](@ref).
 """
 function borrow(
     a::oneArray{S, M, B},
@@ -91,30 +129,35 @@ function borrow(
     dims::Dims{N},
     first::Int = 1,
 ) where {S, M, B, T, N}
-    return oneArray{T, N, B}(allocation(a), byte_offset(a, first), dims, true)
+    is_freed(a) && throw_freed()
+    return oneArray{T, N, B}(a.window, a.offset + (first - 1) * Base.elsize(a), dims, BORROWED)
 end
 
-"As [`borrow`](@ref), for an array that is handed to the user."
-function derive(a::oneArray, ::Type{T}, dims::Dims, first::Int = 1) where {T}
-    a.aliased = true
-    return borrow(a, T, dims, first)
+"The borrowed array `a`, now with a reference of its own, so that it can be handed to the user."
+function retained(a::oneArray)
+    retain!(a.window)
+    Base.@atomic :monotonic a.state = COUNTED
+    return a
 end
 
 """
     unsafe_free!(a::oneArray)
 
 Release the memory of `a` without waiting for the garbage collector. Work that is already queued
-still runs correctly, and any later use of `a` is an error. If views or reshapes were made of `a`,
-they stay valid, and the memory is released when they have been collected.
+still runs correctly, and any later use of `a`, or of a wrapper such as `a'`, is an error. Other
+`oneArray`s over the same memory, such as `vec(a)` and `view(a, 1:2)`, stay valid. The memory is
+released with the last of them, or by the collector if one is dropped without being freed.
 """
 function unsafe_free!(a::oneArray)
-    memory = a.allocation
-    a.allocation = nothing
-    isnothing(memory) || a.aliased || free!(memory)
+    (Base.@atomicswap a.state = FREED) == COUNTED && release!(a.window)
     return
 end
 
-Base.size(a::oneArray) = a.dims
+@inline function Base.size(a::oneArray)
+    a.step == 0 && return a.dims
+    return (Base.front(a.dims)..., Base.udiv_int(a.window.bytes, a.step))
+end
+Base.size(::oneArray{<:Any, 0}) = ()
 Base.IndexStyle(::Type{<:oneArray}) = IndexLinear()
 Base.elsize(::Type{<:oneArray{T}}) where {T} = Base.aligned_sizeof(T)
 Base.sizeof(a::oneArray) = length(a) * Base.elsize(a)
@@ -123,5 +166,5 @@ device(a::oneArray) = allocation(a).device
 
 @inline function kernel_convert(a::oneArray{T, N}) where {T, N}
     (; address, handle) = allocation(a)
-    return oneDeviceArray{T, N, AS.CrossWorkgroup}(a.dims, address + a.offset % UInt, handle)
+    return oneDeviceArray{T, N, AS.CrossWorkgroup}(size(a), address + byte_offset(a) % UInt, handle)
 end

@@ -1,10 +1,16 @@
 # Other shapes and types over the same memory. Whatever is dense is again a `oneArray`; the rest is
 # one of Base's wrappers, with its index arrays on the device.
 
-function Base.reshape(a::oneArray{T}, dims::Dims) where {T}
+function Base.reshape(a::oneArray{T, M, B}, dims::Dims{N}) where {T, M, B, N}
     Core.checked_dims(1, dims...) == length(a) || Base.throw_dmrsa(dims, length(a))
-    return size(a) === dims ? a : derive(a, T, dims)
+    size(a) === dims && !is_resizable(a) && return a
+    a.is_view && return retained(borrow(a, T, dims))
+    (; block, start, bytes) = checked_window(a)
+    return oneArray{T, N, B}(Window(retain!(block), start, bytes), dims)
 end
+
+"Whether resizing `a` changes the window that it shares with its views."
+is_resizable(a::oneArray)::Bool = a isa oneVector && !a.is_view
 
 "Whether indices of these types pick one unbroken run of a dense array."
 is_dense(::Tuple{Vararg{Real}}) = true
@@ -15,17 +21,32 @@ is_dense(::Tuple) = false
 
 "A view for use within one operation. The indices are in bounds."
 function borrowed_view(a::oneArray{T}, indices::Tuple) where {T}
-    is_dense(indices) || return SubArray(a, map(device_index, indices))
-    dims = map(length, Base.index_shape(indices...))
+    # A view has the axes of its indices, and those of a `oneArray` start at 1.
+    is_dense(indices) && !Base.has_offset_axes(indices...) ||
+        return SubArray(a, map(device_index, indices))
+    dims = map(Int ∘ length, Base.index_shape(indices...))
     start = prod(dims) == 0 ? 1 : LinearIndices(a)[map(first, indices)...]
-    return borrow(a, T, dims, start)
+    return borrow(a, T, dims, Int(start))
 end
 
 borrowed_view(a::AbstractArray, indices::Tuple) = SubArray(a, map(device_index, indices))
 
 function Base.unsafe_view(a::oneArray, indices::Vararg{ViewIndex, N}) where {N}
-    a.aliased = true
-    return borrowed_view(a, indices)
+    selected = borrowed_view(a, indices)
+    return selected isa oneArray ? retained(selected) : selected
+end
+
+# Base would first reshape `a` into a vector, whose reference nobody could give back.
+function Base.view(a::oneArray, index::Union{Int, UnitRange{Int}, Base.OneTo{Int}, Colon})
+    indices = to_indices(a, (index,))
+    checkbounds(a, indices...)
+    return Base.unsafe_view(a, indices...)
+end
+
+# Kernels check no bounds in a view's parent, and a vector may have shrunk since the view was made.
+@inline function check_argument(v::SubArray{<:Any, <:Any, <:oneVector, <:Tuple{AbstractRange}})
+    checkbounds(Bool, v.parent, v.indices[1]) || throw_cut_off()
+    return
 end
 
 function Base.unsafe_view(a::Wrapper{<:Any, Parent}, indices::Vararg{ViewIndex, N}) where {N}
@@ -48,25 +69,22 @@ end
 
 "An index as a kernel can use it."
 device_index(index::Real) = index
-device_index(index::AbstractArray) = isbits(index) || is_on_device(index) ? index : oneArray(index)
-device_index(index::Base.LogicalIndex) = device_index(collect(index))
+function device_index(index::AbstractArray)
+    (isbits(index) || is_on_device(index)) && return index
+    return with_origin(oneArray(index), is_plainly_distinct(index) ? Distinct() : index)
+end
+function device_index(mask::Base.LogicalIndex)
+    positions = collect(mask)
+    return with_origin(is_on_device(positions) ? positions : oneArray(positions), Distinct())
+end
+
+with_origin(indices::oneArray, origin) = (indices.window.origin = origin; indices)
+
+"Whether a quick look shows that no index occurs twice in the host array `indices`."
+function is_plainly_distinct(indices::AbstractArray)::Bool
+    length(indices) <= 64 && return all(i -> count(==(i), indices) == 1, indices)
+    return all(i -> indices[i - 1] < indices[i], (firstindex(indices) + 1):lastindex(indices))
+end
 
 Base.collect(index::Base.LogicalIndex{Int, <:AnyOneArray}) = find_indices(identity, index.mask, Int)
 Base.collect(index::Base.LogicalIndex{<:CartesianIndex, <:AnyOneArray}) = findall(index.mask)
-
-Base.reinterpret(::Type{T}, a::oneArray{T}) where {T} = a
-function Base.reinterpret(::Type{T}, a::oneArray) where {T}
-    return densify(@invoke reinterpret(T::Type{T}, a::AbstractArray{eltype(a), ndims(a)}))
-end
-Base.reinterpret(::typeof(reshape), ::Type{T}, a::oneArray{T}) where {T} = a
-function Base.reinterpret(::typeof(reshape), ::Type{T}, a::oneArray) where {T}
-    return densify(@invoke reinterpret(reshape, T::Type{T}, a::AbstractArray{eltype(a)}))
-end
-
-# A GPU faults on a misaligned load, so Base's wrapper stays, and assembles each element from parts.
-function densify(wrapped::ReinterpretArray{T, N, S}) where {T, N, S}
-    a, alignment = parent(wrapped), Base.datatype_alignment(T)
-    a.aliased = true
-    aligned = alignment <= Base.datatype_alignment(S) || start_address(a) % alignment == 0
-    return aligned ? borrow(a, T, size(wrapped)) : wrapped
-end

@@ -80,13 +80,19 @@ is_host(a::AnyOneArray)::Bool = buftype(a) === HostBuffer
 
 Base.dataids(a::oneArray) = (allocation(a).address,)
 
+# Base does not look inside these two wrappers for shared memory.
+const onePermuted = PermutedDimsArray{<:Any, <:Any, <:Any, <:Any, <:Parent}
+
+Base.dataids(a::Union{onePermuted, oneDiagonal}) = Base.dataids(parent(a))
+Base.unaliascopy(a::Union{onePermuted, oneDiagonal}) = typeof(a)(Base.unaliascopy(parent(a)))
+
 function Base.mightalias(a::oneArray, b::oneArray)
     return max(start_address(a), start_address(b)) <
         min(start_address(a) + sizeof(a), start_address(b) + sizeof(b))
 end
 
 # Base would take pointers, and read index arrays element by element.
-function Base.mightalias(a::oneSubArray, b::oneSubArray)
+function Base.mightalias(a::SubArray{<:Any, <:Any, <:Parent}, b::SubArray{<:Any, <:Any, <:Parent})
     if same_elements(a.parent, b.parent) && isbits(a.indices) && isbits(b.indices)
         return Base._indicesmightoverlap(a.indices, b.indices)
     end
@@ -110,7 +116,18 @@ function same_elements(a::oneArray, b::oneArray)
         size(a) == size(b) &&
         Base.elsize(a) == Base.elsize(b)
 end
+function same_elements(a::oneSubArray, b::oneSubArray)
+    return typeof(a) === typeof(b) &&
+        a.parent === b.parent &&
+        all(map(same_index, a.indices, b.indices))
+end
 same_elements(a, b) = a === b
+
+# Each view makes its own copy of an index array on the host, where Base's views would share it.
+function same_index(i::oneArray, j::oneArray)::Bool
+    return i === j || i.window.origin isa AbstractArray && i.window.origin === j.window.origin
+end
+same_index(i, j)::Bool = i === j
 
 const PlainIndex = Union{Int, UnitRange{Int}, StepRange{Int, Int}, Base.Slice{Base.OneTo{Int}}}
 

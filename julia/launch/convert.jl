@@ -17,12 +17,12 @@ struct Particles{V}
 end
 ```
 
-Once Adapt.jl is loaded, a struct's own `adapt_structure` rule is applied first.
+Once Adapt.jl is loaded, a type's own rule is applied first, whether or not it is isbits.
 
 A `ZePtr` that is itself an argument becomes a `Ptr`. The result does not keep the arrays of
 `x` alive.
 """
-@inline kernel_convert(x) = convert_fields(may_have_rule(Core.Typeof(x)) ? apply_rule(x) : x)
+@inline kernel_convert(x) = follows_rule(x) ? after_rule(apply_rule(x)) : convert_fields(x)
 kernel_convert(::Type{T}) where {T} = T
 kernel_convert(pointer::ZePtr{T}) where {T} = Ptr{T}(UInt(pointer))
 kernel_convert(::Base.RefValue{Type{T}}) where {T} = TypeRef{T}()
@@ -39,9 +39,19 @@ struct TypeRef{T} <: Ref{Type{T}} end
 Base.getindex(ref::ValueRef) = ref.value
 Base.getindex(::TypeRef{T}) where {T} = T
 
+"""
+A function that returns `value`, which no rule may change. It carries to a kernel what is to become
+an array's element, and so must keep the type that it has on the host.
+"""
+struct Verbatim{T} <: Function
+    value::T
+end
+
+(verbatim::Verbatim)(ignored...) = verbatim.value
+
 is_host_part(@nospecialize(T))::Bool = isconcretetype(T) && !isbitstype(T)
 
-"Whether [`kernel_convert`](@ref) has to look inside a `T`."
+"Whether [`kernel_convert`](@ref) has to look inside a `T` for arrays and `Ref`s."
 Base.@assume_effects :foldable Base.@nospecializeinfer function has_host_parts(
     @nospecialize(T),
 )::Bool
@@ -49,55 +59,79 @@ Base.@assume_effects :foldable Base.@nospecializeinfer function has_host_parts(
     return !ismutabletype(T) || T <: Base.RefValue && !(eltype(T) <: Type)
 end
 
-@inline convert_fields(x) = has_host_parts(Core.Typeof(x)) ? convert_parts(x) : x
+"Whether it has to look inside a `T` at all. An isbits value changes only if a part has a rule."
+Base.@assume_effects :foldable Base.@nospecializeinfer function has_parts(@nospecialize(T))::Bool
+    isbitstype(T) || return has_host_parts(T)
+    T <: Verbatim && return false
+    for i in 1:fieldcount(T)
+        (may_have_rule(fieldtype(T, i)) || has_parts(fieldtype(T, i))) && return true
+    end
+    return false
+end
+
+@inline convert_fields(x) = has_parts(Core.Typeof(x)) ? convert_parts(x, Val(false)) : x
+
+"Convert what a rule has left of the host's. Its isbits parts are final, so no rule runs twice."
+@inline after_rule(x) = has_host_parts(Core.Typeof(x)) ? convert_parts(x, Val(true)) : x
 
 "What Adapt.jl's rules are given as `to` when a value is converted for a kernel."
 struct KernelAdaptor end
 
-"`x` after its own rule, if it has one. The extension for Adapt.jl adds the method that looks."
-apply_rule(x, to = KernelAdaptor()) = x
+# The extension for Adapt.jl adds the methods that look for a rule and apply it.
+has_rule(x, to = KernelAdaptor()) = false
+function apply_rule end
+
+@inline follows_rule(x)::Bool = may_have_rule(Core.Typeof(x)) && has_rule(x)
 
 "Whether a `T` is a user's to convert. Closures, Julia's containers and this package's are not."
 Base.@assume_effects :foldable Base.@nospecializeinfer function may_have_rule(
     @nospecialize(T),
 )::Bool
-    is_host_part(T) && !startswith(String(nameof(T::DataType)), '#') || return false
-    return Base.moduleroot(parentmodule(T::DataType)) ∉ (Core, Base, LinearAlgebra, @__MODULE__)
+    isconcretetype(T) || return false
+    Base.moduleroot(parentmodule(T::DataType)) ∈ (Core, Base, LinearAlgebra, @__MODULE__) &&
+        return false
+    return !startswith(String(nameof(T::DataType)), '#')
 end
+
+"Throw if the view `v` has become unfit for a kernel since it was made."
+check_argument(v::SubArray) = nothing
 
 "`T` as it was declared, with its type variables free."
 template(@nospecialize(T::DataType))::DataType = Base.unwrap_unionall(T.name.wrapper)
 
 # The whole tree is one expression, because inference gives up on recursion through fields.
-function conversion(@nospecialize(T), value)
-    has_host_parts(T) || return :(kernel_convert($value))
+# `is_adapted` says that `value` is, or is part of, what a rule has returned.
+function conversion(@nospecialize(T), value, is_adapted::Bool)
     fields = Expr(:tuple)
     for i in 1:fieldcount(T)
-        field = :(getfield($value, $i))
-        if is_host_part(fieldtype(T, i))
-            field = field_conversion(fieldtype(T, i), field)
-        elseif T <: Broadcast.Broadcasted && Base.isType(fieldtype(T, i))
-            field = Base.maybeconstructor(fieldtype(T, i).parameters[1])
+        Field, field = fieldtype(T, i), :(getfield($value, $i))
+        if is_host_part(Field) || isbitstype(Field) && !is_adapted
+            field = field_conversion(Field, field, is_adapted)
+        elseif T <: Broadcast.Broadcasted && Base.isType(Field)
+            field = Base.maybeconstructor(Field.parameters[1])
         end
         push!(fields.args, field)
     end
     T <: Tuple && return fields
     T <: NamedTuple && return :(NamedTuple{$(fieldnames(T))}($fields))
     T <: Base.RefValue && return :(ValueRef($(only(fields.args))))
+    T <: SubArray && return :(check_argument($value); rebuild($T, $fields))
     return :(rebuild($T, $fields))
 end
 
-function field_conversion(@nospecialize(T), value)
-    may_have_rule(T) || return conversion(T, value)
-    without_rule = has_host_parts(T) ? conversion(T, :part) : :part
-    return :(
-        let part = apply_rule($value)
-            part isa $T ? $without_rule : convert_fields(part)
-        end
-    )
+function field_conversion(@nospecialize(T), value, is_adapted::Bool)
+    if !may_have_rule(T)
+        has_parts(T) && return conversion(T, value, is_adapted)
+        return isbitstype(T) ? value : :(kernel_convert($value))
+    end
+    # Adapt.jl does not look inside a struct that has no rule, so its parts are still untouched.
+    without_rule = has_parts(T) ? conversion(T, value, false) : value
+    return :(has_rule($value) ? after_rule(apply_rule($value)) : $without_rule)
 end
 
-@generated convert_parts(x) = Expr(:block, Expr(:meta, :inline), conversion(x, :x))
+@generated function convert_parts(x, ::Val{is_adapted}) where {is_adapted}
+    return Expr(:block, Expr(:meta, :inline), conversion(x, :x, is_adapted))
+end
 
 # Constructors are passed over: the original has met their checks, and closures have none.
 @eval @inline function rebuild(::Type{T}, fields::Tuple) where {T}

@@ -76,7 +76,31 @@ loose = 2
     @test_throws "host array" map(+, a, [1, 2])
     @test_throws "type-stable" (x -> x > 1 ? x : 0).(a)
     @test_throws "loose" (x -> x * loose).(a)
-    @test_throws MethodError (x -> x + nothing).(a)
+    @test_throws "matches no method" (x -> x + nothing).(a)
+end
+
+@testset "a function is never run on the host to learn its type" begin
+    a, calls = oneArray([1, 2]), oneVector{Int, oneL0.SharedBuffer}([0])
+    fails(x) = (calls[1] += 1; throw(DomainError(x)))
+    @test_throws "never to return" map(fails, a)
+    @test_throws "never to return" sum(fails, a)
+    @test calls[1] == 0
+end
+
+@testset "`similar` of a broadcast takes sizes as well as axes" begin
+    lazy = Broadcast.broadcasted(+, oneArray([1, 2]), 1)
+    for shape in ((3, 4), (Base.OneTo(3), 4), (0x03, 1:4))
+        @test similar(lazy, Int32, shape) isa oneMatrix{Int32}
+        @test size(similar(lazy, Int32, shape)) == (3, 4)
+    end
+    @test_throws "offset axes" similar(lazy, Int32, (2:4,))
+end
+
+@testset "wrappers that Base does not look into are read first too" begin
+    x = sample(Int32, 129, 129)
+    a = oneArray(x)
+    @test Array(a .= PermutedDimsArray(a, (2, 1))) == x'
+    @test Array(a .= Diagonal(view(a, :, 1))) == Diagonal(x[1, :])
 end
 
 @testset "map" begin

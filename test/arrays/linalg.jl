@@ -60,6 +60,25 @@ end
     @test fails_alike(dot, x, T[1]) && fails_alike((x, y) -> axpy!(2, x, y), x, T[1])
 end
 
+@testset "a zero discards what Base discards" begin
+    x, nans = sample(Float32, 5), fill(NaN32, 5)
+    for (α, β) in ((2.0f0, 0.0f0), (0.0f0, 2.0f0), (0.0f0, 0.0f0)), (u, v) in ((x, nans), (nans, x))
+        @test agrees((u, v) -> axpby!(α, u, β, v) .+ 0.0f0, u, v)
+    end
+    @test equals((u, v) -> axpby!(true, u, false, v), Float16.(x), Float16.(nans))
+    @test equals((u, v) -> axpy!(1.0f5, u, v), Float16[0.125], Float16[0])
+    @test equals((y, d, v) -> mul!(y, Diagonal(d), v, 0, 2), x, x, nans)
+    @test equals((x, A, y) -> dot(x, A, y), x, [x nans], Float32[2, 0])
+
+    A, B = Float32[1 2 3; 4 5 6; 7 8 9], Float32[Inf 1 1; 1 1 1; 1 1 1]
+    U = UpperTriangular(oneArray(A))
+    with_each_tuning() do
+        @test Array(U * oneArray(B)) == [Inf 6 6; 11 11 11; 9 9 9]
+    end
+    @test Array(U * oneArray(B[:, 1])) == [Inf, 11, 9]
+    @test Array(oneArray(B) * U') == [Inf 11 9; 6 11 9; 6 11 9]
+end
+
 @testset "norms neither overflow nor underflow" begin
     for x in (
             Float32[3.0f30, 4.0f30],

@@ -17,6 +17,14 @@ const N = 100_003
     @test own(1) == own(1) != own(2)
 end
 
+@testset "each replay of a graph draws new numbers, which a seed fixes" begin
+    a = oneAPIRs.randn(100)
+    graph = oneAPIRs.capture(() -> randn!(a))
+    replays(seed) = (oneAPIRs.seed!(seed); [(oneAPIRs.replay(graph); Array(a)) for _ in 1:3])
+    @test allunique(replays(1))
+    @test replays(1) == replays(1) != replays(2)
+end
+
 oneAPIRs.seed!(1)
 
 @testset "uniform $T" for T in (Float16, Float32, Float64)

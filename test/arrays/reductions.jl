@@ -76,6 +76,30 @@ end
     @test agrees(a -> sum(a; init = 0.5f0), bytes)
     @test agrees(a -> sum(a; dims = 1, init = 0.5f0), bytes)
     @test agrees(a -> maximum(a; init = -1), Int8[])
+    @test agrees(a -> count(>(5), a; init = 0x00), bytes)
+    @test agrees(a -> count(>(5), a; dims = 1, init = 0x00), bytes[1:200])
+    weights = oneArray([3, 9, 4])
+    @test reduce((i, j) -> weights[i] < weights[j] ? j : i, oneArray(1:3); init = 1) == 2
+end
+
+@testset "a product overflows only if its value does" begin
+    twos, halves = fill(2.0f0, 6000), fill(0.5f0, 6000)
+    @test prod(oneArray([0; twos])) === prod(oneArray(twos); init = 0.0f0) === 0.0f0
+    @test prod(oneArray([twos; -3; halves])) === -3.0f0
+    @test prod(oneArray(twos)) === prod(oneArray([Inf32; halves])) === Inf32
+    @test Array(prod(oneArray([twos; 3; halves]); dims = 1)) == [3]
+    @test prod(oneArray(im .* [twos; halves])) == 1
+end
+
+@testset "Float16s are summed in single precision" begin
+    @test mean(oneAPIRs.ones(Float16, 30_000)) === Float16(1)
+    @test sum(oneAPIRs.ones(Float16, 30_000)) === Float16(30_000)
+    # The count, the sum and the variance are all past the largest Float16.
+    x = repeat(Float16[100, 700], 35_000)
+    a = oneArray(x)
+    @test mean(a) === Float16(400) && std(a) === Float16(300) && cor(a, a .+ 1) === Float16(1)
+    @test Array(mean(a; dims = 1)) == Array(mean!(similar(a, 1), a)) == Float16[400]
+    @test var(a ./ 100) === cov(a ./ 100) === Float16(9)
 end
 
 @testset "empty dimensions" begin

@@ -3,6 +3,8 @@
 using oneAPIRs, Test
 include("../support/arrays.jl")
 
+coin_toss(a, b) = rand(Bool)
+
 with_each_tuning() do
     @testset "cumsum of $T" for T in (Bool, Int8, Float32)
         @test all(n -> agrees(cumsum, sample(T, n)), LENGTHS)
@@ -40,6 +42,38 @@ end
     @test fails_alike((a, b) -> accumulate!(+, a, b), [1], x)
     @test fails_alike(a -> accumulate!(+, a, a), [1 2])
     @test fails_alike(a -> accumulate(+, a; start = 1), x)
+end
+
+with_each_tuning() do
+    @testset "a running product leaves the range just where Base's does" begin
+        twos, halves = fill(2.0f0, 600), fill(0.5f0, 600)
+        for x in (
+                [0; twos],
+                [Inf32; halves],
+                [twos; 0; halves],
+                [twos; -1; halves; halves],
+                [halves; -1; twos; twos],
+                [2.0f0^-120; ones(Float32, 255); twos[1:240]; halves[1:240]],
+            )
+            @test agrees(cumprod, x)
+            @test agrees(a -> cumprod!(a, a; dims = 2), permutedims([x reverse(x) -x]))
+        end
+    end
+
+    @testset "a running sum survives a run whose own sum overflows" begin
+        x = zeros(Float32, 600)
+        x[[1, 257, 258, 513]] = [-1, 1, 1, -1] * 2.0f0^127
+        @test agrees(a -> accumulate(+, a), x)
+    end
+
+    @testset "sorting gives a permutation whatever `lt` answers" begin
+        for n in (17, 257, 1025, 4099)
+            x = ifelse.(rand(RNG, n) .< 0.2, NaN32, rand(RNG, Float32, n))
+            @test isequal(sort(Array(sort(oneArray(x); lt = <))), sort(x))
+            @test isperm(Array(sortperm(oneArray(x); lt = <)))
+            @test isperm(Array(sort(oneArray(1:n); lt = coin_toss)))
+        end
+    end
 end
 
 @testset "an operator that is not associative runs in order" begin

@@ -53,6 +53,60 @@ end
     @test fails_alike(a -> reinterpret(Int64, a), MATRIX)
 end
 
+function number_bytes!(words)
+    reinterpret(UInt8, words)[get_global_id()] = get_global_id()
+    return
+end
+
+@testset "work-items that write parts of one element keep each other's parts" begin
+    @test agrees(z -> (reinterpret(Float32, view(z, 1:59, :)) .*= 2; z), sample(ComplexF32, 60, 60))
+    @test agrees(a -> (reinterpret(reshape, UInt8, view(a, 1:2:257)) .+= 0x01; a), VECTOR)
+    triples(a) = reinterpret(NTuple{3, Int16}, transpose(a))
+    @test agrees(a -> (triples(a) .= reverse.(triples(a)); a), sample(Int32, 40, 30))
+    words = oneAPIRs.zeros(Int32, 16)
+    @oneapi items = 64 number_bytes!(words)
+    @test reinterpret(UInt8, Array(words)) == 1:64
+end
+
+@testset "the last value for a repeated index stays" begin
+    for n in (5, 4099, oneAPIRs.SCATTER_PART + 17)
+        indices, values = rand(RNG, 1:257, n), Int32.(1:n)
+        @test agrees(setindex!, VECTOR, values, indices)
+        @test agrees((a, v) -> setindex!(a, v, indices), VECTOR, values)
+    end
+    indices = rand(RNG, 1:257, 1025)
+    values = sample(Int32, 1025)
+    # A view that is its own operand sees each earlier write, and a copy does not.
+    @test agrees((a, v) -> (@views a[indices] .+= v; a), VECTOR, values)
+    @test agrees((a, i, v) -> (@views a[i] .+= v; a), VECTOR, indices, values)
+    @test agrees((a, i, v) -> (a[i] .+= v; a), VECTOR, indices, values)
+end
+
+@testset "offset axes are honoured or refused" begin
+    rows = Base.IdentityUnitRange(3:5)
+    @test agrees(a -> (a[rows, :] .= 0; a), MATRIX)
+    @test agrees(a -> (view(a, rows) .+= rows; a), VECTOR)
+    @test agrees(a -> (a[rows, :] = a[1:3, :]; a), MATRIX)
+    @test agrees(a -> (copyto!(view(a, rows), 4, view(a, 7:9), 1, 2); a), VECTOR)
+    part = view(oneArray(VECTOR), rows)
+    @test axes(part) == (rows,) && oneAPIRs.@allowscalar(part[3]) == VECTOR[3]
+    @test collect(part) == VECTOR[3:5] && repr(part) == repr(VECTOR[3:5])
+    @test findmax(part) == findmax(view(VECTOR, rows))
+    for refused in (
+            copy,
+            oneArray,
+            reverse,
+            sort!,
+            a -> cumsum!(a, a),
+            a -> a .+ 1,
+            a -> findall(>(0), a),
+        )
+        @test_throws "offset axes" refused(part)
+    end
+    @test_throws "offset axes" sum(view(oneArray(MATRIX), rows, :); dims = 2)
+    @test_throws "offset axes" oneArray(view(VECTOR, rows))
+end
+
 @testset "reading and assigning many elements" begin
     mask = MATRIX .> 0
     for indices in (

@@ -61,13 +61,14 @@ value_type(input::MappedReader) = Base.promote_op(input.f, map(value_type, input
 
 "`a` as a vector, so that arrays of every rank share kernels."
 flat(a::oneArray{T}) where {T} = borrow(a, T, (length(a),))
-flat(a::AbstractArray) = a
+flat(a::AbstractArray) = (require_one_based(a); a)
 
-"Refuse an operand whose elements a kernel cannot reach."
+"Refuse an operand whose elements a kernel cannot reach, or would look for at the wrong indices."
 @inline function require_device(source::AbstractArray)
     is_on_device(source) || isbits(source) || throw_host_operand(typeof(source))
-    return
+    return require_one_based(source)
 end
+require_device(::oneArray) = nothing
 @inline require_device(source::Broadcasted) = (map(require_device, operands(source.args)); nothing)
 require_device(scalar) = nothing
 
@@ -87,9 +88,14 @@ should have given a `T`, and the compiler is asked what is wrong with it.
 end
 
 @noinline function throw_result_type(@nospecialize(T), @nospecialize(computation))
-    # What can only throw does so here, for one element, with the error that Base would give.
-    T === Union{} && @allowscalar computation()
+    # The computation is only compiled. Running it on the host would carry out its side effects.
     zefunction(() -> (Base.donotdelete(computation()); nothing))
+    T === Union{} &&
+        throw(ArgumentError(
+            """
+        the function is inferred never to return for these element types, so its result has no \
+        type. To see what it throws, call it on an element on the host.""",
+        ))
     throw(ArgumentError(
         """
         the function's result is inferred as $T, but on the device it must have one isbits type. \

@@ -79,6 +79,38 @@ end
     @test invokelatest(kernel_convert, (rigid,)) === ((kernel_convert(rigid.values),),)
 end
 
+# Its rule keeps the type, and counts how often it has been applied.
+struct Counter
+    count::Int
+end
+
+Adapt.adapt_structure(::oneAPIRs.KernelAdaptor, counter::Counter) = Counter(counter.count + 1)
+
+struct Double
+    value::Float64
+end
+
+Adapt.adapt_storage(::oneAPIRs.KernelAdaptor, double::Double) = Float32(double.value)
+
+store_count!(a, counter) = (a[1] = counter.count; nothing)
+
+@testset "the rule of an isbits type is followed, once, at any depth" begin
+    a, once = oneArray([0, 0, 0]), Counter(1)
+    @test @inferred(kernel_convert(Double(1))) === 1.0f0
+    @test @inferred(kernel_convert((Unruled((; x = Counter(0))), 2))) === (Unruled((; x = once)), 2)
+    @test kernel_convert(Ref(Counter(0)))[] === once
+    @test kernel_convert(Model(Counter(0), Double(1))) === Model(once, 1.0f0)
+    @test kernel_convert(Model((Unruled(a), Counter(0)), 1)).field[2] === once
+    @oneapi store_count!(a, Counter(0))
+    @test Array(a) == [1, 0, 0]
+    counter = Counter(6)
+    @test Array(map(x -> x + counter.count, a)) == [8, 7, 7]
+    # An element is data, and not an argument.
+    counters = oneAPIRs.fill(once, 3)
+    fill!(view(counters, 1:2:3), counter)
+    @test Array(counters) == [counter, once, counter]
+end
+
 @testset "arrays behind a rule are owned, so streams are ordered by them" begin
     model = Model(Field(oneAPIRs.zeros(Int, 4), "a"), Ref(1))
     streams = (oneAPIRs.oneStream(), oneAPIRs.oneStream())

@@ -1,0 +1,84 @@
+# How arrays share memory, which follows Base's design.
+#
+# Base's `Array` is a stretch of a `Memory`. A reshape is another `Array` on the same `Memory`, and
+# stays where it is when the first one grows and moves. A view refers to the `Array` itself, and so
+# moves with it. Here a `Block` has the part of the `Memory`, and a `Window` that of the `Array`:
+#
+#     a = oneArray(1:6)       a ──┬── Window ──┬── Block ── Allocation
+#     v = view(a, 2:3)        v ──┘            │
+#     m = reshape(a, 2, 3)    m ───── Window ──┘
+#
+# Each counts the references to it, so that the last `unsafe_free!` releases the memory. An array
+# that is merely dropped never gives its reference back, and the allocation's finalizer serves.
+
+"An allocation, and the number of windows onto it."
+mutable struct Block
+    const allocation::Allocation
+    Base.@atomic references::Int
+end
+
+Block(memory::Allocation) = Block(memory, 1)
+
+"Where in a block an array and its views lie, and how many of them there are."
+mutable struct Window
+    block::Block
+    # Both are in bytes. They change, as may the block, when a vector is resized.
+    start::Int
+    bytes::Int
+    Base.@atomic references::Int
+    # What `device_index` knew of an index array that it made, or else `nothing`.
+    origin::Any
+end
+
+Window(block::Block, start::Int, bytes::Int) = Window(block, start, bytes, 1, nothing)
+
+"A window onto all of `memory`."
+whole_window(memory::Allocation)::Window = Window(Block(memory), 0, memory.bytes)
+
+retain!(shared::Union{Block, Window}) = (Base.@atomic shared.references += 1; shared)
+
+function release!(block::Block)::Nothing
+    (Base.@atomic block.references -= 1) == 0 && free!(block.allocation)
+    return
+end
+
+function release!(window::Window)::Nothing
+    (Base.@atomic window.references -= 1) == 0 && release!(window.block)
+    return
+end
+
+"Copy bytes between two stretches of memory, which may overlap."
+function move_bytes!(to::Allocation, to_offset::Int, from::Allocation, from_offset::Int, bytes::Int)
+    if to !== from || abs(to_offset - from_offset) >= bytes
+        bytes > 0 && copy_bytes!(to, to_offset, from, from_offset, bytes)
+    elseif to_offset != from_offset
+        passing = Allocation(DeviceBuffer, bytes, 1)
+        copy_bytes!(passing, 0, from, from_offset, bytes)
+        copy_bytes!(to, to_offset, passing, 0, bytes)
+        free!(passing)
+    end
+    return
+end
+
+"""
+The counterpart of `shared` in a `deepcopy`, with one more reference. As in Base, what is shared
+among the originals is shared among the copies, so a block is copied whole, into memory of kind `B`.
+"""
+function copy_shared(shared::S, ::Type{B}, copies::IdDict)::S where {S <: Union{Block, Window}, B}
+    haskey(copies, shared) && return retain!(copies[shared]::S)
+    return copies[shared] = first_copy(shared, B, copies)
+end
+
+function first_copy(window::Window, ::Type{B}, copies::IdDict)::Window where {B}
+    return Window(copy_shared(window.block, B, copies), window.start, window.bytes)
+end
+
+"No element type needs a stricter alignment."
+const MAX_ALIGNMENT = 64
+
+function first_copy(block::Block, ::Type{B}, ::IdDict)::Block where {B}
+    original = block.allocation
+    memory = Allocation(B, original.bytes, MAX_ALIGNMENT)
+    move_bytes!(memory, 0, original, 0, original.bytes)
+    return Block(memory)
+end
