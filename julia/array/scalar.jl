@@ -41,7 +41,10 @@ end
 Base.isassigned(a::oneArray, indices::Integer...) = checkbounds(Bool, a, indices...)
 
 function read_element(a::oneArray{T}, i::Int = 1)::T where {T}
-    is_device(a) || return GC.@preserve a unsafe_load(Base.unsafe_convert(Ptr{T}, a), i)
+    if !is_device(a)
+        start = Ptr{T}(host_read_pointer(allocation(a))) + byte_offset(a)
+        return GC.@preserve a unsafe_load(start, i)
+    end
     value = Ref{T}()
     GC.@preserve value download!(Base.unsafe_convert(Ptr{T}, value), a, i, 1)
     return value[]

@@ -82,7 +82,7 @@ is_freed(a::oneArray)::Bool = (Base.@atomic :monotonic a.state) == FREED
 "The window of `a`, once it is certain that the elements of `a` are there."
 @inline function checked_window(a::oneArray)::Window
     # This is inlined into every launch, so the usual case takes one branch.
-    is_freed(a) | a.is_view && check_window(a)
+    is_freed(a) | a.is_view | !is_from_here(a.window.block.allocation) && check_window(a)
     return a.window
 end
 
@@ -93,6 +93,7 @@ end
 # Resizing a vector can cut off a view of it, or shift it by less than a reinterpreted element.
 @noinline function check_window(a::oneArray{T})::Nothing where {T}
     is_freed(a) && throw_freed()
+    checked(a.window.block.allocation)
     isempty(a) && return
     a.offset + sizeof(a) <= a.window.bytes || throw_cut_off()
     start = a.window.block.allocation.address + byte_offset(a) % UInt

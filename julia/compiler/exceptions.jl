@@ -3,7 +3,8 @@
 """
     KernelException
 
-An item of a kernel threw. It is raised at the stream's next wait. `kind` names the type of what was
+An item of a kernel threw. It is raised by the stream's next `synchronize`, and in each task that
+reads what the launch may have spoiled. `kind` names the type of what was
 thrown, such as `:BoundsError`; `message` is its text, if that was a literal; and `trace` holds the
 calls that led there, innermost first. If several items threw, it describes one of them.
 """
@@ -35,7 +36,7 @@ end
 
 const SITES = Base.Lockable(Dict{UInt64, KernelException}())
 
-"The exception for the id that a kernel stored in its stream's fault word."
+"The exception for the id that a kernel stored in its fault word."
 function kernel_exception(site::UInt64)::KernelException
     known = @lock SITES get(SITES[], site, nothing)
     known === nothing || return known

@@ -34,13 +34,13 @@ module Precompile
                 synchronize,
                 oneAPIRs.functional,
                 oneAPIRs.library,
-                oneAPIRs.shut_down,
                 oneAPIRs.stats,
                 Base.AsyncCondition,
             ]
             precompile(f, ())
         end
         precompile(synchronize, (oneStream,))
+        precompile(oneAPIRs.shut_down, (Cint,))
         precompile(oneAPIRs.compile_kernel, (DataType, oneAPIRs.Features, String))
         precompile(oneAPIRs.write_output, (IO, Vector{UInt8}))
         return

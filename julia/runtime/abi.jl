@@ -1,18 +1,43 @@
 # The plain structs of the C ABI, laid out as in rust/capi/include/oneapirs.h.
 
-"Owns one of the runtime's objects through its field `handle`, and lets go in a finalizer."
+"""
+Owns one of the runtime's objects through its field `handle`, and lets go in a finalizer. Its field
+`process` starts as [`THIS_PROCESS`](@ref).
+"""
 abstract type Resource end
+
+"""
+Marks a `Resource` as made here. Julia stores every pointer as null, both in a package's image and
+in `serialize`, so one that was made by another process has lost the mark.
+"""
+const THIS_PROCESS = Ptr{Cvoid}(1)
+
+is_from_here(resource::Resource)::Bool = resource.process != C_NULL
+
+@inline function checked(resource::R)::R where {R <: Resource}
+    return is_from_here(resource) ? resource : throw_from_elsewhere(noun(resource))
+end
+
+@noinline throw_from_elsewhere(noun::String) = throw(ArgumentError(
+    """
+    this $noun was made by another process, and means nothing in this one. That happens to one \
+    that a package makes during precompilation, as in `const TABLE = oneArray(...)`. Make it in the \
+    package's `__init__`, or on first use with `OncePerProcess`.""",
+))
 
 "The type of a handle in a C call. The call keeps the `Resource` given for it from being finalized."
 primitive type Handle 64 end
 
-Base.cconvert(::Type{Handle}, resource::Resource) = resource
+Base.cconvert(::Type{Handle}, resource::Resource) = checked(resource)
 Base.unsafe_convert(::Type{Handle}, resource::Resource) = reinterpret(Handle, resource.handle)
 
 "Names an allocation to the runtime. Zero names none."
 struct MemoryHandle
     bits::UInt64
 end
+
+"The handle as an argument of a launch that writes every byte: `ONEAPI_MEMORY_OVERWRITTEN`."
+overwritten(handle::MemoryHandle)::MemoryHandle = MemoryHandle(handle.bits | one(UInt64) << 63)
 
 "How part of a launch's argument block becomes a kernel's argument."
 struct Parameter

@@ -67,17 +67,6 @@ function started_devices()::Vector{Device}
     end
 end
 
-"How long the end of the process waits for unfinished work."
-const EXIT_PATIENCE_NS = 10 * 10^9
-
-function shut_down()::Nothing
-    started = @lock DEVICES DEVICES[]
-    isempty(started) && return
-    @ccall gc_safe = true library().oneapi_shutdown(EXIT_PATIENCE_NS::UInt64)::Bool
-    foreach(print_output, started)
-    return
-end
-
 """
     oneAPIRs.functional(show_reason = false) -> Bool
 

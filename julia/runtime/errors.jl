@@ -17,6 +17,7 @@ free_error(failure::Ptr{Cvoid}) = @capi oneapi_error_free(failure::Ptr{Cvoid})::
         free_error(failure)
         collect_garbage(kind === :collect_full)
     else
+        kind === :device_lost && (LOSS_WAS_THROWN[] = true)
         throw(take_exception(failure))
     end
     return

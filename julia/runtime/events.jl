@@ -3,7 +3,11 @@
 "A point in a stream's work, from [`record_event`](@ref)."
 mutable struct oneEvent <: Resource
     const handle::UInt64
+    const device::Device
+    const process::Ptr{Cvoid}
 end
+
+noun(::oneEvent)::String = "event"
 
 destroy(event::oneEvent) = @release oneapi_event_destroy(event.handle)
 
@@ -15,10 +19,10 @@ Base.show(io::IO, ::oneEvent) = print(io, "event")
 An event that stands for all the work now on a stream, by default this task's. Give it to
 [`wait_event`](@ref), wait for it with `synchronize(event)`, or ask with `isready(event)`.
 """
-record_event(stream::oneStream = task_stream())::oneEvent = finalizer(
-    destroy,
-    oneEvent(@query oneapi_stream_record_event(stream::Handle)::UInt64),
-)
+function record_event(stream::oneStream = task_stream())::oneEvent
+    handle = @query oneapi_stream_record_event(stream::Handle)::UInt64
+    return finalizer(destroy, oneEvent(handle, stream.device, THIS_PROCESS))
+end
 
 """
     oneAPIRs.wait_event(event, [stream])
@@ -33,11 +37,18 @@ function wait_event(event::oneEvent, stream::oneStream = task_stream())::Nothing
     return
 end
 
-ask(event::oneEvent)::Ptr{Cvoid} = @capi oneapi_event_synchronize(event::Handle)::Ptr{Cvoid}
+ask(event::oneEvent)::Ptr{Cvoid} = @capi oneapi_event_synchronize_as(
+    task_stream(checked(event).device)::Handle,
+    event::Handle,
+)::Ptr{Cvoid}
 
 function synchronize(event::oneEvent; blocking::Bool = false)::Nothing
-    while (failure = ask(event)) != C_NULL
-        recover(failure, blocking)
+    try
+        while (failure = ask(event)) != C_NULL
+            recover(failure, blocking)
+        end
+    finally
+        print_output(event.device)
     end
     return
 end

@@ -3,7 +3,10 @@
 "Recorded work, from [`capture`](@ref)."
 mutable struct oneGraph <: Resource
     const handle::UInt64
+    const process::Ptr{Cvoid}
 end
+
+noun(::oneGraph)::String = "graph"
 
 destroy(graph::oneGraph) = @release oneapi_graph_destroy(graph.handle)
 
@@ -41,7 +44,8 @@ function capture(f, stream::oneStream = task_stream())::oneGraph
 end
 
 end_capture(stream::oneStream)::oneGraph = oneGraph(
-    @query oneapi_capture_end(stream::Handle)::UInt64
+    @query(oneapi_capture_end(stream::Handle)::UInt64),
+    THIS_PROCESS,
 )
 
 """

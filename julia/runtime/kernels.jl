@@ -3,7 +3,10 @@
 mutable struct NativeKernel <: Resource
     const handle::UInt64
     const max_items::Int
+    const process::Ptr{Cvoid}
 end
+
+noun(::NativeKernel)::String = "kernel"
 
 destroy(kernel::NativeKernel) = @release oneapi_kernel_destroy(kernel.handle)
 
@@ -31,7 +34,7 @@ function NativeKernel(
         @release oneapi_module_destroy(built)
     end
     info = @describe oneapi_kernel_info(handle::UInt64)::KernelInfo
-    return finalizer(destroy, NativeKernel(handle, info.max_items))
+    return finalizer(destroy, NativeKernel(handle, info.max_items, THIS_PROCESS))
 end
 
 "Launch `groups` of `items`, with the `bytes` at `block` as the argument block."

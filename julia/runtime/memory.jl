@@ -10,7 +10,12 @@ mutable struct Allocation <: Resource
     const address::UInt
     const bytes::Int
     const device::Device
+    const process::Ptr{Cvoid}
+
+    Allocation(handle, address, bytes, device) = new(handle, address, bytes, device, THIS_PROCESS)
 end
+
+noun(::Allocation)::String = "array"
 
 Base.unsafe_convert(::Type{Handle}, memory::Allocation) = reinterpret(Handle, memory.handle.bits)
 
@@ -46,14 +51,22 @@ function wrap_allocation(::Type{B}, address::UInt, bytes::Int)::Allocation where
 end
 
 "Free `memory` once the device has finished with it. Freeing it again does nothing."
-free!(memory::Allocation)::Nothing = @release oneapi_memory_free(memory.handle.bits)
+function free!(memory::Allocation)::Nothing
+    is_from_here(memory) && @release oneapi_memory_free(memory.handle.bits)
+    return
+end
 
 "The start of shared or host memory, once the device has finished with it."
-function host_pointer(memory::Allocation)::Ptr{Cvoid}
-    stream = task_state().stream
-    own = isnothing(stream) ? zero(UInt64) : stream.handle
-    return @query oneapi_memory_host_pointer(own::UInt64, memory::Handle)::Ptr{Cvoid}
-end
+host_pointer(memory::Allocation)::Ptr{Cvoid} = @query oneapi_memory_host_pointer(
+    stream_for(memory)::Handle,
+    memory::Handle,
+)::Ptr{Cvoid}
+
+"The same for reading alone, which waits for no kernel that only reads."
+host_read_pointer(memory::Allocation)::Ptr{Cvoid} = @query oneapi_memory_host_read_pointer(
+    stream_for(memory)::Handle,
+    memory::Handle,
+)::Ptr{Cvoid}
 
 "The start of `memory`, which this task's stream takes ownership of. It does not wait."
 device_pointer(memory::Allocation)::ZePtr{Cvoid} = @query oneapi_memory_device_pointer(
@@ -121,10 +134,7 @@ function copy_across!(
 end
 
 "This task's stream on the device of `memory`."
-function stream_for(memory::Allocation)::oneStream
-    stream = task_stream()
-    return stream.device === memory.device ? stream : own_stream(task_state(), memory.device)
-end
+stream_for(memory::Allocation)::oneStream = task_stream(checked(memory).device)
 
 "Write `value` `count` times, or return false if that takes a kernel."
 function fill_bytes!(to::Allocation, offset::Int, value::T, count::Int)::Bool where {T}

@@ -27,6 +27,7 @@ include("pool.jl")
 include("kernels.jl")
 include("insight.jl")
 include("timing.jl")
+include("exit.jl")
 
 # Registered before any hook of the program's, so that it runs after them.
 __init__() = atexit(shut_down)

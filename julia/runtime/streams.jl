@@ -16,6 +16,7 @@ the arrays that they share, and [`wait_event`](@ref), order them.
 mutable struct oneStream <: Resource
     const handle::UInt64
     const device::Device
+    const process::Ptr{Cvoid}
     # The program has it, so it must outlive the task that it was made for.
     @atomic held::Bool
 
@@ -28,7 +29,7 @@ mutable struct oneStream <: Resource
             (findfirst(==(kind), STREAM_KINDS) - 1)::UInt32,
             (rank - 1)::UInt32,
         )::UInt64
-        return finalizer(destroy, new(handle, dev, held))
+        return finalizer(destroy, new(handle, dev, THIS_PROCESS, held))
     end
 end
 
@@ -45,6 +46,8 @@ oneL0.ZeCommandQueue(ctx::Context, dev::Device; priority::Symbol = :normal)::one
     priority,
     true,
 )
+
+noun(::oneStream)::String = "stream"
 
 destroy(stream::oneStream) = @release oneapi_stream_destroy(stream.handle)
 
@@ -99,8 +102,8 @@ end
 """
     synchronize([stream]; blocking = false)
 
-Wait until the work that is on a stream now has finished. Then throw what went wrong in it, if
-anything did, and print what its kernels printed.
+Wait until the work that is on a stream now has finished. Then print what its kernels printed, and
+throw the oldest failure of that work that this task has not been thrown yet, if there is one.
 
 With no stream it waits for this task's, and for whatever tasks that have finished left behind on
 this device. Other tasks run meanwhile, unless `blocking` is true.
@@ -114,8 +117,13 @@ end
 synchronize(stream::oneStream; blocking::Bool = false)::Nothing = settle(stream, false, blocking)
 
 function settle(stream::oneStream, leftovers::Bool, blocking::Bool)::Nothing
+    caller = task_stream(checked(stream).device)
     try
-        @resumable blocking oneapi_stream_synchronize(stream::Handle, leftovers::UInt32)
+        @resumable blocking oneapi_stream_synchronize_as(
+            caller::Handle,
+            stream::Handle,
+            leftovers::UInt32,
+        )
     finally
         print_output(stream.device)
     end

@@ -50,6 +50,12 @@ end
     return stream === nothing ? (state.stream = own_stream(state, state.device)) : stream
 end
 
+"This task's stream on any device. It is also the name by which the runtime knows the task there."
+function task_stream(dev::Device)::oneStream
+    state = task_state()
+    return state.device === dev ? task_stream() : own_stream(state, dev)
+end
+
 @noinline function own_stream(state::TaskState, dev::Device)::oneStream
     for stream in state.streams
         stream.device === dev && return stream

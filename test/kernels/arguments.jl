@@ -73,7 +73,7 @@ end
     GC.@preserve a synchronize()
 end
 
-@testset "only what a kernel reads is passed, but every array is owned" begin
+@testset "only what a kernel uses is passed to it, or named to the runtime" begin
     first_only!(a, b, x) = (@inbounds a[1] = x[2]; nothing)
     signature = Tuple{
         typeof(first_only!),
@@ -82,8 +82,8 @@ end
         NTuple{3, Int32},
     }
     found = [(p.kind, p.offset, p.size) for p in oneAPIRs.compile(signature, true).parameters]
-    value, address, uses = 0, 1, 2
-    @test found == [(value, 52, 4), (address, 0, 8), (uses, 16, 8), (uses, 40, 8)]
+    value, address, writes = 0, 1, 2 | 512
+    @test found == [(value, 52, 4), (address, 0, 8), (writes, 16, 8)]
 end
 
 @testset "no groups, or an empty array, is no error" begin

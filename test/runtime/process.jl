@@ -78,15 +78,6 @@ end
     @test julia_output(program; flags = ["-t4"]) == "done"
 end
 
-@testset "what kernels print appears at exit, though nobody waited for them" begin
-    program = """
-        using oneAPIRs
-        greet(n) = (oneAPIRs.@println("kernel ", n); nothing)
-        foreach(n -> @oneapi(greet(n)), 1:2)
-        """
-    @test julia_output(program) == "kernel 1\nkernel 2\n"
-end
-
 @testset "the heat example gives one answer with each switch on and off" begin
     example = joinpath(pkgdir(oneAPIRs), "examples", "heat.jl")
     output = julia_output(

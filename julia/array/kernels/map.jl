@@ -119,10 +119,19 @@ are_flat(::Tuple{}, ::Dims) = true
     return dest
 end
 
+"Convert an array that a kernel will write all of. Its memory is then sound, even if it was spoiled."
+convert_destination(dest::AbstractArray) = kernel_convert(dest)
+
+@inline function convert_destination(dest::oneArray)
+    (; dims, ptr, memory) = converted = kernel_convert(dest)
+    is_whole = sizeof(dest) == allocation(dest).bytes
+    return typeof(converted)(dims, ptr, is_whole ? overwritten(memory) : memory)
+end
+
 @inline function launch_map(dest::AbstractArray, source, is_flat::Bool)
     # Converting here, inlined, spares the allocation of each `Ref` in `source`.
     GC.@preserve dest source begin
-        block = (kernel_convert(dest), kernel_convert(source))
+        block = (convert_destination(dest), kernel_convert(source))
         isempty(dest) && return
         stream, kernel, shape = plan_map(kernel_slots(MAP_KERNELS, block), size(dest), is_flat)
         submit(stream, kernel, shape, block)

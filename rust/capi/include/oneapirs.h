@@ -17,13 +17,13 @@
 // Passes the device address at `offset`.
 #define ONEAPI_PARAMETER_POINTER 1
 
-// Passes nothing, but takes ownership of the `oneapi_memory_t` at `offset`, unless that is 0.
+// Passes nothing, but uses the `oneapi_memory_t` at `offset`, unless that is 0.
 #define ONEAPI_PARAMETER_USES 2
 
-// Takes ownership of the `oneapi_memory_t` at `offset`, and passes its address.
+// Uses the `oneapi_memory_t` at `offset`, and passes its address.
 #define ONEAPI_PARAMETER_MEMORY 3
 
-// Passes the address of the stream's 64-bit fault word. A kernel fails by storing a non-zero site.
+// Passes the address of the launch's 64-bit fault word. A kernel fails by storing a non-zero site.
 #define ONEAPI_PARAMETER_FAULT 4
 
 // Passes the address of the stream's print buffer: bytes claimed and capacity as two `uint32_t`,
@@ -35,6 +35,18 @@
 
 // Passes local memory, of as many bytes as the `uint64_t` at `offset`.
 #define ONEAPI_PARAMETER_LOCAL 7
+
+// Added to `ONEAPI_PARAMETER_USES` or `_MEMORY`: the kernel does not change that memory. Launches
+// that only read do not wait for one another, and spoil nothing there if they fail.
+#define ONEAPI_PARAMETER_READ_ONLY 256
+
+// Added to `ONEAPI_PARAMETER_USES` or `_MEMORY`: the kernel does not read that memory, so its other
+// results do not depend on it.
+#define ONEAPI_PARAMETER_WRITE_ONLY 512
+
+// Added to the handle, in an argument block, of a `ONEAPI_PARAMETER_WRITE_ONLY` parameter: this
+// launch writes every byte of the allocation, and so makes spoiled memory sound again.
+#define ONEAPI_MEMORY_OVERWRITTEN 9223372036854775808ull
 
 // Memory that only the device can touch.
 #define ONEAPI_MEMORY_DEVICE 0
@@ -100,7 +112,7 @@ enum oneapi_status_t
   ONEAPI_DRIVER_FAILED = 12,
   // Work may not have reached the device. Its stream fails until it is synchronised.
   ONEAPI_SUBMISSION_FAILED = 13,
-  // A kernel stored `oneapi_error_site` in its stream's fault word.
+  // A kernel stored `oneapi_error_site` in its fault word.
   ONEAPI_KERNEL_FAULT = 14,
   // The device is gone for the rest of the process.
   ONEAPI_DEVICE_LOST = 15,
@@ -371,7 +383,7 @@ oneapi_error_t *oneapi_kernel_info(oneapi_kernel_t kernel, oneapi_kernel_info_t 
 oneapi_error_t *oneapi_kernel_destroy(oneapi_kernel_t kernel);
 
 // Launches `groups` of `items`, with the arguments that the kernel's parameters pick from `block`,
-// after the last uses of the memory that they name. With null `groups`, `items` is the range to
+// after the uses of their memory that it conflicts with. With null `groups`, `items` is the range to
 // cover, the runtime chooses groups that suit the device, and the kernel must ignore the surplus.
 // A zero count runs nothing. May answer that it would block.
 oneapi_error_t *oneapi_kernel_launch(oneapi_stream_t stream,
@@ -401,11 +413,18 @@ oneapi_error_t *oneapi_memory_wrap(uint32_t device,
 // Frees an allocation. It never waits, and work that uses the memory keeps it alive.
 oneapi_error_t *oneapi_memory_free(oneapi_memory_t memory);
 
-// Gives the host's pointer to shared or host memory, and answers that it would block while the
-// memory is dirty. `stream` is the caller's own, to catch access during a capture, or 0.
+// Gives the host's pointer to shared or host memory, and answers that it would block while any work
+// uses the memory. It fails once for each failure that has spoiled the memory. `stream` is the
+// caller's own, or 0; it says who has been told of a failure, and catches access during a capture.
 oneapi_error_t *oneapi_memory_host_pointer(oneapi_stream_t stream,
                                            oneapi_memory_t memory,
                                            void **pointer);
+
+// As `oneapi_memory_host_pointer`, for a host that only reads. It does not wait for work that only
+// reads too.
+oneapi_error_t *oneapi_memory_host_read_pointer(oneapi_stream_t stream,
+                                                oneapi_memory_t memory,
+                                                const void **pointer);
 
 // Gives an allocation's address for work on `stream` that the runtime will not see using it. The
 // stream takes ownership. When the memory is freed, it is kept until every stream has passed what
@@ -414,7 +433,7 @@ oneapi_error_t *oneapi_memory_device_pointer(oneapi_stream_t stream,
                                              oneapi_memory_t memory,
                                              uint64_t *address);
 
-// Copies between ranges that do not overlap.
+// Copies between ranges that do not overlap. It only reads `from`.
 oneapi_error_t *oneapi_memory_copy(oneapi_stream_t stream,
                                    oneapi_memory_t to,
                                    uint64_t to_offset,
@@ -439,7 +458,8 @@ oneapi_error_t *oneapi_memory_upload(oneapi_stream_t stream,
                                      size_t size,
                                      oneapi_progress_t *progress);
 
-// Copies to the program's memory. On success the data is there.
+// Copies to the program's memory. On success the data is there. It fails once, for each `stream`,
+// with each failure that has spoiled the memory.
 oneapi_error_t *oneapi_memory_download(oneapi_stream_t stream,
                                        void *data,
                                        oneapi_memory_t from,
@@ -462,11 +482,19 @@ const char *oneapi_version(void);
 // Why devices that a user might expect were passed over, one reason a line, as a static string.
 oneapi_error_t *oneapi_notes(const char **notes);
 
-// Finishes all work and gives everything back to the driver; later calls fail, except that
-// `oneapi_device_take_output` gives what the last kernels printed. Other threads may be inside any
-// call, which ends first. If one of those or a device is still busy after the timeout, nothing is
-// freed, and the result is false.
+// Finishes all work and gives everything back to the driver. Later calls fail, except for
+// `oneapi_device_take_output` and `oneapi_take_unreported`. Other threads may be inside any call,
+// which ends first. If one of those or a device is still busy after the timeout, nothing is freed,
+// and the result is false; a later shutdown goes on from there.
 bool oneapi_shutdown(uint64_t timeout_ns);
+
+// As `oneapi_shutdown`, for a process that a signal is ending. It frees nothing, and returns soon
+// after the timeout even if the signal struck this thread inside another call.
+bool oneapi_interrupt(uint64_t timeout_ns);
+
+// After a shutdown, the next failure that no call had reported, or null when there is none left. A
+// lost device is always among them. A program should show these, and fail.
+oneapi_error_t *oneapi_take_unreported(void);
 
 // The settings in force. `size` is `sizeof *settings`.
 oneapi_error_t *oneapi_settings(oneapi_settings_t *settings, size_t size);
@@ -502,12 +530,19 @@ oneapi_error_t *oneapi_stream_destroy(oneapi_stream_t stream);
 // Submits the launches that a stream has recorded.
 oneapi_error_t *oneapi_stream_flush(oneapi_stream_t stream);
 
-// Answers that it would block until the work that the stream had at the first try is done. Then it
-// reports a failed submission or a kernel's fault, once, and the stream works again. `flags` is 0
-// or `ONEAPI_SYNCHRONIZE_LEFTOVERS`.
+// Answers that it would block until the work that the stream had at the first try is done. Then the
+// stream works again, and the call reports its oldest refused submission or kernel's fault that the
+// caller has not been told of. `flags` is 0 or `ONEAPI_SYNCHRONIZE_LEFTOVERS`.
 oneapi_error_t *oneapi_stream_synchronize(oneapi_stream_t stream,
                                           uint32_t flags,
                                           oneapi_progress_t *progress);
+
+// As `oneapi_stream_synchronize`, for a caller whose own stream is another: `caller`, through which
+// it may then read what a reported failure has spoiled.
+oneapi_error_t *oneapi_stream_synchronize_as(oneapi_stream_t caller,
+                                             oneapi_stream_t stream,
+                                             uint32_t flags,
+                                             oneapi_progress_t *progress);
 
 // A number that stands for a stream's latest operation, for `oneapi_stream_leave`.
 oneapi_error_t *oneapi_stream_position(oneapi_stream_t stream, uint64_t *position);
@@ -534,8 +569,12 @@ oneapi_error_t *oneapi_stream_record_event(oneapi_stream_t stream, oneapi_event_
 // answer that it would block, as for an event of another device.
 oneapi_error_t *oneapi_stream_wait_event(oneapi_stream_t stream, oneapi_event_t event);
 
-// Answers that it would block until an event's work is done.
+// Answers that it would block until an event's work is done. Then it reports a failure of that work,
+// once, unless the stream's own synchronisation has done so.
 oneapi_error_t *oneapi_event_synchronize(oneapi_event_t event);
+
+// As `oneapi_event_synchronize`, for a caller whose own stream is `caller`.
+oneapi_error_t *oneapi_event_synchronize_as(oneapi_stream_t caller, oneapi_event_t event);
 
 // Lets go of an event. Waits for it are not affected.
 oneapi_error_t *oneapi_event_destroy(oneapi_event_t event);

@@ -43,7 +43,7 @@ pub enum Status {
     DriverFailed = 12,
     /// Work may not have reached the device. Its stream fails until it is synchronised.
     SubmissionFailed = 13,
-    /// A kernel stored `oneapi_error_site` in its stream's fault word.
+    /// A kernel stored `oneapi_error_site` in its fault word.
     KernelFault = 14,
     /// The device is gone for the rest of the process.
     DeviceLost = 15,

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use oneapi_runtime::{Parameter, Shape};
+use oneapi_runtime::{Access, Parameter, Shape};
 
 use crate::arguments::{array, invalid, required, text, write_sized};
 use crate::error::{Error, guard};
@@ -19,11 +19,11 @@ pub type oneapi_kernel_t = u64;
 pub const ONEAPI_PARAMETER_VALUE: u32 = 0;
 /// Passes the device address at `offset`.
 pub const ONEAPI_PARAMETER_POINTER: u32 = 1;
-/// Passes nothing, but takes ownership of the `oneapi_memory_t` at `offset`, unless that is 0.
+/// Passes nothing, but uses the `oneapi_memory_t` at `offset`, unless that is 0.
 pub const ONEAPI_PARAMETER_USES: u32 = 2;
-/// Takes ownership of the `oneapi_memory_t` at `offset`, and passes its address.
+/// Uses the `oneapi_memory_t` at `offset`, and passes its address.
 pub const ONEAPI_PARAMETER_MEMORY: u32 = 3;
-/// Passes the address of the stream's 64-bit fault word. A kernel fails by storing a non-zero site.
+/// Passes the address of the launch's 64-bit fault word. A kernel fails by storing a non-zero site.
 pub const ONEAPI_PARAMETER_FAULT: u32 = 4;
 /// Passes the address of the stream's print buffer: bytes claimed and capacity as two `uint32_t`,
 /// then the records.
@@ -32,6 +32,17 @@ pub const ONEAPI_PARAMETER_OUTPUT: u32 = 5;
 pub const ONEAPI_PARAMETER_SEED: u32 = 6;
 /// Passes local memory, of as many bytes as the `uint64_t` at `offset`.
 pub const ONEAPI_PARAMETER_LOCAL: u32 = 7;
+
+/// Added to `ONEAPI_PARAMETER_USES` or `_MEMORY`: the kernel does not change that memory. Launches
+/// that only read do not wait for one another, and spoil nothing there if they fail.
+pub const ONEAPI_PARAMETER_READ_ONLY: u32 = 256;
+/// Added to `ONEAPI_PARAMETER_USES` or `_MEMORY`: the kernel does not read that memory, so its other
+/// results do not depend on it.
+pub const ONEAPI_PARAMETER_WRITE_ONLY: u32 = 512;
+/// Added to the handle, in an argument block, of a `ONEAPI_PARAMETER_WRITE_ONLY` parameter: this
+/// launch writes every byte of the allocation, and so makes spoiled memory sound again.
+pub const ONEAPI_MEMORY_OVERWRITTEN: u64 = 0x8000_0000_0000_0000;
+const _: () = assert!(ONEAPI_MEMORY_OVERWRITTEN == oneapi_runtime::OVERWRITES);
 
 /// One step from a launch's argument block to a kernel's arguments.
 #[repr(C)]
@@ -48,11 +59,18 @@ pub struct oneapi_parameter_t {
 fn parameter(
     &oneapi_parameter_t { kind, offset, size }: &oneapi_parameter_t,
 ) -> Result<Parameter, Error> {
-    Ok(match kind {
+    let names_memory = |bare| matches!(bare, ONEAPI_PARAMETER_USES | ONEAPI_PARAMETER_MEMORY);
+    let modes = [
+        (kind ^ ONEAPI_PARAMETER_READ_ONLY, Access::Read),
+        (kind ^ ONEAPI_PARAMETER_WRITE_ONLY, Access::Write),
+    ];
+    let mode = modes.into_iter().find(|&(bare, _)| names_memory(bare));
+    let (bare, access) = mode.unwrap_or((kind, Access::Update));
+    Ok(match bare {
         ONEAPI_PARAMETER_VALUE => Parameter::Value { offset, size },
         ONEAPI_PARAMETER_POINTER => Parameter::Pointer(offset),
-        ONEAPI_PARAMETER_USES => Parameter::Uses(offset),
-        ONEAPI_PARAMETER_MEMORY => Parameter::Memory(offset),
+        ONEAPI_PARAMETER_USES => Parameter::Uses(offset, access),
+        ONEAPI_PARAMETER_MEMORY => Parameter::Memory(offset, access),
         ONEAPI_PARAMETER_FAULT => Parameter::Fault,
         ONEAPI_PARAMETER_OUTPUT => Parameter::Output,
         ONEAPI_PARAMETER_SEED => Parameter::Seed,
@@ -164,7 +182,7 @@ pub extern "C" fn oneapi_kernel_destroy(kernel: oneapi_kernel_t) -> *mut Error {
 }
 
 /// Launches `groups` of `items`, with the arguments that the kernel's parameters pick from `block`,
-/// after the last uses of the memory that they name. With null `groups`, `items` is the range to
+/// after the uses of their memory that it conflicts with. With null `groups`, `items` is the range to
 /// cover, the runtime chooses groups that suit the device, and the kernel must ignore the surplus.
 /// A zero count runs nothing. May answer that it would block.
 #[unsafe(no_mangle)]

@@ -3,12 +3,12 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use oneapi_runtime::{Address, MemoryKind};
+use oneapi_runtime::{Access, Address, MemoryKind};
 
 use crate::arguments::{array, buffer, choice, required};
 use crate::error::{Error, guard};
 use crate::process::{runtime, runtime_without_pass};
-use crate::stream::oneapi_stream_t;
+use crate::stream::{oneapi_stream_t, optional};
 use crate::wait::{oneapi_progress_t, resume};
 
 /// Names an allocation.
@@ -77,8 +77,9 @@ pub extern "C" fn oneapi_memory_free(memory: oneapi_memory_t) -> *mut Error {
     guard(|| Ok(runtime_without_pass()?.free(memory.into())?))
 }
 
-/// Gives the host's pointer to shared or host memory, and answers that it would block while the
-/// memory is dirty. `stream` is the caller's own, to catch access during a capture, or 0.
+/// Gives the host's pointer to shared or host memory, and answers that it would block while any work
+/// uses the memory. It fails once for each failure that has spoiled the memory. `stream` is the
+/// caller's own, or 0; it says who has been told of a failure, and catches access during a capture.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_memory_host_pointer(
     stream: oneapi_stream_t,
@@ -86,14 +87,32 @@ pub extern "C" fn oneapi_memory_host_pointer(
     pointer: Option<&mut MaybeUninit<*mut c_void>>,
 ) -> *mut Error {
     guard(|| {
-        let (pointer, stream) = (
-            required(pointer, "pointer")?,
-            (stream != 0).then(|| stream.into()),
-        );
-        let address = runtime()?.host_access(stream, memory.into())?;
-        pointer.write(std::ptr::with_exposed_provenance_mut(address.0 as usize));
+        required(pointer, "pointer")?.write(host_pointer(stream, memory, Access::Update)?);
         Ok(())
     })
+}
+
+/// As `oneapi_memory_host_pointer`, for a host that only reads. It does not wait for work that only
+/// reads too.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_memory_host_read_pointer(
+    stream: oneapi_stream_t,
+    memory: oneapi_memory_t,
+    pointer: Option<&mut MaybeUninit<*const c_void>>,
+) -> *mut Error {
+    guard(|| {
+        required(pointer, "pointer")?.write(host_pointer(stream, memory, Access::Read)?);
+        Ok(())
+    })
+}
+
+fn host_pointer(
+    stream: oneapi_stream_t,
+    memory: oneapi_memory_t,
+    access: Access,
+) -> Result<*mut c_void, Error> {
+    let address = runtime()?.host_access(optional(stream), memory.into(), access)?;
+    Ok(std::ptr::with_exposed_provenance_mut(address.0 as usize))
 }
 
 /// Gives an allocation's address for work on `stream` that the runtime will not see using it. The
@@ -112,7 +131,7 @@ pub extern "C" fn oneapi_memory_device_pointer(
     })
 }
 
-/// Copies between ranges that do not overlap.
+/// Copies between ranges that do not overlap. It only reads `from`.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_memory_copy(
     stream: oneapi_stream_t,
@@ -163,7 +182,8 @@ pub unsafe extern "C" fn oneapi_memory_upload(
     })
 }
 
-/// Copies to the program's memory. On success the data is there.
+/// Copies to the program's memory. On success the data is there. It fails once, for each `stream`,
+/// with each failure that has spoiled the memory.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oneapi_memory_download(
     stream: oneapi_stream_t,

@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString, OsStr, c_char};
 use std::mem::MaybeUninit;
 use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
+use std::panic::{UnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -83,15 +84,33 @@ pub extern "C" fn oneapi_notes(notes: Option<&mut MaybeUninit<*const c_char>>) -
     })
 }
 
-/// Finishes all work and gives everything back to the driver; later calls fail, except that
-/// `oneapi_device_take_output` gives what the last kernels printed. Other threads may be inside any
-/// call, which ends first. If one of those or a device is still busy after the timeout, nothing is
-/// freed, and the result is false.
+/// Finishes all work and gives everything back to the driver. Later calls fail, except for
+/// `oneapi_device_take_output` and `oneapi_take_unreported`. Other threads may be inside any call,
+/// which ends first. If one of those or a device is still busy after the timeout, nothing is freed,
+/// and the result is false; a later shutdown goes on from there.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_shutdown(timeout_ns: u64) -> bool {
     drop(STARTING.lock());
-    let shutdown = |runtime: &&Runtime| runtime.shutdown(Duration::from_nanos(timeout_ns));
-    std::panic::catch_unwind(|| RUNTIME.get().is_none_or(shutdown)).unwrap_or(false)
+    end(|runtime| runtime.shutdown(Duration::from_nanos(timeout_ns)))
+}
+
+/// As `oneapi_shutdown`, for a process that a signal is ending. It frees nothing, and returns soon
+/// after the timeout even if the signal struck this thread inside another call.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_interrupt(timeout_ns: u64) -> bool {
+    end(|runtime| runtime.interrupt(Duration::from_nanos(timeout_ns)))
+}
+
+fn end(how: impl FnOnce(&'static Runtime) -> bool + UnwindSafe) -> bool {
+    catch_unwind(|| RUNTIME.get().copied().is_none_or(how)).unwrap_or(false)
+}
+
+/// After a shutdown, the next failure that no call had reported, or null when there is none left. A
+/// lost device is always among them. A program should show these, and fail.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_take_unreported() -> *mut Error {
+    let unthrown = RUNTIME.get().and_then(|runtime| runtime.take_unthrown());
+    guard(|| unthrown.map_or(Ok(()), |error| Err(error.into())))
 }
 
 /// The settings in force.

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use oneapi_runtime::{Priority, StreamKind, Wait};
+use oneapi_runtime::{Priority, StreamId, StreamKind, Wait};
 
 use crate::arguments::{choice, invalid, required};
 use crate::error::{Error, guard};
@@ -47,6 +47,11 @@ pub struct oneapi_native_t {
     pub queue: *mut c_void,
 }
 
+/// A stream for which 0 means none.
+pub(crate) fn optional(stream: oneapi_stream_t) -> Option<StreamId> {
+    (stream != 0).then(|| stream.into())
+}
+
 /// Makes a stream, of an `ONEAPI_STREAM_` kind and an `ONEAPI_PRIORITY_`. May answer that it would
 /// block, while very many destroyed streams are still at work.
 #[unsafe(no_mangle)]
@@ -83,11 +88,23 @@ pub extern "C" fn oneapi_stream_flush(stream: oneapi_stream_t) -> *mut Error {
     guard(|| Ok(runtime()?.flush(stream.into())?))
 }
 
-/// Answers that it would block until the work that the stream had at the first try is done. Then it
-/// reports a failed submission or a kernel's fault, once, and the stream works again. `flags` is 0
-/// or `ONEAPI_SYNCHRONIZE_LEFTOVERS`.
+/// Answers that it would block until the work that the stream had at the first try is done. Then the
+/// stream works again, and the call reports its oldest refused submission or kernel's fault that the
+/// caller has not been told of. `flags` is 0 or `ONEAPI_SYNCHRONIZE_LEFTOVERS`.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_stream_synchronize(
+    stream: oneapi_stream_t,
+    flags: u32,
+    progress: Option<&mut oneapi_progress_t>,
+) -> *mut Error {
+    oneapi_stream_synchronize_as(stream, stream, flags, progress)
+}
+
+/// As `oneapi_stream_synchronize`, for a caller whose own stream is another: `caller`, through which
+/// it may then read what a reported failure has spoiled.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_stream_synchronize_as(
+    caller: oneapi_stream_t,
     stream: oneapi_stream_t,
     flags: u32,
     progress: Option<&mut oneapi_progress_t>,
@@ -103,7 +120,7 @@ pub extern "C" fn oneapi_stream_synchronize(
             }
         };
         resume(*runtime()?, progress, |runtime, progress| {
-            runtime.synchronize(stream.into(), wait, progress)
+            runtime.synchronize(stream.into(), wait, caller.into(), progress)
         })
     })
 }
@@ -183,10 +200,20 @@ pub extern "C" fn oneapi_stream_wait_event(
     guard(|| Ok(runtime()?.wait_event(stream.into(), event.into())?))
 }
 
-/// Answers that it would block until an event's work is done.
+/// Answers that it would block until an event's work is done. Then it reports a failure of that work,
+/// once, unless the stream's own synchronisation has done so.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_event_synchronize(event: oneapi_event_t) -> *mut Error {
-    guard(|| Ok(runtime()?.synchronize_event(event.into())?))
+    oneapi_event_synchronize_as(0, event)
+}
+
+/// As `oneapi_event_synchronize`, for a caller whose own stream is `caller`.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_event_synchronize_as(
+    caller: oneapi_stream_t,
+    event: oneapi_event_t,
+) -> *mut Error {
+    guard(|| Ok(runtime()?.synchronize_event(event.into(), optional(caller))?))
 }
 
 /// Lets go of an event. Waits for it are not affected.

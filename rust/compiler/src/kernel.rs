@@ -18,9 +18,13 @@ pub enum ParameterKind {
     Value = 0,
     /// An array's address, from the block.
     Pointer = 1,
-    /// No argument: the block names an allocation that the launch uses.
+    /// No argument: the block names an allocation that the launch may read and write.
     Uses = 2,
-    /// The address of the stream's fault word.
+    /// The same for one that it does not write.
+    Reads = 2 | 256,
+    /// The same for one that it writes and does not read.
+    Writes = 2 | 512,
+    /// The address of the launch's fault word.
     Fault = 4,
     /// The address of the stream's print buffer.
     Output = 5,

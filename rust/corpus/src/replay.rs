@@ -5,7 +5,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use oneapirs::error::Status;
-use oneapirs::kernel::{ONEAPI_PARAMETER_OUTPUT, ONEAPI_PARAMETER_POINTER, ONEAPI_PARAMETER_USES};
+use oneapirs::kernel::*;
 
 use crate::Result;
 use crate::abi::{Device, Kernel, Memory, Stream};
@@ -63,7 +63,8 @@ impl<'a> Replay<'a> {
     fn relocate(&self, launch: &Launch) -> Result<Launch> {
         let mut launch = launch.clone();
         for &[kind, offset, _] in &self.case.kernels[launch.kernel].parameters {
-            let translate = match kind {
+            let modes = ONEAPI_PARAMETER_READ_ONLY | ONEAPI_PARAMETER_WRITE_ONLY;
+            let translate = match kind & !modes {
                 ONEAPI_PARAMETER_POINTER => Self::address,
                 ONEAPI_PARAMETER_USES => Self::handle,
                 _ => continue,

@@ -25,8 +25,8 @@ impl Program {
         let module = runtime.create_module(0, spirv)?;
         let word = |offset| Parameter::Value { offset, size: 8 };
         let step = [
-            Parameter::Memory(0),
-            Parameter::Memory(8),
+            Parameter::Memory(0, Access::Update),
+            Parameter::Memory(8, Access::Update),
             word(16),
             Parameter::Seed,
         ];
@@ -45,7 +45,7 @@ impl Program {
     fn synchronize(&self, stream: StreamId) -> Result {
         (self.runtime).block_on(|progress| {
             self.runtime
-                .synchronize(stream, Wait::AndLeftovers, progress)
+                .synchronize(stream, Wait::AndLeftovers, stream, progress)
         })
     }
 
@@ -72,7 +72,7 @@ impl Program {
         self.work(other, memory)?;
         let event = runtime.record_event(other)?;
         runtime.wait_event(stream, event)?;
-        runtime.block_on(|_| runtime.synchronize_event(event))?;
+        runtime.block_on(|_| runtime.synchronize_event(event, None))?;
 
         runtime.begin_capture(stream)?;
         self.work(stream, memory)?;

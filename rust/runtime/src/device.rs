@@ -1,14 +1,15 @@
 //! Everything that the runtime keeps for one device.
 
-use std::collections::VecDeque;
 use std::time::Instant;
 
+use crate::failure::Spoilage;
 use crate::gate::Gate;
-use crate::lane::{Events, Lane, LaneKind, Roster};
+use crate::lane::{Events, Lane, LaneKind, Roster, State};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Heap;
 use crate::native::Context;
-use crate::profile::Profiler;
+use crate::output::Output;
+use crate::profile::{Profiler, Reason};
 use crate::timer::Timer;
 use crate::{Error, Result, Settings};
 
@@ -25,8 +26,8 @@ pub struct Device {
     pub heap: Heap,
     /// Pinned memory that transfers pass through.
     pub staging: Heap,
-    /// Print buffers that the program has not taken yet.
-    pub output: Mutex<VecDeque<Vec<u8>>>,
+    pub output: Output,
+    pub spoilage: Spoilage,
     courier: Mutex<Option<&'static Lane>>,
 }
 
@@ -49,7 +50,8 @@ impl Device {
             profiler: Profiler::new(),
             heap: Heap::new(context, gate, limit),
             staging: Heap::new(context, gate, total),
-            output: Mutex::new(Rank::Leaf, VecDeque::new()),
+            output: Output::new(context),
+            spoilage: Spoilage::new(),
             courier: Mutex::new(Rank::Courier, None),
         }))
     }
@@ -68,24 +70,32 @@ impl Device {
         }
     }
 
-    /// Refuses more work, and waits for the rest until `deadline`. Says whether the device is idle.
-    pub fn stop(&self, deadline: Instant) -> bool {
-        // In this order, so that no other thread submits to a lane that has been drained.
-        let usable = self.context.usable();
-        self.context.end();
-        let drained = usable.and_then(|()| self.roster.drain(deadline));
-        if drained == Ok(true) {
-            // Nobody waited for these kernels, so what they printed is still in their lanes.
-            for lane in self.roster.iter() {
-                lane.visit(|state| state.report.collect_output());
+    /// Takes print buffers back from lanes that have finished, if many are out. Nobody may ever wait
+    /// for such a lane, so one that is still at work gets a marker, and is asked again in its turn.
+    pub fn reclaim_print_buffers(&self) {
+        const LOOKS: usize = 4;
+        let holders = std::iter::from_fn(|| self.output.next_to_ask()).take(LOOKS);
+        for lane in holders.filter_map(|id| self.roster.get(id)) {
+            if matches!(lane.tail().signal(Reason::OtherStream), Ok(None)) {
+                lane.visit(State::collect_output);
             }
         }
-        drained.unwrap_or_else(|error| error == Error::DeviceLost)
+    }
+
+    /// Refuses more work, and waits for the rest until `deadline`. Says whether the device is idle.
+    pub fn stop(&self, deadline: Instant) -> Result<bool> {
+        // In this order, so that no other thread submits to a lane that has been drained.
+        self.context.end();
+        match self.context.is_lost() {
+            true => Err(Error::DeviceLost),
+            false => self.roster.drain(deadline),
+        }
     }
 
     /// Gives the last objects of a stopped, idle device back to its driver.
     pub fn destroy(&self) {
         self.profiler.clear();
+        self.output.clear();
         self.heap.clear();
         self.staging.clear();
         self.events.clear();

@@ -60,7 +60,7 @@ pub enum Error {
          Its stream works again after it is synchronised"
     )]
     Submission(Box<Error>),
-    /// A kernel stored this site in its stream's fault word.
+    /// A kernel stored this site in its launch's fault word.
     #[error("a kernel failed at site {0:#x}")]
     KernelFault(u64),
     /// The device is gone for the rest of the process.

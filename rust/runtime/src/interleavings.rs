@@ -39,8 +39,14 @@ impl World {
             cell
         });
         let word = |offset| Parameter::Value { offset, size: 8 };
-        let own = Parameter::Memory(0);
-        let parameters = [own, own, word(16), word(16), Parameter::Uses(8)];
+        let own = Parameter::Memory(0, Access::Update);
+        let parameters = [
+            own,
+            own,
+            word(16),
+            word(16),
+            Parameter::Uses(8, Access::Update),
+        ];
         let module = runtime.create_module(0, spirv).unwrap();
         let kernel = runtime
             .create_kernel(module, c"step", &parameters, false)
@@ -147,7 +153,7 @@ fn a_stream_that_ends_under_its_dependents_and_a_synchronisation() {
             });
             scope.spawn(|| world.add(0, 0).unwrap());
             let synchronize =
-                |progress: &mut _| runtime.synchronize(own, Wait::AndLeftovers, progress);
+                |progress: &mut _| runtime.synchronize(own, Wait::AndLeftovers, own, progress);
             runtime.block_on(synchronize).unwrap();
         });
         assert_eq!(world.read(0), 3);

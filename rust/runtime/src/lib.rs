@@ -2,8 +2,8 @@
 //!
 //! Everything hangs on one mechanism, the `timeline`. An in-order *lane* numbers its operations
 //! and learns from events how far they have completed. A *use* is a lane and a number. An
-//! allocation remembers its last use, which gives it an owner and says whether it is dirty, and
-//! whatever the device may still need is let go when its last use completes.
+//! allocation remembers its last writer and the readers since, which say what later work must wait
+//! for, and whatever the device may still need is let go when its last use completes.
 //!
 //! # Nothing waits
 //!
@@ -22,6 +22,7 @@
 mod device;
 mod discovery;
 mod error;
+mod failure;
 mod gate;
 mod graph;
 mod handle;
@@ -33,9 +34,12 @@ mod lock;
 mod memory;
 #[allow(unsafe_code)]
 mod native;
+mod operand;
+mod output;
 mod profile;
 mod progress;
 mod runtime;
+mod shutdown;
 mod stats;
 mod stream;
 mod timeline;
@@ -45,10 +49,11 @@ mod waiter;
 pub use error::{Error, Result};
 pub use gate::Pass;
 pub use handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId};
-pub use kernel::{KernelInfo, Parameter, Shape};
+pub use kernel::{KernelInfo, OVERWRITES, Parameter, Shape};
 pub use memory::{Collection, MemoryUsage};
 pub use native::{Address, MemoryKind, NativeHandles, Priority, Properties};
 pub use oneapi_settings::Settings;
+pub use operand::Access;
 pub use profile::Profile;
 pub use progress::Progress;
 pub use runtime::Runtime;

@@ -29,6 +29,8 @@ pub enum Rank {
     Slot,
     /// A memory pool.
     Pool,
+    /// A device's table of spoiled allocations.
+    Spoilage,
     /// Anything under which no other lock is taken.
     Leaf,
 }

@@ -1,18 +1,19 @@
-//! The runtime as a whole: starting it, its switches, and shutting it down.
+//! The runtime as a whole: starting it, and its switches.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 use crate::device::Device;
 use crate::discovery::discover;
+use crate::failure::Caller;
 use crate::gate::{Gate, Pass};
 use crate::graph::SharedGraph;
 use crate::handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId, Table};
 use crate::kernel::{Kernel, Module, ModuleCache};
 use crate::lock::Rank;
 use crate::memory::Allocation;
+use crate::shutdown::Shutdown;
 use crate::stream::{Event, Home, Stream};
 use crate::waiter::Waiter;
 use crate::{Error, Properties, Result, Settings};
@@ -32,7 +33,8 @@ pub struct Runtime {
     pub(crate) cache_hits: AtomicU64,
     batching: AtomicBool,
     pooling: AtomicBool,
-    gate: &'static Gate,
+    pub(crate) gate: &'static Gate,
+    pub(crate) shutdown: Shutdown,
     notes: Vec<String>,
     settings: Settings,
 }
@@ -59,6 +61,7 @@ impl Runtime {
             batching: AtomicBool::new(settings.batching),
             pooling: AtomicBool::new(settings.pool),
             gate,
+            shutdown: Shutdown::default(),
             notes: found.notes,
             settings,
         })))
@@ -115,7 +118,7 @@ impl Runtime {
 
     /// Takes the oldest print buffer that a wait has collected from a device's kernels.
     pub fn take_output(&self, device: u32) -> Result<Option<Vec<u8>>> {
-        Ok(self.device(device)?.output.lock().pop_front())
+        Ok(self.device(device)?.output.take())
     }
 
     /// Holds off a shutdown, and fails after one. A thread that may run beside [`Self::shutdown`]
@@ -124,30 +127,14 @@ impl Runtime {
         self.gate.enter()
     }
 
-    /// Finishes all work and gives everything back to the driver. Every handle goes stale, and
-    /// only [`Self::take_output`] still works.
-    ///
-    /// If a device is still busy after `patience`, or a [`Pass`] is still out, nothing is freed, and
-    /// the result is false.
-    pub fn shutdown(&self, patience: Duration) -> bool {
-        if !self.gate.close() {
-            return true;
-        }
-        self.waiter.stop();
-        let deadline = Instant::now() + patience;
-        let busy = self.devices.iter().filter(|device| !device.stop(deadline));
-        if busy.count() > 0 || !self.gate.empties_by(deadline) {
-            return false;
-        }
-        // Each object goes before those that it names.
-        self.streams.drain().for_each(drop);
-        (self.devices.iter()).for_each(|device| device.roster.close_all());
-        self.events.drain().for_each(drop);
-        self.graphs.drain().for_each(drop);
-        self.kernels.drain().for_each(drop);
-        self.modules.drain().for_each(drop);
-        self.memory.drain().for_each(drop);
-        self.devices.iter().for_each(|device| device.destroy());
-        true
+    /// Calls `action` for the caller whose own stream is `stream`.
+    #[inline]
+    pub(crate) fn as_caller<T>(
+        &self,
+        stream: Option<StreamId>,
+        action: impl FnOnce(Caller) -> T,
+    ) -> T {
+        let is_live = &|stream| self.streams.is_live(stream);
+        action(Caller { stream, is_live })
     }
 }

@@ -83,7 +83,7 @@ impl Timer {
 }
 
 /// Returns the batch to watch next.
-fn look(lane: &Lane, seen: Seq) -> Option<Seq> {
+fn look(lane: &'static Lane, seen: Seq) -> Option<Seq> {
     let open = lane.open_batch.get();
     if open > seen {
         return Some(open);

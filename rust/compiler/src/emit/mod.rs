@@ -12,7 +12,7 @@ use rspirv::spirv::{Decoration, FunctionControl, FunctionParameterAttribute, Op,
 use declarations::{Declarations, Type};
 
 use crate::flow::Flow;
-use crate::graph::{BlockId, ENTRY, Exit, Graph, Node, Operation, Scalar, Space};
+use crate::graph::{BlockId, ENTRY, Exit, Graph, Node, Operation, Scalar};
 use crate::passes::Spaces;
 use crate::{Cause, Error, Kernel, ParameterKind, Prepared};
 
@@ -45,13 +45,10 @@ pub fn emit(prepared: &Prepared) -> Kernel {
             Operation::Argument(parameter) => Some(parameter),
             _ => None,
         });
-    let reaches_anywhere = |&node: &Node| {
-        matches!(graph[node].operation, Operation::ToPointer(_)) && spaces.of(node) == Space::Global
-    };
     Kernel {
         spirv: emitter.module(&flow, &prepared.arguments).assemble(),
-        parameters: native.chain(graph.uses.iter().copied()).collect(),
-        indirect: placed.iter().any(reaches_anywhere),
+        parameters: native.chain(prepared.uses.iter().copied()).collect(),
+        indirect: prepared.indirect,
         sites: prepared.sites.clone(),
     }
 }

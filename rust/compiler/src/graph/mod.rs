@@ -10,7 +10,7 @@ mod display;
 mod fold;
 mod instruction;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::{Index, IndexMut};
 
 pub(crate) use build::Builder;
@@ -19,7 +19,7 @@ pub(crate) use fold::evaluate;
 pub(crate) use instruction::{Instruction, Operation, Scalar, Scope, Space, Variable};
 
 use crate::flow::Flow;
-use crate::{Cause, Error, Fault, Parameter, Position};
+use crate::{Cause, Error, Fault, Position};
 
 /// An instruction, and the value that it gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,8 +99,8 @@ pub(crate) struct Block {
 pub struct Graph {
     pub(crate) name: String,
     pub(crate) fingerprint: u64,
-    /// The allocations that the argument block names.
-    pub(crate) uses: Vec<Parameter>,
+    /// Where the argument block names each allocation, with the arguments that point into it.
+    pub(crate) arrays: BTreeMap<u32, Vec<Node>>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) variables: Vec<Variable>,
     instructions: Vec<Instruction>,
@@ -127,7 +127,7 @@ impl Graph {
         Self {
             name,
             fingerprint,
-            uses: Vec::new(),
+            arrays: BTreeMap::new(),
             blocks: vec![Block::default()],
             variables: Vec::new(),
             instructions: Vec::new(),

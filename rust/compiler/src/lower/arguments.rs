@@ -11,11 +11,8 @@ impl Lowering<'_> {
         let mut values = Vec::new();
         for &argument in &self.program.arguments {
             let layout = self.layout(argument)?;
-            let uses = layout.handles.iter().map(|&offset| Parameter {
-                offset,
-                ..Parameter::supplied(ParameterKind::Uses)
-            });
-            self.build.graph.uses.extend(uses);
+            let arrays = &mut self.build.graph.arrays;
+            arrays.extend(layout.handles.iter().map(|&handle| (handle, Vec::new())));
             let scalars = layout.places.iter().map(|place| self.argument(place));
             values.push(Value::new(argument.ty, scalars));
         }
@@ -27,9 +24,11 @@ impl Lowering<'_> {
             let (offset, size) = (place.offset, place.scalar.bytes());
             Operation::Argument(Parameter { kind, offset, size })
         };
-        if place.tracked && place.space == Some(Space::Global) {
-            let pointer = parameter(ParameterKind::Pointer);
-            return self.build.graph.floating(pointer, Scalar::Pointer);
+        if let (Some(handle), Some(Space::Global)) = (place.handle, place.space) {
+            let graph = &mut *self.build.graph;
+            let pointer = graph.floating(parameter(ParameterKind::Pointer), Scalar::Pointer);
+            graph.arrays.entry(handle).or_default().push(pointer);
+            return pointer;
         }
         let value = parameter(ParameterKind::Value);
         let stored = self.build.graph.floating(value, place.stored());

@@ -11,8 +11,8 @@ pub struct Place {
     pub scalar: Scalar,
     /// What its type says that it points into, if it is a pointer.
     pub space: Option<Space>,
-    /// Whether it is the pointer of an array whose allocation the runtime is told of.
-    pub tracked: bool,
+    /// For the pointer of an array, the offset of the handle that names its allocation.
+    pub handle: Option<u32>,
     /// For each union around it, which scalar is the tag, and the tag at which this is present.
     pub guards: Vec<(usize, u64)>,
 }
@@ -43,12 +43,12 @@ pub struct Layout {
 }
 
 impl Layout {
-    fn push(&mut self, offset: u32, scalar: Scalar, space: Option<Space>, tracked: bool) {
+    fn push(&mut self, offset: u32, scalar: Scalar, space: Option<Space>, handle: Option<u32>) {
         self.places.push(Place {
             offset,
             scalar,
             space,
-            tracked,
+            handle,
             guards: self.guards.clone(),
         });
     }
@@ -58,11 +58,17 @@ impl Lowering<'_> {
     pub(super) fn layout(&mut self, field: Field) -> Lowered<Layout> {
         self.spend(self.types.parts(field.ty))?;
         let mut layout = Layout::default();
-        self.lay_out(&mut layout, field, 0, false)?;
+        self.lay_out(&mut layout, field, 0, None)?;
         Ok(layout)
     }
 
-    fn lay_out(&self, layout: &mut Layout, field: Field, base: u32, tracked: bool) -> Lowered<()> {
+    fn lay_out(
+        &self,
+        layout: &mut Layout,
+        field: Field,
+        base: u32,
+        handle: Option<u32>,
+    ) -> Lowered<()> {
         let Some(offset) = field.offset.map(|offset| base + offset) else {
             let is_empty = self.types.width(field.ty) == 0;
             return is_empty.then_some(()).ok_or(Cause::Opaque.into());
@@ -70,27 +76,28 @@ impl Lowering<'_> {
         match self.types.kind(field.ty) {
             Kind::Handle if layout.guards.is_empty() => layout.handles.push(offset),
             Kind::Handle => return Err(Cause::Unsupported("store an array in a union").into()),
-            Kind::Pointer(space) => layout.push(offset, Scalar::Pointer, *space, tracked),
-            Kind::Mutable(..) => layout.push(offset, Scalar::Pointer, Some(Space::Private), false),
+            Kind::Pointer(space) => layout.push(offset, Scalar::Pointer, *space, handle),
+            Kind::Mutable(..) => layout.push(offset, Scalar::Pointer, Some(Space::Private), None),
             Kind::Struct(_, fields) => {
-                let is_handle = |field: &Field| matches!(self.types.kind(field.ty), Kind::Handle);
-                let tracked = fields.iter().any(is_handle);
+                let is_handle = |field: &&Field| matches!(self.types.kind(field.ty), Kind::Handle);
+                let handle = fields.iter().find(is_handle).and_then(|field| field.offset);
+                let handle = handle.map(|within| offset + within);
                 for &field in fields {
-                    self.lay_out(layout, field, offset, tracked)?;
+                    self.lay_out(layout, field, offset, handle)?;
                 }
             }
             Kind::Union(size, members) => {
                 let tag_index = layout.places.len();
-                layout.push(offset + size, Scalar::I8, None, false);
+                layout.push(offset + size, Scalar::I8, None, None);
                 for (tag, &ty) in (0..).zip(members) {
                     layout.guards.push((tag_index, tag));
-                    self.lay_out(layout, Field { ty, ..field }, base, false)?;
+                    self.lay_out(layout, Field { ty, ..field }, base, None)?;
                     layout.guards.pop();
                 }
             }
             _ => {
                 for (word, scalar) in (0..).zip(self.types.scalars(field.ty)) {
-                    layout.push(offset + 8 * word, scalar, None, false);
+                    layout.push(offset + 8 * word, scalar, None, None);
                 }
             }
         }

@@ -3,6 +3,7 @@
 //! Every refusal comes after simplifying, so it concerns only code that can run and results that
 //! are used.
 
+mod access;
 mod double;
 mod escape;
 mod half;
@@ -14,7 +15,7 @@ mod spaces;
 mod stops;
 
 use crate::graph::{Exit, Graph, Node};
-use crate::{Cause, Error, Options, Site, limits};
+use crate::{Cause, Error, Options, Parameter, Site, limits};
 
 pub(crate) use spaces::Spaces;
 
@@ -26,6 +27,9 @@ pub struct Prepared {
     pub(crate) spaces: Spaces,
     /// The native arguments, in order.
     pub(crate) arguments: Vec<Node>,
+    /// What the kernel does with each allocation that its arguments name.
+    pub(crate) uses: Vec<Parameter>,
+    pub(crate) indirect: bool,
     pub(crate) sites: Vec<Site>,
 }
 
@@ -46,7 +50,11 @@ pub fn prepare(mut graph: Graph, options: Options) -> Result<Prepared, Error> {
     let arguments = parameters::choose(&mut graph)?;
     check_size(&graph)?;
     let spaces = Spaces::infer(&graph)?;
+    let indirect = access::is_indirect(&graph, &spaces);
+    let uses = access::uses(&graph, indirect, !sites.is_empty());
     Ok(Prepared {
+        uses,
+        indirect,
         graph,
         spaces,
         arguments,

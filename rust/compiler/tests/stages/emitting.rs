@@ -14,14 +14,46 @@ fn listing(kernel: &Kernel) -> String {
 }
 
 #[test]
-fn only_what_is_read_is_passed_but_every_allocation_is_named() {
-    assert_eq!(table(&compiled(&text("return c7"))), [(Uses, 16, 8)]);
+fn only_what_is_used_is_passed_or_named() {
+    assert_eq!(table(&compiled(&text("return c7"))), []);
     let storing = compiled(&text(&store("a1", 1)));
     assert_eq!(
         table(&storing),
-        [(Value, 24, 8), (Pointer, 0, 8), (Uses, 16, 8)]
+        [(Value, 24, 8), (Pointer, 0, 8), (Writes, 16, 8)]
     );
     assert!(!storing.indirect);
+}
+
+/// What a kernel does with its arrays, whose pointers are `%1` and `%2`.
+fn accesses(statements: &str) -> Vec<oneapi_compiler::ParameterKind> {
+    let pointers = "getfield t3 a0 c2 c5 | getfield t3 a1 c2 c5";
+    let program = text(&format!("{pointers} | {statements}")).replace("argument t1", "argument t5");
+    let kinds = table(&compiled(&program))
+        .into_iter()
+        .map(|(kind, ..)| kind);
+    kinds
+        .filter(|kind| matches!(kind, Reads | Writes | Uses))
+        .collect()
+}
+
+#[test]
+fn each_array_is_named_with_what_is_done_to_it() {
+    let load = "pointerref t1 %2 c2 c4";
+    let copy = format!("{load} | pointerset t3 %1 %3 c2 c4 | return c7");
+    assert_eq!(accesses(&copy), [Writes, Reads]);
+    let scatter = format!("{load} | pointerset t3 %1 c2 %3 c4 | return c7");
+    assert_eq!(accesses(&scatter), [Writes, Reads]);
+    let in_place = format!("{load} | pointerset t3 %2 %3 c3 c4 | return c7");
+    assert_eq!(accesses(&in_place), [Uses]);
+    let forged = format!("{load} | bitcast t3 %3 | pointerset t3 %4 c2 c2 c4 | return c7");
+    assert_eq!(accesses(&forged), [Uses, Uses]);
+}
+
+#[test]
+fn a_store_through_either_of_two_arrays_writes_both() {
+    let choice = "pointerref t1 %2 c2 c4 | eq_int t2 %3 c2 | ifelse t3 %4 %1 %2";
+    let storing = format!("{choice} | pointerset t3 %5 c2 c2 c4 | return c7");
+    assert_eq!(accesses(&storing), [Writes, Uses]);
 }
 
 #[test]

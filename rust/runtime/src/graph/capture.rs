@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Recording, SharedGraph, Step};
+use super::{Recording, SharedGraph, Step, Work};
 use crate::device::Device;
 use crate::kernel::{Kernel, Launch};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Claim;
+use crate::operand::Operand;
 use crate::profile::Reason;
 use crate::stream::{Mode, Transfer};
 use crate::timeline::Use;
@@ -33,28 +34,37 @@ impl Capture {
 
     fn add(&self, claim: &mut Claim, step: Option<Step>) -> Result {
         self.edit(|recording| {
-            for (id, allocation) in claim.iter_mut() {
-                if recording.memory.insert(id) {
+            for (Operand { memory, access }, allocation) in claim.iter_mut() {
+                let known = recording.memory.entry(memory).or_insert_with(|| {
                     allocation.join_graph();
-                }
+                    access
+                });
+                *known = access.max(*known);
             }
             recording.steps.extend(step);
         })
     }
 
     pub fn add_launch(&self, claim: &mut Claim, kernel: Arc<Kernel>, launch: &Launch) -> Result {
-        let step = Step::Launch {
+        let work = Work::Launch {
             id: launch.kernel,
             kernel,
             grid: launch.grid,
             block: launch.block.into(),
             bases: launch.bases.into(),
         };
-        self.add(claim, Some(step))
+        let operands = launch.operands.into();
+        self.add(claim, Some(Step { work, operands }))
     }
 
-    pub fn add_transfer(&self, claim: &mut Claim, transfer: Transfer) -> Result {
-        self.add(claim, Some(Step::Transfer(transfer)))
+    pub fn add_transfer(
+        &self,
+        claim: &mut Claim,
+        transfer: Transfer,
+        operands: &[Operand],
+    ) -> Result {
+        let (work, operands) = (Work::Transfer(transfer), operands.into());
+        self.add(claim, Some(Step { work, operands }))
     }
 
     /// Makes replays own memory that steps reach through raw pointers.

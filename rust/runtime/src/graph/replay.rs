@@ -9,40 +9,45 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Recording, Step};
+use super::{Recording, Step, Work};
 use crate::device::Device;
 use crate::error::require;
-use crate::kernel::{Binding, Launch, Parameter};
-use crate::lane::{Held, Report, State};
+use crate::kernel::{Binding, Launch, Parameter, Reports};
+use crate::lane::{Effect, FaultWords, Held, State};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Claim;
-use crate::native::{Command, List};
+use crate::native::{Address, Command, List};
+use crate::operand::Operand;
+use crate::output::PrintBuffer;
 use crate::timeline::Use;
 use crate::{Error, GraphId, KernelId, Result, Runtime, StreamId};
 
-/// A closed list of all the steps.
+/// A list of all the steps.
 struct Recorded {
     list: List,
-    /// The report whose addresses are among its arguments.
-    report: u64,
-    last: Use,
+    /// The fault word of each step that can fail. They are among the list's arguments, and so are its
+    /// own, whichever lane runs it.
+    faults: Box<[Option<Address>]>,
+    /// The print buffer that is among its arguments.
+    output: Option<PrintBuffer>,
+    /// Its latest replay, if it is closed and has had one.
+    last: Option<Use>,
 }
 
-/// The steps, with the native kernels that turn them into commands.
-struct Program {
-    recording: Recording,
-    bindings: FxHashMap<KernelId, Binding>,
-}
+type Bindings = FxHashMap<KernelId, Binding>;
 
-/// Fields drop in order: lists before the kernels that they name.
+/// Fields drop in order: lists before the kernels and the words that they name.
 struct Graph {
     /// Least recently submitted first.
     lists: Vec<Recorded>,
-    program: Program,
+    recording: Recording,
+    bindings: Bindings,
+    words: FaultWords,
     launches: u64,
     spill: u32,
     /// Some kernel draws random numbers, so each replay needs new arguments.
     seeded: bool,
+    prints: bool,
     destroyed: bool,
 }
 
@@ -54,45 +59,40 @@ pub struct SharedGraph {
 
 impl SharedGraph {
     pub(super) fn new(device: &'static Device, recording: Recording) -> Self {
-        let signatures = recording.steps.iter().filter_map(|step| match step {
-            Step::Launch { kernel, .. } => Some(&kernel.signature),
-            Step::Transfer(_) => None,
-        });
+        let signatures = || recording.steps.iter().filter_map(Step::signature);
+        let launches = signatures().count() as u64;
+        let spill = signatures().map(|it| it.info.spill).max().unwrap_or(0);
+        let seeded = signatures().any(|it| it.arguments.contains(&Parameter::Seed));
+        let prints = signatures().any(|it| it.prints);
         let graph = Graph {
             lists: Vec::new(),
-            launches: signatures.clone().count() as u64,
-            spill: signatures.clone().map(|s| s.info.spill).max().unwrap_or(0),
-            seeded: signatures
-                .clone()
-                .any(|s| s.arguments.contains(&Parameter::Seed)),
+            recording,
+            bindings: Bindings::default(),
+            words: FaultWords::default(),
+            launches,
+            spill,
+            seeded,
+            prints,
             destroyed: false,
-            program: Program {
-                recording,
-                bindings: FxHashMap::default(),
-            },
         };
         let graph = Arc::new(Mutex::new(Rank::Graph, graph));
         Self { device, graph }
     }
 }
 
-impl Program {
-    fn len(&self) -> usize {
-        self.recording.steps.len()
-    }
-
-    /// The command of one step, which must be appended before the next is asked for.
-    fn command(&mut self, index: usize, seed: u64, report: &mut Report) -> Result<Command<'_>> {
-        match &self.recording.steps[index] {
-            Step::Transfer(transfer) => Ok(transfer.command()),
-            Step::Launch {
+impl Step {
+    /// The step's command, which must be appended before the next is asked for.
+    fn command(&self, bindings: &mut Bindings, seed: u64, reports: Reports) -> Result<Command<'_>> {
+        match &self.work {
+            Work::Transfer(transfer) => Ok(transfer.command()),
+            Work::Launch {
                 id,
                 kernel,
                 grid,
                 block,
                 bases,
             } => {
-                let binding = match self.bindings.entry(*id) {
+                let binding = match bindings.entry(*id) {
                     Entry::Occupied(entry) => entry.into_mut(),
                     Entry::Vacant(entry) => entry.insert(kernel.bind()?),
                 };
@@ -102,11 +102,17 @@ impl Program {
                     grid: *grid,
                     block,
                     bases,
-                    seed: seed.wrapping_add(index as u64),
+                    operands: &self.operands,
+                    seed,
                 };
-                binding.prepare(&launch, report)
+                binding.prepare(&launch, reports)
             }
         }
+    }
+
+    fn effect(&self, fault: Option<Address>) -> Effect<'_> {
+        let footprint = self.footprint();
+        Effect { footprint, fault }
     }
 }
 
@@ -114,42 +120,94 @@ impl Graph {
     fn run(&mut self, state: &mut State, seed: u64) -> Result {
         state.admit()?;
         state.admit_spill(self.spill)?;
-        if self.program.len() == 0 {
+        if self.recording.steps.is_empty() {
             return Ok(());
         }
-        if state.runs_lists() {
-            let list = self.idle_list(state, seed)?;
-            let issued = state.issue(c"[graph]", Command::Run(&list), self.program.len() as u64);
-            let (report, last) = (state.report.serial, state.tail());
-            self.lists.push(Recorded { list, report, last });
-            issued?;
-        } else {
-            for index in 0..self.program.len() {
-                let command = self.program.command(index, seed, &mut state.report);
-                // Once a step has gone out, the rest cannot be taken back or tried again.
-                let command = command.map_err(|e| if index > 0 { state.fail(e) } else { e })?;
-                state.issue(c"[step of a graph]", command, 1)?;
-            }
+        match state.runs_lists() {
+            true => self.run_as_list(state, seed)?,
+            false => self.run_step_by_step(state, seed)?,
         }
         state.count_launches(self.launches);
         Ok(())
     }
 
-    /// A closed list of the steps that is not in flight.
-    fn idle_list(&mut self, state: &mut State, seed: u64) -> Result<List> {
-        state.poll()?;
-        let idle = self.lists.iter().position(|list| list.last.is_done());
-        let mut list = match idle.map(|index| self.lists.remove(index)) {
-            Some(idle) if idle.report == state.report.serial && !self.seeded => {
-                return Ok(idle.list);
+    fn run_step_by_step(&mut self, state: &mut State, seed: u64) -> Result {
+        let steps = &self.recording.steps;
+        for (index, step) in steps.iter().enumerate() {
+            let mut issue = || {
+                let reports = step.signature().map(|it| state.reports(it)).transpose()?;
+                let (reports, seed) =
+                    (reports.unwrap_or_default(), seed.wrapping_add(index as u64));
+                let command = step.command(&mut self.bindings, seed, reports)?;
+                state.issue(
+                    c"[step of a graph]",
+                    command,
+                    1,
+                    [step.effect(reports.fault)],
+                )
+            };
+            match issue() {
+                // Once a step has gone out, the rest cannot be taken back or tried again.
+                Err(error) if index > 0 || state.check().is_err() => {
+                    return Err(state.forgo(steps[index..].iter().map(Step::footprint), error));
+                }
+                issued => issued?,
             }
-            Some(Recorded { mut list, .. }) => list.reset().map(|()| list)?,
-            None => List::regular(state.tail().lane.device.context)?,
-        };
-        for index in 0..self.program.len() {
-            list.push(self.program.command(index, seed, &mut state.report)?)?;
         }
-        list.close().map(|()| list)
+        Ok(())
+    }
+
+    fn run_as_list(&mut self, state: &mut State, seed: u64) -> Result {
+        state.poll()?;
+        let output = self.prints.then(|| state.print_buffer()).transpose()?;
+        let is_idle = |recorded: &Recorded| recorded.last.is_none_or(Use::is_done);
+        let mut recorded = match self.lists.iter().position(is_idle) {
+            Some(index) => self.lists.remove(index),
+            None => self.new_list(state.tail().lane.device)?,
+        };
+        let mut issue = || {
+            if recorded.last.is_none() || recorded.output != output || self.seeded {
+                self.record(&mut recorded, seed, output)?;
+            }
+            let steps = self.recording.steps.iter().zip(&recorded.faults);
+            let effects = steps.map(|(step, &fault)| step.effect(fault));
+            let weight = recorded.faults.len() as u64;
+            let issued = state.issue(c"[graph]", Command::Run(&recorded.list), weight, effects);
+            recorded.last = Some(state.tail());
+            issued
+        };
+        let issued = issue();
+        self.lists.push(recorded);
+        issued
+    }
+
+    fn new_list(&mut self, device: &Device) -> Result<Recorded> {
+        let mut take_word = || {
+            let word = self.words.peek(device.context)?;
+            self.words.take(word);
+            Ok(word)
+        };
+        let can_fail = |step: &Step| step.signature().is_some_and(|it| it.can_fail);
+        let faults = (self.recording.steps.iter()).map(|step| can_fail(step).then(&mut take_word));
+        Ok(Recorded {
+            list: List::regular(device.context)?,
+            faults: faults.map(Option::transpose).collect::<Result<_>>()?,
+            output: None,
+            last: None,
+        })
+    }
+
+    /// Fills and closes a list that is not in flight.
+    fn record(&mut self, into: &mut Recorded, seed: u64, output: Option<PrintBuffer>) -> Result {
+        (into.last, into.output) = (None, output);
+        into.list.reset()?;
+        let output = output.map(|buffer| buffer.address);
+        for (index, (step, &fault)) in (0..).zip(self.recording.steps.iter().zip(&into.faults)) {
+            let (seed, reports) = (seed.wrapping_add(index), Reports { fault, output });
+            into.list
+                .push(step.command(&mut self.bindings, seed, reports)?)?;
+        }
+        into.list.close()
     }
 }
 
@@ -173,20 +231,24 @@ impl Runtime {
         if graph.destroyed {
             return Err(crate::handle::Handle::invalid(id));
         }
-        let Recording { memory, after, .. } = &mut graph.program.recording;
+        if graph.prints {
+            route.prepare_to_print();
+        }
+        let Recording { memory, after, .. } = &mut graph.recording;
         after.retain(|work| !work.is_done());
         for &work in &*after {
             route.lanes.iter().try_for_each(|lane| lane.follow(work))?;
         }
         let mut claim = Claim::default();
-        claim.lock_for_graph(self, memory.iter().copied())?;
+        let operands = memory.iter().map(|(&id, &access)| Operand::new(id, access));
+        claim.lock_for_graph(self, operands)?;
         let seed = route.seed;
         route.run(&mut claim, |state| {
             let ran = graph.run(state, seed);
             state.hold(state.tail().seq, Held::Graph(shared.graph.clone()));
             ran
         })?;
-        route.seed = seed.wrapping_add(graph.program.len() as u64);
+        route.seed = seed.wrapping_add(graph.recording.steps.len() as u64);
         Ok(())
     }
 
@@ -195,7 +257,7 @@ impl Runtime {
         let shared = self.graphs.remove(graph)?;
         let mut graph = shared.graph.lock();
         graph.destroyed = true;
-        graph.program.recording.release_memory(self);
+        graph.recording.release_memory(self);
         Ok(())
     }
 }

@@ -6,6 +6,7 @@
 #[allow(unsafe_code)]
 mod slot;
 
+use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -40,7 +41,9 @@ pub trait Handle: Copy + From<u64> + Into<u64> {
     fn invalid(self) -> Error {
         let problem = match self.into() {
             0 => "is null",
-            _ if self.has_right_kind() => "names something that was already freed",
+            _ if self.has_right_kind() => {
+                "names something that was already freed, or that another process made"
+            }
             _ => "is not a handle of that kind",
         };
         let kind = Self::NAME;
@@ -87,6 +90,8 @@ pub struct Table<H, T: 'static, L: 'static = ()> {
     rank: Rank,
     slots: &'static boxcar::Vec<Slot<T, L>>,
     vacant: Mutex<Vec<Vacancy<T, L>>>,
+    /// Drawn at random, so that a handle which another process stored names nothing here.
+    first_generation: u64,
     kind: PhantomData<H>,
 }
 
@@ -109,6 +114,7 @@ impl<H: Handle, T, L: Copy> Table<H, T, L> {
             rank,
             slots: Box::leak(Box::default()),
             vacant: Mutex::new(Rank::Leaf, Vec::new()),
+            first_generation: RandomState::new().hash_one(()) % (LAST_GENERATION / 2),
             kind: PhantomData,
         }
     }
@@ -119,7 +125,8 @@ impl<H: Handle, T, L: Copy> Table<H, T, L> {
         left.unwrap_or_else(|| {
             let slot = self.slots.push(Slot::new());
             assert!(slot < 1 << SLOT_BITS, "too many {} handles", H::NAME);
-            self.slots[slot].first_vacancy(H::KIND << KIND_SHIFT | (slot as u64) << GENERATION_BITS)
+            let place = H::KIND << KIND_SHIFT | (slot as u64) << GENERATION_BITS;
+            self.slots[slot].first_vacancy(place | self.first_generation)
         })
     }
 
@@ -139,6 +146,11 @@ impl<H: Handle, T, L: Copy> Table<H, T, L> {
         let slot = self.slots.get(handle.slot());
         let label = slot.and_then(|slot| slot.label(handle.into()));
         label.ok_or_else(|| handle.invalid())
+    }
+
+    /// Whether the handle names an object now. It takes no lock.
+    pub fn is_live(&self, handle: H) -> bool {
+        self.label(handle).is_ok()
     }
 
     pub fn remove(&self, handle: H) -> Result<T> {

@@ -6,8 +6,8 @@
 use super::Grid;
 use super::signature::{Parameter, Signature, word_at};
 use crate::error::require;
-use crate::lane::Report;
 use crate::native::{self, Address, Command};
+use crate::operand::{Footprint, Operand};
 use crate::{KernelId, Result};
 
 /// One launch of a kernel, already checked.
@@ -18,7 +18,23 @@ pub struct Launch<'a> {
     pub block: &'a [u8],
     /// The address for each [`Parameter::Memory`].
     pub bases: &'a [Address],
+    pub operands: &'a [Operand],
     pub seed: u64,
+}
+
+impl<'a> Launch<'a> {
+    #[inline]
+    pub fn footprint(&self) -> Footprint<'a> {
+        let (operands, raw) = (self.operands, self.signature.raw);
+        Footprint { operands, raw }
+    }
+}
+
+/// Where a launch reports to. Each is there if the kernel has that parameter.
+#[derive(Clone, Copy, Default)]
+pub struct Reports {
+    pub fault: Option<Address>,
+    pub output: Option<Address>,
 }
 
 pub struct Binding {
@@ -47,7 +63,7 @@ impl Binding {
 
     /// Sets what has changed, and gives the command to append.
     #[inline]
-    pub fn prepare(&mut self, launch: &Launch, report: &mut Report) -> Result<Command<'static>> {
+    pub fn prepare(&mut self, launch: &Launch, reports: Reports) -> Result<Command<'static>> {
         let Launch {
             signature, block, ..
         } = *launch;
@@ -73,9 +89,9 @@ impl Binding {
                         continue;
                     }
                 }
-                Parameter::Memory(_) => (bases.next().expect("one for each").0, 8),
-                Parameter::Fault => (report.fault_word()?.0, 8),
-                Parameter::Output => (report.print_buffer()?.0, 8),
+                Parameter::Memory(..) => (bases.next().expect("one for each").0, 8),
+                Parameter::Fault => (reports.fault.unwrap_or_default().0, 8),
+                Parameter::Output => (reports.output.unwrap_or_default().0, 8),
                 Parameter::Seed => (scramble(launch.seed), 8),
                 Parameter::Local(offset) => {
                     let bytes = word_at(block, offset);
@@ -84,7 +100,7 @@ impl Binding {
                     }
                     continue;
                 }
-                Parameter::Uses(_) => unreachable!("it is not an argument"),
+                Parameter::Uses(..) => unreachable!("it is not an argument"),
             };
             if std::mem::replace(sent, word) != word || stale {
                 self.native

@@ -11,10 +11,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use level_zero_sys::ZE_RESULT_ERROR_INVALID_KERNEL_NAME;
 
-pub use binding::{Binding, Launch};
+pub use binding::{Binding, Launch, Reports};
 pub use cache::ModuleCache;
 pub use shape::{Grid, Shape};
-pub use signature::{Parameter, Signature};
+pub use signature::{OVERWRITES, Parameter, Signature};
 
 use crate::device::Device;
 use crate::error::require;
@@ -117,7 +117,7 @@ impl Runtime {
             ))),
             trial => trial?.limits(),
         }?;
-        let signature = Signature::new(device, CString::from(name), parameters, &limits)?;
+        let signature = Signature::new(device, CString::from(name), parameters, indirect, &limits)?;
         Ok(self.kernels.insert(Arc::new(Kernel {
             module: native,
             indirect,

@@ -11,12 +11,17 @@ use super::KernelInfo;
 use crate::device::Device;
 use crate::error::require;
 use crate::native::KernelLimits;
+use crate::operand::{Access, Operand};
 use crate::{MemoryId, Result};
 
 /// The most scratch memory that one group may need.
 const MAX_GROUP_SPILL: u32 = 1 << 20;
 /// Far more than any device takes as arguments.
 const MAX_BLOCK: u64 = 1 << 20;
+
+/// Set in a memory handle in an argument block, this promises that the launch writes every byte of
+/// the allocation, unless it fails. It counts only for a parameter with [`Access::Write`].
+pub const OVERWRITES: u64 = 1 << 63;
 
 /// One step from the argument block to a kernel's arguments. Offsets are bytes into the block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,11 +35,11 @@ pub enum Parameter {
     },
     /// Passes the device address at this offset.
     Pointer(u32),
-    /// Passes nothing, but takes ownership of the memory whose handle, or zero, is at this offset.
-    Uses(u32),
-    /// Takes ownership of the memory whose handle is at this offset, and passes its address.
-    Memory(u32),
-    /// Passes the address of the stream's fault word.
+    /// Passes nothing, but uses the memory whose handle, or zero, is at this offset.
+    Uses(u32, Access),
+    /// Uses the memory whose handle is at this offset, and passes its address.
+    Memory(u32, Access),
+    /// Passes the address of the launch's fault word.
     Fault,
     /// Passes the address of the stream's print buffer.
     Output,
@@ -49,7 +54,7 @@ impl Parameter {
     fn end(self) -> u64 {
         match self {
             Self::Value { offset, size } => u64::from(offset) + u64::from(size),
-            Self::Pointer(at) | Self::Uses(at) | Self::Memory(at) | Self::Local(at) => {
+            Self::Pointer(at) | Self::Uses(at, _) | Self::Memory(at, _) | Self::Local(at) => {
                 u64::from(at) + 8
             }
             Self::Fault | Self::Output | Self::Seed => 0,
@@ -71,11 +76,15 @@ pub struct Signature {
     pub info: KernelInfo,
     /// One for each native argument, in order.
     pub arguments: Box<[Parameter]>,
-    /// Where the block holds memory handles.
-    handles: Box<[u32]>,
+    /// Where the block holds memory handles, and what the kernel does with each.
+    handles: Box<[(u32, Access)]>,
     /// Where it holds those whose address is an argument.
     bases: Box<[u32]>,
     pub block_size: usize,
+    pub can_fail: bool,
+    pub prints: bool,
+    /// It follows pointers that no handle vouches for.
+    pub raw: bool,
 }
 
 impl Signature {
@@ -83,6 +92,7 @@ impl Signature {
         device: &'static Device,
         name: CString,
         parameters: &[Parameter],
+        indirect: bool,
         limits: &KernelLimits,
     ) -> Result<Self> {
         let (mut arguments, mut handles, mut bases) = (Vec::new(), Vec::new(), Vec::new());
@@ -93,12 +103,12 @@ impl Signature {
                 "{parameter:?} of kernel {name:?} is empty, or lies beyond {MAX_BLOCK} bytes"
             );
             match parameter {
-                Parameter::Uses(offset) => {
-                    handles.push(offset);
+                Parameter::Uses(offset, access) => {
+                    handles.push((offset, access));
                     continue;
                 }
-                Parameter::Memory(offset) => {
-                    handles.push(offset);
+                Parameter::Memory(offset, access) => {
+                    handles.push((offset, access));
                     bases.push(offset);
                 }
                 _ => {}
@@ -111,6 +121,18 @@ impl Signature {
             limits.arguments,
             arguments.len()
         );
+        let local_memory = device.context.properties.local_memory;
+        require!(
+            limits.local_memory <= local_memory,
+            "kernel {name:?} needs {} bytes of local memory for each group, but {} has only \
+             {local_memory}. Make its local arrays smaller",
+            limits.local_memory,
+            device.context.properties.name
+        );
+        let pointers = arguments
+            .iter()
+            .filter(|it| matches!(it, Parameter::Pointer(_)));
+        let raw = indirect || pointers.count() > handles.len() - bases.len();
         let by_spill = MAX_GROUP_SPILL
             .checked_div(limits.spill)
             .unwrap_or(u32::MAX);
@@ -122,6 +144,9 @@ impl Signature {
                 local_memory: limits.local_memory,
                 spill: limits.spill,
             },
+            can_fail: arguments.contains(&Parameter::Fault),
+            prints: arguments.contains(&Parameter::Output),
+            raw,
             arguments: arguments.into(),
             handles: handles.into(),
             bases: bases.into(),
@@ -131,14 +156,18 @@ impl Signature {
 
     /// The allocations that a launch with this block uses.
     #[inline]
-    pub fn memory(&self, block: &[u8]) -> impl Iterator<Item = MemoryId> {
-        let handles = self.handles.iter().map(|&offset| word_at(block, offset));
-        handles.filter(|&bits| bits != 0).map(MemoryId::from)
+    pub fn operands(&self, block: &[u8]) -> impl Iterator<Item = Operand> {
+        self.handles.iter().filter_map(|&(offset, access)| {
+            let bits = word_at(block, offset);
+            let is_whole = bits & OVERWRITES != 0 && access == Access::Write;
+            let access = if is_whole { Access::Overwrite } else { access };
+            (bits != 0).then(|| Operand::new((bits & !OVERWRITES).into(), access))
+        })
     }
 
     /// Those whose addresses it passes, in order.
     #[inline]
     pub fn passed_memory(&self, block: &[u8]) -> impl Iterator<Item = MemoryId> {
-        (self.bases.iter()).map(|&offset| word_at(block, offset).into())
+        (self.bases.iter()).map(|&offset| (word_at(block, offset) & !OVERWRITES).into())
     }
 }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use super::State;
+use super::{Effect, State};
 use crate::Result;
 use crate::native::{Command, Event, List};
 use crate::profile::Reason;
@@ -70,8 +70,9 @@ impl State {
 
     /// Records a launch in the open batch, and submits that if it is full.
     #[inline]
-    pub(super) fn record(&mut self, name: &CStr, command: Command) -> Result {
+    pub(super) fn record(&mut self, name: &CStr, command: Command, effect: Effect) -> Result {
         let seq = self.ledger.record(1);
+        self.journal.note(seq, effect);
         let span = self.lane.device.profiler.span(name, self.at(seq));
         let (list, _) = self.batches.open.as_mut().expect("a batch is open");
         let recorded = match span {
@@ -82,7 +83,7 @@ impl State {
         };
         if let Err(error) = recorded {
             // The launches before this one are sound, and go out now.
-            let failure = self.fail(error);
+            let failure = self.refuse(seq, error);
             return self.submit_batch(Reason::Failure).and(Err(failure));
         }
         if seq.since(self.ledger.submitted()) == BATCH_SIZE {
@@ -97,11 +98,12 @@ impl State {
             return Ok(());
         };
         self.lane.open_batch.set(Seq::default());
-        self.note_submission(reason, self.ledger.submitted());
+        let since = self.ledger.submitted();
+        self.note_submission(reason, since);
         self.ledger.submit();
         let sent = (list.close()).and_then(|()| self.send(Command::Run(&list), None, Some(event)));
         (self.batches.executing).push_back((self.ledger.submitted(), list));
-        sent.map_err(|error| self.fail(error))
+        sent.map_err(|error| self.refuse(since + 1, error))
     }
 
     /// The timer's visit: submits the batch that began at `first`, if it is still open. Returns the

@@ -1,9 +1,12 @@
 //! Learning how far a lane has come, and letting go of what it has passed.
 
+use std::sync::Arc;
+
 use super::{Held, State};
-use crate::handle::KernelId;
+use crate::failure::{Caller, Failure};
+use crate::handle::{KernelId, MemoryId};
 use crate::timeline::{Seq, Use};
-use crate::{Result, Stats};
+use crate::{Error, Result, Stats};
 
 impl State {
     /// Asks the events that are under way, oldest first.
@@ -38,8 +41,11 @@ impl State {
         Ok(())
     }
 
+    /// Notes that the device has come as far as `seq`.
     pub(super) fn complete(&mut self, seq: Seq) {
-        self.ledger.complete(seq);
+        self.reached = self.reached.max(seq);
+        let spoilage = &self.lane.device.spoilage;
+        (self.ledger).complete(self.journal.review(self.reached, spoilage));
         let (completed, events) = (self.ledger.completed(), &self.lane.device.events);
         // Lists go first, since a kernel must outlive every list that names it.
         self.batches.retire(completed);
@@ -74,20 +80,45 @@ impl State {
         Some(self.at(*seq))
     }
 
-    /// Passes on what completed kernels have printed, and fails if one of them faulted.
-    pub(super) fn conclude(&mut self) -> Result {
+    /// The end of a wait of the host's: passes on what kernels have printed, if none is running.
+    pub fn conclude(&mut self) {
         self.lane.concluded.set(self.ledger.completed());
-        if self.is_drained() {
-            self.rested = true;
-            self.report.collect_output();
-        }
-        self.report.take_fault()
+        self.rested |= self.is_drained();
+        self.collect_output();
     }
 
-    /// The end of a synchronisation: reports what went wrong, once, and leaves the lane working.
-    pub fn settle(&mut self) -> Result {
-        let fault = self.conclude();
-        self.failure.take().map_or(fault, Err)
+    pub fn collect_output(&mut self) {
+        if self.is_drained() && self.print_buffer.take().is_some() {
+            self.lane.device.output.close(self.lane.id);
+        }
+    }
+
+    /// The end of a synchronisation, which leaves the lane working. Gives the refusal that had
+    /// stopped it.
+    pub fn settle(&mut self) -> Option<Arc<Failure>> {
+        self.conclude();
+        self.refusal.take()
+    }
+
+    pub fn failures_up_to(&self, seq: Seq) -> impl Iterator<Item = Arc<Failure>> {
+        let failures = self.journal.failures.iter().filter(move |it| it.0 <= seq);
+        failures.map(|(_, failure)| failure.clone())
+    }
+
+    /// Lets go of the failures that a synchronisation by `caller` need not throw again.
+    pub fn forget_failures(&mut self, caller: Caller) {
+        (self.journal.failures).remove(|failure| failure.is_thrown_to(caller));
+    }
+
+    #[cold]
+    pub(super) fn note_thrown(&self, error: &Error) {
+        let refusal = self.refusal.iter().find(|refusal| refusal.error == *error);
+        refusal.inspect(|refusal| refusal.note_thrown());
+    }
+
+    /// The allocations that unfinished operations name.
+    pub fn memory_in_use(&self) -> impl Iterator<Item = MemoryId> {
+        self.journal.memory()
     }
 
     /// Lets go of this lane's handle of a destroyed kernel, as soon as the device allows.

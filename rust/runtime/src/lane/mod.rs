@@ -8,8 +8,9 @@ mod batch;
 mod chain;
 mod completion;
 mod events;
+mod fault_words;
+mod journal;
 mod outlet;
-mod report;
 mod retention;
 mod roster;
 mod submission;
@@ -17,15 +18,20 @@ mod submission;
 use std::sync::Arc;
 use std::time::Duration;
 
+use smallvec::{SmallVec, smallvec};
+
 pub use events::Events;
+pub use fault_words::FaultWords;
+pub use journal::Effect;
 pub use outlet::LaneKind;
-pub use report::Report;
 pub use roster::Roster;
 
 use crate::device::Device;
+use crate::failure::Failure;
 use crate::lock::{Mutex, Rank};
 use crate::memory::Lease;
 use crate::native::Event;
+use crate::output::PrintBuffer;
 use crate::profile::Reason;
 use crate::stats::Counts;
 use crate::timeline::{LaneId, Ledger, Published, Seq, Use, Waited};
@@ -36,8 +42,9 @@ use crate::{Error, Result};
 pub struct Lane {
     pub id: LaneId,
     pub device: &'static Device,
+    /// Work up to here has run, and the journal has reviewed it.
     completed: Published,
-    /// Work up to here has completed, and any fault of it was reported.
+    /// Work up to here has completed, and the host has waited for it.
     concluded: Published,
     /// The first launch of the open batch, or zero. The timer looks here and takes no lock.
     pub open_batch: Published,
@@ -63,11 +70,15 @@ pub struct State {
     kernels: retention::Retention,
     ledger: Ledger<Arc<Event>, Held>,
     own_event: events::OwnEvent,
-    pub report: Report,
+    journal: journal::Journal,
+    /// How far the device is known to have come. The ledger lags behind this only while the journal
+    /// waits for the review of another lane.
+    reached: Seq,
+    print_buffer: Option<PrintBuffer>,
     waited: Waited,
     counts: Counts,
-    /// A failed submission, which every operation repeats until a synchronisation takes it.
-    failure: Option<Error>,
+    /// A refused submission, which every operation repeats until a synchronisation takes it.
+    refusal: Option<Arc<Failure>>,
     /// A library is appending to the native list.
     lent: bool,
     /// Nothing was launched since the last synchronisation, so the device is likely idle.
@@ -97,10 +108,12 @@ impl Lane {
             kernels: retention::Retention::default(),
             ledger: Ledger::new(self.completed()),
             own_event: events::OwnEvent::default(),
-            report: Report::new(self.device),
+            journal: journal::Journal::new(),
+            reached: self.completed(),
+            print_buffer: None,
             waited: Waited::default(),
             counts: Counts::default(),
-            failure: None,
+            refusal: None,
             lent: false,
             rested: true,
             scratch: 0,
@@ -119,16 +132,50 @@ impl Lane {
         self.completed.get()
     }
 
-    /// Locks the lane, if it is open.
+    /// Locks the lane, if it is open. Whatever `action` finds to have run is done on return.
     #[inline]
-    pub fn visit<T>(&self, action: impl FnOnce(&mut State) -> T) -> Option<T> {
-        self.state.lock().as_mut().map(action)
+    pub fn visit<T>(&'static self, action: impl FnOnce(&mut State) -> T) -> Option<T> {
+        let mut state = self.state.lock();
+        let open = state.as_mut()?;
+        let (result, reached) = (action(open), open.reached);
+        let lags = open.ledger.completed() < reached;
+        drop(state);
+        if lags {
+            self.catch_up(reached);
+        }
+        Some(result)
     }
 
-    /// Locks a lane that a stream holds, and that only a shutdown can have closed.
+    /// Completes this lane up to `reached`, after the work of other lanes that it waited for.
+    ///
+    /// Only one lane may be locked at a time, and a chain of waits may be as long as there are lanes,
+    /// so the lanes still to be seen to are kept on a stack. Waits never form a cycle.
+    #[cold]
+    fn catch_up(&'static self, reached: Seq) {
+        let goal = Use {
+            lane: self,
+            seq: reached,
+        };
+        let mut goals: SmallVec<[Use; 8]> = smallvec![goal];
+        while let Some(&Use { lane, seq }) = goals.last() {
+            let obstacle = lane.state.lock().as_mut().and_then(|state| {
+                state.complete(seq);
+                state.journal.first_wait().filter(|wait| wait.0 <= seq)
+            });
+            match obstacle {
+                Some((_, earlier)) => goals.push(earlier),
+                None => drop(goals.pop()),
+            }
+        }
+    }
+
+    /// Locks a lane that a stream holds, and that only a shutdown can have closed. An error is
+    /// taken to reach the program.
     #[inline]
-    pub fn enter<T>(&self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
-        self.visit(action).unwrap_or(Err(Error::SHUT_DOWN))
+    pub fn enter<T>(&'static self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+        let entered =
+            self.visit(|state| action(state).inspect_err(|error| state.note_thrown(error)));
+        entered.unwrap_or(Err(Error::SHUT_DOWN))
     }
 
     /// The latest operation.
@@ -141,7 +188,7 @@ impl Lane {
     /// Makes the device hold this lane's later work until `earlier` is done. The host goes on.
     ///
     /// The two lanes are locked in turn, never together.
-    pub fn follow(&self, earlier: Use) -> Result {
+    pub fn follow(&'static self, earlier: Use) -> Result {
         let ordered = |state: &mut State| {
             state.check()?;
             Ok(state.waited.covers(earlier.lane.id, earlier.seq))
@@ -151,7 +198,7 @@ impl Lane {
         }
         match earlier.signal(Reason::OtherStream)? {
             Some((seq, event)) => {
-                self.enter(|state| state.await_event(earlier.lane.id, seq, event))
+                self.enter(|state| state.await_event(Use { seq, ..earlier }, event))
             }
             None => Ok(()),
         }
@@ -167,13 +214,20 @@ impl Use {
         Ok(self.is_done())
     }
 
-    /// Submits the operation, if it is only recorded.
-    pub fn submit(self) -> Result {
-        let submit = |state: &mut State| match state.ledger.submitted() < self.seq {
-            true => state.submit_batch(Reason::Host),
-            false => Ok(()),
+    /// Submits the operation, if it is only recorded. A refusal stays on the lane, for its stream.
+    pub fn submit(self) {
+        self.lane.visit(|state| {
+            (state.ledger.submitted() < self.seq).then(|| state.submit_batch(Reason::Host))
+        });
+    }
+
+    /// Whether a wait for this operation would be a wait for all of its lane's work anyway.
+    pub fn is_signalled_last(self) -> bool {
+        let is_last = |state: &mut State| {
+            let mark = state.ledger.mark_covering(self.seq);
+            mark.is_none_or(|mark| mark.0 == state.ledger.recorded())
         };
-        self.lane.visit(submit).unwrap_or(Ok(()))
+        self.lane.visit(is_last).unwrap_or(false)
     }
 
     /// Submits the operation, and gives the earliest event that covers it, unless it is done.
@@ -217,18 +271,23 @@ impl Use {
         Ok(signalled)
     }
 
-    /// Passes once the host may rely on the operation: it is done, and nothing up to it went wrong.
+    /// Passes once the operation is done, on behalf of a host that waits for it.
     #[inline]
     pub fn conclude(self) -> Result {
         if self.lane.concluded.get() >= self.seq {
             return Ok(());
         }
-        let concluded = self.lane.visit(|state| {
-            state.check()?;
-            state.reach(self.seq)?;
-            state.conclude()
-        });
-        concluded.unwrap_or(Ok(()))
+        if !self.poll()? {
+            return Err(self.would_block());
+        }
+        self.lane.visit(State::conclude);
+        Ok(())
+    }
+
+    /// The failures that the lane's stream has met up to this operation, and not yet settled.
+    pub fn failures(self) -> Vec<Arc<Failure>> {
+        let failures = |state: &mut State| state.failures_up_to(self.seq).collect();
+        self.lane.visit(failures).unwrap_or_default()
     }
 
     /// Keeps something until the operation is done.

@@ -9,10 +9,9 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::Report;
 use crate::Result;
 use crate::handle::{Handle, KernelId};
-use crate::kernel::{Binding, Launch};
+use crate::kernel::{Binding, Launch, Reports};
 use crate::native::Command;
 use crate::timeline::Seq;
 
@@ -66,7 +65,7 @@ impl Retention {
         &mut self,
         launch: &Launch,
         seq: Seq,
-        report: &mut Report,
+        reports: Reports,
         bind: impl FnOnce() -> Result<Binding>,
     ) -> Result<Command<'static>> {
         let known = match self.known.entry(launch.kernel) {
@@ -80,7 +79,7 @@ impl Retention {
         if known.destroyed {
             return Err(launch.kernel.invalid());
         }
-        let command = known.binding.prepare(launch, report)?;
+        let command = known.binding.prepare(launch, reports)?;
         if known.last.replace(seq).is_none() {
             self.retained.push(Reverse((seq, launch.kernel)));
         }

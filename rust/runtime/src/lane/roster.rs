@@ -4,19 +4,21 @@
 //! waits here for the next synchronisation that takes leftovers.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
 use super::{Lane, LaneKind, State};
 use crate::device::Device;
+use crate::failure::{Caller, Failure, Pending, throw_next};
 use crate::lock::{Mutex, Rank};
 use crate::profile::Reason;
 use crate::stats::Counts;
 use crate::timeline::{LaneId, Use};
-use crate::{Error, Result, Stats};
+use crate::{Result, Stats};
 
-/// Released lanes that stay open through a synchronisation.
+/// Released lanes that stay open.
 const SPARE_LANES: usize = 64;
 /// With this many released lanes still at work, a new stream waits for one of them.
 const MAX_DRAINING: usize = 1024;
@@ -35,31 +37,42 @@ struct Spare {
     closed: Vec<&'static Lane>,
     /// On each lane, the last work of a task that has finished.
     leftovers: FxHashMap<LaneId, Use>,
-    /// The first failure that nobody was left to hear of.
-    unreported: Option<Error>,
+    /// The failures of streams and tasks that have ended.
+    orphans: Pending<()>,
     /// What closed lanes had counted.
     counts: Counts,
 }
 
 impl Spare {
-    /// Takes over what a lane has to report.
-    fn harvest(&mut self, state: &mut State) {
-        let failure = state.settle().err();
-        self.unreported = self.unreported.take().or(failure);
+    /// The kind of a released lane, if it is drained and so free for other work.
+    fn vacate(&mut self, lane: &'static Lane) -> Option<LaneKind> {
+        // The marker is missing only if appending it failed when the lane was released.
+        lane.tail().signal(Reason::StreamEnd).ok()?;
+        lane.visit(|state| {
+            state.is_drained().then(|| {
+                self.leftovers.remove(&lane.id);
+                state.settle();
+                self.adopt(state.journal.end_stream().iter().map(|(_, it)| it.clone()));
+                state.kind
+            })
+        })?
     }
 
-    /// The kind of a released lane, if it is drained and so free for other work.
-    fn vacate(&mut self, lane: &Lane) -> Option<LaneKind> {
-        lane.visit(|state| {
-            // The marker is missing only if appending it failed when the lane was released.
-            state
-                .cover(state.ledger.recorded(), Reason::StreamEnd)
-                .ok()?;
-            state.reach(state.ledger.recorded()).ok()?;
-            self.leftovers.remove(&lane.id);
-            self.harvest(state);
-            Some(state.kind)
-        })?
+    fn adopt(&mut self, failures: impl Iterator<Item = Arc<Failure>>) {
+        let unthrown = failures.filter(|failure| !failure.is_thrown());
+        unthrown.for_each(|failure| self.orphans.push((), failure));
+    }
+
+    /// Closes the oldest released lanes, if there are many and they are drained.
+    fn close_surplus(&mut self) {
+        while self.released.len() > SPARE_LANES {
+            let lane = self.released[0];
+            if self.vacate(lane).is_none() {
+                break;
+            }
+            self.released.pop_front();
+            self.close(lane);
+        }
     }
 
     fn close(&mut self, lane: &'static Lane) {
@@ -88,6 +101,7 @@ impl Roster {
     pub fn acquire(&self, device: &'static Device, kind: LaneKind) -> Result<&'static Lane> {
         let mut spare = self.spare.lock();
         device.context.usable()?;
+        spare.close_surplus();
         for _ in 0..LOOKS.min(spare.released.len()) {
             let lane = spare.released.pop_front().expect("it was counted");
             match spare.vacate(lane) {
@@ -109,7 +123,7 @@ impl Roster {
 
     /// Takes a lane back. Its work is submitted and runs to its end.
     pub fn release(&self, lane: &'static Lane) {
-        // A failed submission stays on the lane, and is harvested with it.
+        // A marker that cannot be appended now is tried again when the lane is wanted.
         let _ = lane.tail().signal(Reason::StreamEnd);
         self.spare.lock().released.push_back(lane);
     }
@@ -125,22 +139,29 @@ impl Roster {
         into.extend(self.spare.lock().leftovers.values().copied());
     }
 
-    /// Reports, once, the first failure among the leftovers that are done.
-    pub fn settle_leftovers(&self) -> Result {
+    /// Throws a failure that nobody has been thrown, of an ended stream or among the leftovers that
+    /// are done.
+    pub fn settle_leftovers(&self, caller: Caller) -> Result {
         let mut spare = self.spare.lock();
         let done = spare.leftovers.extract_if(|_, work| work.is_done());
         for work in done.map(|(_, work)| work).collect::<Vec<_>>() {
-            work.lane.visit(|state| spare.harvest(state));
+            work.lane.visit(|state| {
+                state.settle();
+                spare.adopt(state.failures_up_to(work.seq));
+            });
         }
-        while spare.released.len() > SPARE_LANES {
-            let lane = spare.released[0];
-            if spare.vacate(lane).is_none() {
-                break;
-            }
-            spare.released.pop_front();
-            spare.close(lane);
-        }
-        spare.unreported.take().map_or(Ok(()), Err)
+        spare.close_surplus();
+        spare.orphans.remove(Failure::is_thrown);
+        let orphans: Vec<_> = spare.orphans.iter().map(|(_, it)| it.clone()).collect();
+        throw_next(&orphans, caller)
+    }
+
+    /// The failures that nobody has been thrown, on any lane.
+    pub fn unthrown(&self) -> Vec<Arc<Failure>> {
+        let spare = self.spare.lock();
+        let orphans = spare.orphans.iter().map(|(_, it)| it.clone());
+        let all = orphans.chain(self.iter().flat_map(|lane| lane.tail().failures()));
+        all.filter(|failure| !failure.is_thrown()).collect()
     }
 
     /// Polls every lane, so that what they have passed is let go.
@@ -149,16 +170,19 @@ impl Roster {
     }
 
     /// Submits all work and waits for it until `deadline`. Says whether the device is idle.
+    ///
+    /// A lane that does not finish in time keeps no other from passing on its output and failures.
     pub fn drain(&self, deadline: Instant) -> Result<bool> {
+        self.iter().for_each(|lane| lane.tail().submit());
+        let mut idle = true;
         for lane in self.iter() {
             let patience = || deadline.saturating_duration_since(Instant::now());
             let wait = || lane.tail().wait_regardless(patience());
-            // A submission that fails here is spent, and a second try waits for a marker instead.
-            if !wait().or_else(|_| wait())? {
-                return Ok(false);
-            }
+            // A marker that cannot be appended loses nothing, and is worth a second try.
+            idle &= wait().or_else(|_| wait())?;
+            lane.visit(State::collect_output);
         }
-        Ok(true)
+        Ok(idle)
     }
 
     /// Closes every lane of an idle device.

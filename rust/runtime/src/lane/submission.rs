@@ -7,11 +7,14 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use super::{Held, State};
-use crate::kernel::{Binding, Launch};
+use super::{Effect, Held, State};
+use crate::handle::MemoryId;
+use crate::kernel::{Binding, Launch, Reports, Signature};
 use crate::native::{Command, Event, NativeHandles};
+use crate::operand::Footprint;
+use crate::output::PrintBuffer;
 use crate::profile::{Act, Reason};
-use crate::timeline::{LaneId, Seq, Use};
+use crate::timeline::{Seq, Use};
 use crate::{Error, Result};
 
 /// The most unfinished operations on a lane. It bounds what the driver and the lane keep for them.
@@ -29,11 +32,11 @@ impl State {
         Use { lane, seq }
     }
 
-    /// Fails while a failed submission has not been synchronised.
+    /// Fails while a refused submission has not been synchronised.
     #[inline]
     pub fn check(&self) -> Result {
         self.lane.device.context.usable()?;
-        self.failure.as_ref().map_or(Ok(()), |f| Err(f.clone()))
+        (self.refusal.as_ref()).map_or(Ok(()), |refusal| Err(refusal.error.clone()))
     }
 
     /// Passes if the lane can take another operation now.
@@ -81,21 +84,55 @@ impl State {
         }
         self.admit_spill(launch.signature.info.spill)?;
         let seq = self.ledger.recorded() + 1;
-        let command = (self.kernels).prepare(launch, seq, &mut self.report, bind)?;
+        let reports = self.reports(launch.signature)?;
+        let command = self.kernels.prepare(launch, seq, reports, bind)?;
+        let effect = Effect {
+            footprint: launch.footprint(),
+            fault: reports.fault,
+        };
         self.counts.launches += 1;
         // An idle device starts at once on the first launch, while the next ones gather.
         if batching && !std::mem::take(&mut self.rested) && self.ready_batch() {
-            self.record(&launch.signature.name, command)
+            self.record(&launch.signature.name, command, effect)
         } else {
-            self.issue(&launch.signature.name, command, 1)
+            self.issue(&launch.signature.name, command, 1, [effect])
         }
     }
 
+    /// Where this lane's next launch, of a kernel with that signature, would report to.
+    #[inline]
+    pub fn reports(&mut self, signature: &Signature) -> Result<Reports> {
+        let context = self.lane.device.context;
+        let fault = signature.can_fail.then(|| self.journal.words.peek(context));
+        let output = signature.prints.then(|| self.print_buffer());
+        Ok(Reports {
+            fault: fault.transpose()?,
+            output: output.transpose()?.map(|buffer| buffer.address),
+        })
+    }
+
+    pub fn print_buffer(&mut self) -> Result<PrintBuffer> {
+        let open = || self.lane.device.output.open(self.lane.id);
+        let buffer = self.print_buffer.map_or_else(open, Ok)?;
+        Ok(*self.print_buffer.insert(buffer))
+    }
+
+    pub fn has_print_buffer(&self) -> bool {
+        self.print_buffer.is_some()
+    }
+
     /// Submits an admitted command directly. It counts as `weight` operations towards the backlog.
-    pub fn issue(&mut self, name: &CStr, command: Command, weight: u64) -> Result {
+    pub fn issue<'a>(
+        &mut self,
+        name: &CStr,
+        command: Command,
+        weight: u64,
+        effects: impl IntoIterator<Item = Effect<'a>>,
+    ) -> Result {
         self.submit_batch(Reason::Operation)?;
         let since = self.ledger.recorded();
         let seq = self.ledger.record(weight);
+        (effects.into_iter()).for_each(|effect| self.journal.note(seq, effect));
         // A list is of no use again until it is known to have run.
         let marked = matches!(command, Command::Run(_))
             || self.ledger.unmarked() >= self.outlet.mark_spacing(self.ledger.backlog());
@@ -106,7 +143,7 @@ impl State {
                 .and_then(|()| self.append(command, None, false))
                 .and_then(|()| self.append(Command::Timestamp(end), None, marked)),
         };
-        issued.map_err(|error| self.fail(error))?;
+        issued.map_err(|error| self.refuse(seq, error))?;
         if marked {
             self.poll_in_passing();
         }
@@ -118,27 +155,31 @@ impl State {
         (self.lane.device.profiler).note(self.tail(), Act::Submit { reason, since });
     }
 
-    /// Spends a number on work that somebody else may append.
-    pub fn reserve(&mut self) -> Result {
+    /// Spends a number on work that will reach `memory` through its address.
+    pub fn reserve(&mut self, memory: MemoryId) -> Result {
         self.check()?;
         self.submit_batch(Reason::Operation)?;
+        self.journal.note_pointer(memory);
         self.ledger.record(1);
         self.ledger.submit();
         Ok(())
     }
 
-    /// Makes the device wait for `event`, which covers `seq` of another lane.
-    pub(super) fn await_event(&mut self, lane: LaneId, seq: Seq, event: Arc<Event>) -> Result {
+    /// Makes the device wait for `event`, which signals the end of `earlier` on another lane.
+    pub(super) fn await_event(&mut self, earlier: Use, event: Arc<Event>) -> Result {
         // A marker appended later would come after this wait, and cover too much.
         if !self.lent {
             self.admit()?;
             self.cover(self.ledger.recorded(), Reason::Operation)?;
+            self.check()?;
         }
         let own = self.ledger.record(1);
         let appended = self.append(Command::Barrier, Some(&event), false);
         self.ledger.hold(own, Held::Event(event));
-        appended.map_err(|error| self.fail(error))?;
-        self.waited.note(lane, seq);
+        appended.map_err(|error| self.refuse(own, error))?;
+        let lane = earlier.lane.id;
+        self.journal.note_wait(own, earlier);
+        self.waited.note(lane, earlier.seq);
         self.lane
             .device
             .profiler
@@ -163,9 +204,10 @@ impl State {
     /// Sees that an event covers all recorded work. A marker that fails loses none, so its failure
     /// is not kept.
     fn mark_tail(&mut self, reason: Reason) -> Result {
-        if self.ledger.submitted() < self.ledger.recorded() {
-            // The open batch's own event will do.
-            return self.submit_batch(reason);
+        // The open batch's own event will do. If the batch is refused, that is for its stream and its
+        // data to report, and whoever is waiting goes on behind a marker.
+        if self.ledger.submitted() < self.ledger.recorded() && self.submit_batch(reason).is_ok() {
+            return Ok(());
         }
         self.ledger.record(1);
         self.append(Command::Barrier, None, true)
@@ -199,20 +241,33 @@ impl State {
         sent
     }
 
-    /// Keeps the first failure for every operation up to the next synchronisation.
+    /// Notes that the operations from `first` on may not have run. What they would have written is
+    /// spoiled, and every operation up to the next synchronisation repeats the first such failure.
     #[cold]
-    pub fn fail(&mut self, error: Error) -> Error {
+    pub(super) fn refuse(&mut self, first: Seq, error: Error) -> Error {
         if error == Error::DeviceLost {
             return error;
         }
-        let failure = || Error::Submission(Box::new(error));
-        self.failure.get_or_insert_with(failure).clone()
+        let new = || (self.journal).add_failure(first, Error::Submission(Box::new(error)));
+        let refusal = self.refusal.get_or_insert_with(new).clone();
+        let error = refusal.error.clone();
+        (self.journal).note_refusal(first..=self.ledger.recorded(), refusal);
+        error
+    }
+
+    /// Counts work that will never be submitted as refused, because it cannot be tried again.
+    pub fn forgo<'a>(&mut self, work: impl Iterator<Item = Footprint<'a>>, error: Error) -> Error {
+        let (seq, fault) = (self.ledger.record(1), None);
+        self.ledger.submit();
+        work.for_each(|footprint| self.journal.note(seq, Effect { footprint, fault }));
+        self.refuse(seq, error)
     }
 
     /// Hands the native list to a library, behind all that is recorded.
     pub fn lend(&mut self) -> Result<NativeHandles> {
         self.admit()?;
         self.mark_tail(Reason::Operation)?;
+        self.check()?;
         self.lent = true;
         Ok(self.outlet.handles())
     }
@@ -221,7 +276,9 @@ impl State {
     pub fn take_back(&mut self) {
         self.lent = false;
         self.outlet.resume();
-        self.ledger.record(1);
+        let mut effect = Effect::default();
+        effect.footprint.raw = true;
+        self.journal.note(self.ledger.record(1), effect);
         self.ledger.submit();
     }
 
@@ -232,7 +289,8 @@ impl State {
             Some(chain) => Ok(chain.pin()),
             None => self
                 .cover(self.ledger.recorded(), Reason::Event)
-                .map(|_| None),
+                .and_then(|_| self.check())
+                .map(|()| None),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The allocations of one operation, locked together.
 //!
-//! They stay locked from the look at their owners until the operation is on its lane and has become
-//! their last use. So taking ownership and submitting is one step, and since every claim locks in
+//! They stay locked from the look at their uses until the operation is on its lane and has become
+//! one of those. So ordering and submitting are one step, and since every claim locks in
 //! slot order, two of them cannot deadlock. A stale or foreign handle waits for no lock.
 
 use smallvec::SmallVec;
@@ -11,85 +11,112 @@ use crate::device::Device;
 use crate::error::require;
 use crate::handle::{Entry, Handle};
 use crate::lane::{Lane, State};
+use crate::operand::{Access, Operand};
 use crate::timeline::Use;
 use crate::{MemoryId, Result, Runtime};
 
+struct Claimed<'a> {
+    memory: MemoryId,
+    /// One that writes, if the operation has several for this allocation and any of them does.
+    access: Access,
+    allocation: Entry<'a, Allocation>,
+}
+
 /// Locked allocations of one device, each once.
 #[derive(Default)]
-pub struct Claim<'a>(SmallVec<[(MemoryId, Entry<'a, Allocation>); 16]>);
+pub struct Claim<'a>(SmallVec<[Claimed<'a>; 16]>);
 
 impl<'a> Claim<'a> {
-    /// Locks the program's allocations. `memory` may hold repeats, and comes back sorted.
+    /// Locks the program's allocations. `operands` come back sorted.
     #[inline]
     pub fn lock(
         &mut self,
         runtime: &'a Runtime,
         device: &Device,
-        memory: &mut [MemoryId],
+        operands: &mut [Operand],
     ) -> Result {
-        memory.sort_unstable();
-        for &id in &*memory {
-            if self.0.last().is_some_and(|&(held, _)| held == id) {
+        operands.sort_unstable_by_key(|operand| operand.memory);
+        for &Operand { memory, access } in &*operands {
+            if let Some(held) = self.0.last_mut().filter(|held| held.memory == memory) {
+                held.access = held.access.max(access);
                 continue;
             }
-            let allocation = runtime.allocation(id)?;
+            let allocation = runtime.allocation(memory)?;
             require!(
                 allocation.device.is(device),
                 "memory of device {} cannot be used on device {}; copy it through the host",
                 allocation.device.index,
                 device.index
             );
-            self.0.push((id, allocation));
+            self.0.push(Claimed {
+                memory,
+                access,
+                allocation,
+            });
         }
         Ok(())
     }
 
-    /// Locks a graph's allocations, which are sorted, and which the program may have freed.
+    /// Locks a graph's allocations, which are sorted and distinct, and which the program may have
+    /// freed.
     pub fn lock_for_graph(
         &mut self,
         runtime: &'a Runtime,
-        memory: impl Iterator<Item = MemoryId>,
+        operands: impl Iterator<Item = Operand>,
     ) -> Result {
-        for id in memory {
-            self.0.push((id, runtime.memory.lock(id)?));
+        for Operand { memory, access } in operands {
+            self.0.push(Claimed {
+                memory,
+                access,
+                allocation: runtime.memory.lock(memory)?,
+            });
         }
         Ok(())
     }
 
     pub fn get(&self, memory: MemoryId) -> Result<&Allocation> {
-        let found = self.0.iter().find(|(id, _)| *id == memory);
-        found
-            .map(|(_, entry)| &**entry)
-            .ok_or_else(|| memory.invalid())
+        let found = self.0.iter().find(|held| held.memory == memory);
+        (found.map(|held| &*held.allocation)).ok_or_else(|| memory.invalid())
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (MemoryId, &mut Allocation)> {
-        self.0.iter_mut().map(|(id, entry)| (*id, &mut **entry))
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Operand, &mut Allocation)> {
+        (self.0.iter_mut()).map(|held| {
+            (
+                Operand::new(held.memory, held.access),
+                &mut *held.allocation,
+            )
+        })
     }
 
-    /// The unfinished last uses.
+    /// The unfinished uses that the operation must come after.
     #[inline]
-    pub fn dirty(&self) -> impl Iterator<Item = Use> {
-        self.0
-            .iter()
-            .filter_map(|(_, allocation)| allocation.dirty())
+    pub fn conflicts(&self) -> impl Iterator<Item = Use> {
+        (self.0.iter()).flat_map(|held| held.allocation.uses.conflicts(held.access))
     }
 
-    /// Runs `operation` on a lane, after the last uses, and makes it the new one.
+    /// Runs `operation` on a lane, after the uses that it conflicts with, and adds it to the uses.
     ///
-    /// Ownership moves only once every wait is in, and then whenever the operation has spent a
-    /// number, even in failing: it may run all the same.
+    /// That happens only once every wait is in, and then whenever the operation has spent a number,
+    /// even in failing: it may run all the same.
     #[inline]
-    pub fn run(&mut self, lane: &Lane, operation: impl FnOnce(&mut State) -> Result) -> Result {
-        for last in self.dirty().filter(|last| !last.is_on(lane)) {
-            lane.follow(last)?;
+    pub fn run(
+        &mut self,
+        lane: &'static Lane,
+        operation: impl FnOnce(&mut State) -> Result,
+    ) -> Result {
+        for held in &self.0 {
+            for &earlier in held.allocation.uses.before(held.access) {
+                if !earlier.is_on(lane) && !earlier.is_done() {
+                    lane.follow(earlier)?;
+                }
+            }
         }
         lane.enter(|state| {
             let before = state.tail().seq;
             let result = operation(state);
             let tail = state.tail();
             if tail.seq > before {
-                (self.0.iter_mut()).for_each(|(_, allocation)| allocation.last = Some(tail));
+                (self.0.iter_mut()).for_each(|held| held.allocation.uses.add(tail, held.access));
             }
             result
         })

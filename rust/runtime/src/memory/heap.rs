@@ -6,7 +6,7 @@ use super::Allocation;
 use super::pool::{self, Chunk, Class, LastUse, Pool};
 use super::pressure::{Collection, Pressure};
 use crate::gate::Gate;
-use crate::lane::{Held, Lane, Roster, State};
+use crate::lane::{Held, Roster, State};
 use crate::lock::{Guard, Mutex, Rank};
 use crate::native::{Block, Context};
 use crate::timeline::{LaneId, Use};
@@ -142,7 +142,7 @@ impl Heap {
             // Blocks of sizes that the program has moved on from make way for this one.
             books.pool.trim();
         }
-        if books.pool.reserved + class.slab_size() > self.limit {
+        if books.pool.reserved + class.slab_cost() > self.limit.next_multiple_of(pool::ALIGNMENT) {
             return Ok(None);
         }
         let alignment = request.alignment.max(pool::ALIGNMENT);
@@ -247,14 +247,14 @@ impl Heap {
         }
     }
 
-    /// Takes back a chunk that any work recorded so far may be using. Never waits.
-    pub fn free_escaped(&'static self, chunk: Chunk, roster: &Roster) {
+    /// Takes back a chunk that several lanes may be using. Never waits.
+    pub fn free_after(&'static self, chunk: Chunk, uses: impl Iterator<Item = Use>) {
         let Some(mut books) = self.open_books() else {
             return;
         };
         books.pool.end_use(&chunk);
         drop(books);
-        self.lease(chunk, roster.iter().map(Lane::tail));
+        self.lease(chunk, uses);
     }
 
     #[cold]

@@ -1,12 +1,15 @@
 //! Managed allocations.
 //!
-//! An allocation holds its last use and nothing else about its state. The lane of that use is its
-//! *owner*, and it is *dirty* while the use is not done. Nobody stores or clears a flag.
+//! An allocation holds its [`Uses`]: its last writer, and the readers since. The writer's lane is its
+//! *owner*, and it is *dirty* while that use is not done. Nobody stores or clears a flag.
 
 mod claim;
 mod heap;
 mod pool;
 mod pressure;
+mod uses;
+
+use smallvec::SmallVec;
 
 pub use claim::Claim;
 pub use heap::{Heap, Lease, MemoryUsage};
@@ -15,10 +18,13 @@ pub use pressure::Collection;
 use crate::device::Device;
 use crate::error::require;
 use crate::handle::{Entry, Handle, Vacancy};
+use crate::lane::Lane;
+use crate::operand::Access;
 use crate::timeline::Use;
-use crate::{Address, MemoryId, MemoryKind, Progress, Result, Runtime, StreamId};
+use crate::{Address, Error, MemoryId, MemoryKind, Progress, Result, Runtime, StreamId};
 use heap::{Grant, Request};
 use pool::{Chunk, Class};
+use uses::Uses;
 
 const MAX_ALIGNMENT: u64 = 64 << 10;
 
@@ -28,7 +34,7 @@ pub struct Allocation {
     pub kind: MemoryKind,
     pub address: Address,
     pub bytes: u64,
-    pub last: Option<Use>,
+    pub uses: Uses,
     /// Its address was handed out, so work may use it without saying so.
     pub escaped: bool,
     /// Where it came from. None if it is empty, or somebody else's.
@@ -45,7 +51,7 @@ impl Allocation {
             kind,
             address,
             bytes,
-            last: None,
+            uses: Uses::default(),
             escaped: false,
             source: None,
             graphs: 0,
@@ -53,17 +59,11 @@ impl Allocation {
         }
     }
 
-    /// The last use, unless it is known to be done.
+    /// Passes once the host may do that to the contents.
     #[inline]
-    pub fn dirty(&self) -> Option<Use> {
-        self.last.filter(|last| !last.is_done())
-    }
-
-    /// Passes once the host may rely on the contents.
-    #[inline]
-    pub fn conclude(&self) -> Result {
+    pub fn conclude(&self, access: Access) -> Result {
         self.device.context.usable()?;
-        self.last.map_or(Ok(()), Use::conclude)
+        self.uses.conclude(access)
     }
 
     /// The address of a range, which must lie inside.
@@ -78,24 +78,6 @@ impl Allocation {
 
     pub fn join_graph(&mut self) {
         self.graphs += 1;
-    }
-}
-
-/// Gives an allocation's memory back, unless the program or a graph still has it.
-#[inline(always)]
-fn release_if_unused(mut entry: Entry<Allocation>) {
-    if !entry.freed || entry.graphs > 0 {
-        return;
-    }
-    let (device, last) = (entry.device, entry.last);
-    match entry.source.take() {
-        Some((heap, chunk)) if !entry.escaped => heap.free(chunk, last, entry.vacate().1),
-        source => {
-            entry.remove();
-            if let Some((heap, chunk)) = source {
-                heap.free_escaped(chunk, &device.roster);
-            }
-        }
     }
 }
 
@@ -162,7 +144,7 @@ impl Runtime {
     ) -> (MemoryId, Address) {
         let address = chunk.address;
         let allocation = Allocation {
-            last,
+            uses: Uses::after(last),
             source: Some((heap, chunk)),
             ..Allocation::new(device, kind, address, bytes)
         };
@@ -185,10 +167,10 @@ impl Runtime {
             address.0,
             device.context.properties.name
         );
-        Ok(self.memory.insert(Allocation {
-            escaped: true,
-            ..Allocation::new(device, kind, address, bytes)
-        }))
+        let memory = self
+            .memory
+            .insert(Allocation::new(device, kind, address, bytes));
+        self.escape(memory).map(|()| memory)
     }
 
     /// Locks an allocation that the program has not freed.
@@ -204,29 +186,84 @@ impl Runtime {
     /// Frees an allocation. It never waits, and work that uses the memory keeps it alive.
     #[inline(always)]
     pub fn free(&self, memory: MemoryId) -> Result {
+        // Finalizers run after an interrupted call too, and must not wait for the locks that it held.
+        if self.gate.is_closed() {
+            return Err(Error::SHUT_DOWN);
+        }
         let mut entry = self.allocation(memory)?;
         entry.freed = true;
-        release_if_unused(entry);
+        self.release_if_unused(memory, entry);
         Ok(())
     }
 
     pub(crate) fn leave_graph(&self, memory: MemoryId) {
         if let Ok(mut entry) = self.memory.lock(memory) {
             entry.graphs -= 1;
-            release_if_unused(entry);
+            self.release_if_unused(memory, entry);
+        }
+    }
+
+    /// Gives an allocation's memory back, unless the program or a graph still has it.
+    #[inline(always)]
+    fn release_if_unused(&self, memory: MemoryId, mut entry: Entry<Allocation>) {
+        if !entry.freed || entry.graphs > 0 {
+            return;
+        }
+        if entry.escaped || entry.uses.is_shared() || !entry.device.spoilage.is_empty() {
+            return self.release_with_care(memory, entry.remove());
+        }
+        let last = entry.uses.last().first().copied();
+        match entry.source.take() {
+            Some((heap, chunk)) => heap.free(chunk, last, entry.vacate().1),
+            None => drop(entry.remove()),
+        }
+    }
+
+    /// Releases an allocation that several lanes may be using, or that may be spoiled.
+    #[cold]
+    fn release_with_care(&self, memory: MemoryId, allocation: Allocation) {
+        let device = allocation.device;
+        let unfinished: SmallVec<[Use; 4]> = allocation.uses.conflicts(Access::Update).collect();
+        if let Some((heap, chunk)) = allocation.source {
+            match *unfinished {
+                _ if allocation.escaped => {
+                    heap.free_after(chunk, device.roster.iter().map(Lane::tail))
+                }
+                [] | [_] => heap.free(chunk, unfinished.first().copied(), None),
+                _ => heap.free_after(chunk, unfinished.iter().copied()),
+            }
+        }
+        if unfinished.is_empty() && !allocation.escaped {
+            device.spoilage.clear(memory);
+        }
+        if let Some(mut gone) = device.spoilage.due_for_sweep() {
+            gone.retain(|&memory| !self.memory.is_live(memory));
+            for lane in device.roster.iter() {
+                lane.visit(|state| state.memory_in_use().for_each(|id| _ = gone.remove(&id)));
+            }
+            device.spoilage.sweep(&gone);
         }
     }
 
     /// Notes that an allocation's address was handed out. When it is freed, it is kept until every
     /// stream has passed what it had recorded by then.
     pub fn escape(&self, memory: MemoryId) -> Result {
-        self.allocation(memory)?.escaped = true;
+        let mut allocation = self.allocation(memory)?;
+        if !std::mem::replace(&mut allocation.escaped, true) {
+            allocation.device.spoilage.note_escape(memory);
+        }
         Ok(())
     }
 
-    /// Passes once the host may touch shared or host memory: it blocks only on the owner, and only
-    /// while the memory is dirty. `stream` is the caller's own, if it has one.
-    pub fn host_access(&self, stream: Option<StreamId>, memory: MemoryId) -> Result<Address> {
+    /// Passes once the host may touch shared or host memory in that way: to read it waits for the last
+    /// writer, and to write for the readers too. It throws each failure that has spoiled the memory,
+    /// once. `stream` is the caller's own, if it has one.
+    pub fn host_access(
+        &self,
+        stream: Option<StreamId>,
+        memory: MemoryId,
+        access: Access,
+    ) -> Result<Address> {
         if let Some(stream) = stream {
             self.streams.lock(stream)?.route.ready_to_wait()?;
         }
@@ -235,8 +272,21 @@ impl Runtime {
             allocation.kind != MemoryKind::Device,
             "the host cannot touch device memory; copy it, or use shared or host memory"
         );
-        allocation.conclude()?;
+        allocation.conclude(access)?;
+        self.check_sound(allocation.device, memory, stream)?;
         Ok(allocation.address)
+    }
+
+    /// Throws a failure that has spoiled `memory`, unless `caller` was thrown them all. The memory
+    /// must be locked, and its last writer done.
+    #[inline]
+    pub(crate) fn check_sound(
+        &self,
+        device: &Device,
+        memory: MemoryId,
+        caller: Option<StreamId>,
+    ) -> Result {
+        self.as_caller(caller, |caller| device.spoilage.check(memory, caller))
     }
 
     /// How a device's memory stands.

@@ -60,6 +60,21 @@ impl Class {
     pub fn slab_size(self) -> u64 {
         if self.shares_slabs() { SLAB } else { self.size }
     }
+
+    /// The memory that a slab takes. A driver deals in whole pages, however little it is asked for.
+    pub fn slab_cost(self) -> u64 {
+        self.slab_size().next_multiple_of(ALIGNMENT)
+    }
+
+    /// The memory that a chunk takes.
+    #[inline]
+    fn cost(self) -> u64 {
+        if self.shares_slabs() {
+            self.size
+        } else {
+            self.slab_cost()
+        }
+    }
 }
 
 /// A part of a slab. Whoever has it owns that part.
@@ -105,7 +120,7 @@ impl<B, U: LastUse> Pool<B, U> {
         let taken = self.bins.find(class)?.take(own)?;
         self.begin_use(class);
         if !class.shares_slabs() {
-            self.idle_blocks -= class.size;
+            self.idle_blocks -= class.cost();
         }
         Some(taken)
     }
@@ -127,21 +142,21 @@ impl<B, U: LastUse> Pool<B, U> {
             let rest = (1..SLAB / class.size).rev().map(chunk);
             self.bins.of(class).clean.extend(rest);
         }
-        self.reserved += class.slab_size();
+        self.reserved += class.slab_cost();
         self.begin_use(class);
         chunk(0)
     }
 
     #[inline]
     fn begin_use(&mut self, class: Class) {
-        self.used += class.size;
-        self.taken = (self.taken.0 + 1, self.taken.1.wrapping_add(class.size));
+        self.used += class.cost();
+        self.taken = (self.taken.0 + 1, self.taken.1.wrapping_add(class.cost()));
     }
 
     /// Notes that a chunk's allocation is gone, though the chunk may not be back yet.
     #[inline]
     pub fn end_use(&mut self, chunk: &Chunk) {
-        self.used -= self.slabs[chunk.slab].1.size;
+        self.used -= self.slabs[chunk.slab].1.cost();
     }
 
     /// Keeps a chunk for reuse, or gives it back if it is a block that should go to the driver.
@@ -152,7 +167,7 @@ impl<B, U: LastUse> Pool<B, U> {
             if !class.pooled || self.is_over_budget(class) {
                 return Err(chunk);
             }
-            self.idle_blocks += class.size;
+            self.idle_blocks += class.cost();
         }
         self.bins.of(class).put(chunk, last);
         Ok(())
@@ -160,13 +175,13 @@ impl<B, U: LastUse> Pool<B, U> {
 
     /// Whether there is no room to keep one more free block of this class.
     pub fn is_over_budget(&self, class: Class) -> bool {
-        !class.shares_slabs() && self.idle_blocks + class.size > self.budget
+        !class.shares_slabs() && self.idle_blocks + class.cost() > self.budget
     }
 
     /// Removes a block that [`Self::keep`] refused.
     pub fn discard(&mut self, block: Chunk) -> B {
         let (backing, class) = self.slabs.remove(block.slab);
-        self.reserved -= class.slab_size();
+        self.reserved -= class.slab_cost();
         backing
     }
 
@@ -177,9 +192,9 @@ impl<B, U: LastUse> Pool<B, U> {
             bin.sweep();
             let mut free = FxHashMap::<usize, u64>::default();
             for chunk in &bin.clean {
-                *free.entry(chunk.slab).or_default() += self.slabs[chunk.slab].1.size;
+                *free.entry(chunk.slab).or_default() += self.slabs[chunk.slab].1.cost();
             }
-            free.retain(|&slab, bytes| *bytes == self.slabs[slab].1.slab_size());
+            free.retain(|&slab, bytes| *bytes == self.slabs[slab].1.slab_cost());
             bin.clean.retain(|chunk| !free.contains_key(&chunk.slab));
             for (slab, bytes) in free {
                 let (backing, class) = self.slabs.remove(slab);

@@ -65,6 +65,10 @@ impl Context {
         self.ended.get().map_or(Ok(()), |end| Err(end.clone()))
     }
 
+    pub fn is_lost(&self) -> bool {
+        self.ended.get() == Some(&Error::DeviceLost)
+    }
+
     /// Refuses all further work.
     pub fn end(&self) {
         let _ = self.ended.set(Error::SHUT_DOWN);

@@ -40,6 +40,17 @@ impl Address {
         unsafe { ptr::copy(self.pointer().cast(), bytes.as_mut_ptr(), bytes.len()) }
     }
 
+    /// Reads a fault word, which no running kernel has, and leaves it zero.
+    #[inline]
+    pub(crate) fn take_word(self) -> u64 {
+        // SAFETY: fault words are aligned, in host memory, and outlive the launches that have them.
+        let word = unsafe { AtomicU64::from_ptr(self.pointer().cast()) };
+        match word.load(Relaxed) {
+            0 => 0,
+            _ => word.swap(0, Relaxed),
+        }
+    }
+
     /// Copies to shared or host memory that the caller has locked and found clean.
     pub(crate) fn write(self, bytes: &[u8]) {
         // SAFETY: as in `read`.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{LANES, Mode};
+use crate::failure::{Caller, throw_next};
 use crate::graph::Capture;
-use crate::lane::State;
 use crate::profile::Reason;
 use crate::timeline::Use;
 use crate::{Error, EventId, Progress, Result, Runtime, StreamId, native};
@@ -87,12 +87,19 @@ impl Runtime {
     }
 
     /// Passes once an event's work is done. Answering *would block* makes this a query as well.
-    pub fn synchronize_event(&self, event: EventId) -> Result {
-        self.event(event)?.running_work()?.try_for_each(|work| {
+    ///
+    /// Then it throws a failure of that work which its stream has not settled, unless `caller`, the
+    /// stream of whoever asks, was thrown it already.
+    pub fn synchronize_event(&self, event: EventId, caller: Option<StreamId>) -> Result {
+        let (event, mut failures) = (self.event(event)?, Vec::new());
+        for work in event.running_work()? {
+            work.lane.device.context.usable()?;
             // So that asking again and again comes to an end.
             work.signal(Reason::Host)?;
-            work.conclude()
-        })
+            work.conclude()?;
+            failures.extend(work.failures());
+        }
+        self.as_caller(caller, |caller| throw_next(&failures, caller))
     }
 
     /// Lets go of an event. Waits for it are not affected.
@@ -100,9 +107,17 @@ impl Runtime {
         self.events.remove(event).map(drop)
     }
 
-    /// Passes once the work that a stream had at the first try is done. Then it reports a failed
-    /// submission or a kernel's fault, once, and the stream works again.
-    pub fn synchronize(&self, stream: StreamId, wait: Wait, progress: &mut Progress) -> Result {
+    /// Passes once the work that a stream had at the first try is done, and leaves the stream working.
+    ///
+    /// It throws the stream's oldest failure that `caller`, the stream of whoever asks, has not been
+    /// thrown. A failure of another kind stays for the next synchronisation.
+    pub fn synchronize(
+        &self,
+        stream: StreamId,
+        wait: Wait,
+        caller: StreamId,
+        progress: &mut Progress,
+    ) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
         let roster = &route.device.roster;
         route.ready_to_wait()?;
@@ -116,10 +131,7 @@ impl Runtime {
             if wait == Wait::AndLeftovers {
                 roster.leftovers(&mut work);
             }
-            for work in &work {
-                // A failure stays on its lane, and is reported when the rest is done.
-                let _ = work.submit();
-            }
+            work.iter().for_each(|work| work.submit());
         }
         self.abandon(progress);
         while let Some(&last) = work.last() {
@@ -133,15 +145,41 @@ impl Runtime {
             }
             work.pop();
         }
-        route.each_lane(State::settle)?;
-        match wait {
-            Wait::Stream => Ok(()),
-            Wait::AndLeftovers => roster.settle_leftovers(),
-        }
+        self.as_caller(Some(caller), |caller| {
+            route.settle(caller)?;
+            match wait {
+                Wait::Stream => Ok(()),
+                Wait::AndLeftovers => roster.settle_leftovers(caller),
+            }
+        })
     }
 }
 
 impl super::Route {
+    /// The end of a synchronisation. A refusal comes first, and is thrown even to a caller that has
+    /// met it before, because this is where the stream stops repeating it.
+    fn settle(&self, caller: Caller) -> Result {
+        let (mut refusal, mut failures) = (None, Vec::new());
+        self.each_lane(|state| {
+            refusal = refusal.take().or(state.settle());
+            failures.extend(state.failures_up_to(state.tail().seq));
+            Ok(())
+        })?;
+        let thrown = match refusal {
+            Some(refusal) => {
+                refusal.note_thrown_to(caller);
+                Err(refusal.error.clone())
+            }
+            None => throw_next(&failures, caller),
+        };
+        if !failures.is_empty() {
+            for lane in &self.lanes {
+                lane.visit(|state| state.forget_failures(caller));
+            }
+        }
+        thrown
+    }
+
     /// Joins a capture, unless the stream is in it already. Its operations then go into the graph
     /// in the order of their calls, which keeps every order that events can ask for.
     fn join(&mut self, capture: &Arc<Capture>, own: Option<Arc<Capture>>) -> Result {

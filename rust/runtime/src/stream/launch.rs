@@ -9,14 +9,15 @@ use super::Signatures;
 use crate::error::require;
 use crate::kernel::{Launch, Signature};
 use crate::memory::Claim;
-use crate::{Address, KernelId, MemoryId, Result, Runtime, Shape, StreamId};
+use crate::operand::Operand;
+use crate::{Address, KernelId, Result, Runtime, Shape, StreamId};
 
 /// Signatures that a stream keeps. Past this it starts afresh, which sheds destroyed kernels.
 const MAX_SIGNATURES: usize = 1 << 14;
 
 impl Runtime {
-    /// Launches a kernel with the arguments that its parameters pick from `block`, after the last
-    /// uses of the memory that they name.
+    /// Launches a kernel with the arguments that its parameters pick from `block`. It comes
+    /// after the last writer of the memory that it reads, and after all uses of what it writes.
     pub fn launch(&self, stream: StreamId, kernel: KernelId, shape: Shape, block: &[u8]) -> Result {
         let mut stream = self.streams.lock(stream)?;
         let super::Stream { signatures, route } = &mut *stream;
@@ -38,10 +39,10 @@ impl Runtime {
         let grid = shape.resolve(&device.context.properties, signature.info.max_items)?;
         let capture = route.capture()?;
 
-        let mut memory = SmallVec::<[MemoryId; 16]>::new();
-        signature.memory(block).for_each(|id| memory.push(id));
+        let mut operands = SmallVec::<[Operand; 16]>::new();
+        (signature.operands(block)).for_each(|operand| operands.push(operand));
         let mut claim = Claim::default();
-        claim.lock(self, device, &mut memory)?;
+        claim.lock(self, device, &mut operands)?;
         let mut bases = SmallVec::<[Address; 16]>::new();
         for id in signature.passed_memory(block) {
             bases.push(claim.get(id)?.address);
@@ -55,10 +56,14 @@ impl Runtime {
             grid,
             block,
             bases: &bases,
+            operands: &operands,
             seed: route.seed,
         };
         if let Some(capture) = capture {
             return capture.add_launch(&mut claim, self.kernel(kernel)?, &launch);
+        }
+        if signature.prints {
+            route.prepare_to_print();
         }
         let bind = || self.kernel(kernel)?.bind();
         route.run(&mut claim, |state| {

@@ -3,13 +3,14 @@
 use super::Mode;
 use crate::lane::State;
 use crate::memory::Claim;
+use crate::operand::{Access, Operand};
 use crate::{Address, Error, MemoryId, NativeHandles, Result, Runtime, StreamId};
 
 impl Runtime {
     /// An allocation's address, for work on `stream` that the runtime will not see using it.
     ///
     /// The stream takes ownership, with no wait on the host, and the allocation
-    /// [escapes](Self::escape).
+    /// [escapes](Self::escape). If it is already known to be spoiled, that is thrown first, once.
     pub fn device_pointer(&self, stream: StreamId, memory: MemoryId) -> Result<Address> {
         let route = &mut self.streams.lock(stream)?.route;
         let capture = match route.mode {
@@ -18,11 +19,18 @@ impl Runtime {
         };
         self.escape(memory)?;
         let mut claim = Claim::default();
-        claim.lock(self, route.device, &mut [memory])?;
+        claim.lock(
+            self,
+            route.device,
+            &mut [Operand::new(memory, Access::Update)],
+        )?;
+        if claim.get(memory)?.uses.conflicts(Access::Read).count() == 0 {
+            self.check_sound(route.device, memory, Some(stream))?;
+        }
         match capture {
             Some(capture) => capture.add_memory(&mut claim)?,
             // The first lane is the one that is lent.
-            None => claim.run(route.lanes[0], State::reserve)?,
+            None => claim.run(route.lanes[0], |state| state.reserve(memory))?,
         }
         Ok(claim.get(memory)?.address)
     }

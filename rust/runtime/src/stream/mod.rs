@@ -143,12 +143,20 @@ impl Route {
     /// Dependent work stays on its lane, where it needs no wait, and the rest takes turns.
     fn choose_lane(&mut self, claim: &Claim) -> Result<&'static Lane> {
         self.each_lane(|state| state.check())?;
-        let mut owners = claim.dirty().map(|last| last.lane);
-        let own = owners.find(|owner| self.has(owner));
+        let mut busy = claim.conflicts().map(|earlier| earlier.lane);
+        let own = busy.find(|lane| self.has(lane));
         Ok(own.unwrap_or_else(|| {
             self.turn = (self.turn + 1) % self.lanes.len();
             self.lanes[self.turn]
         }))
+    }
+
+    /// Before work that prints: sees that print buffers do not pile up on idle streams.
+    #[cold]
+    pub fn prepare_to_print(&self) {
+        if self.lanes[0].visit(|state| state.has_print_buffer()) == Some(false) {
+            self.device.reclaim_print_buffers();
+        }
     }
 
     fn has(&self, lane: &Lane) -> bool {

@@ -6,10 +6,12 @@
 
 use super::Route;
 use crate::error::require;
-use crate::lane::State;
+use crate::lane::{Effect, State};
 use crate::memory::Claim;
 use crate::native::Command;
+use crate::operand::{Access, Footprint, Operand};
 use crate::profile::Reason;
+use crate::timeline::Use;
 use crate::{Address, Error, MemoryId, MemoryKind, Progress, Result, Runtime, StreamId};
 
 /// The most that one pinned chunk carries.
@@ -51,14 +53,30 @@ impl Transfer {
         }
     }
 
-    fn issue(&self, state: &mut State, weight: u64) -> Result {
-        state.admit()?;
-        match self {
-            Self::Copy { bytes: 0, .. } | Self::Fill { bytes: 0, .. } => Ok(()),
-            Self::Copy { .. } => state.issue(c"[copy]", self.command(), weight),
-            Self::Fill { .. } => state.issue(c"[fill]", self.command(), weight),
-            Self::Timestamp(_) => state.issue(c"[time stamp]", self.command(), weight),
+    /// How many bytes it writes.
+    fn bytes(&self) -> u64 {
+        match *self {
+            Self::Copy { bytes, .. } | Self::Fill { bytes, .. } => bytes,
+            Self::Timestamp(_) => 8,
         }
+    }
+
+    fn issue(&self, state: &mut State, operands: &[Operand], weight: u64) -> Result {
+        state.admit()?;
+        let name = match self {
+            _ if self.bytes() == 0 => return Ok(()),
+            Self::Copy { .. } => c"[copy]",
+            Self::Fill { .. } => c"[fill]",
+            Self::Timestamp(_) => c"[time stamp]",
+        };
+        let effect = Effect {
+            footprint: Footprint {
+                operands,
+                raw: false,
+            },
+            fault: None,
+        };
+        state.issue(name, self.command(), weight, [effect])
     }
 }
 
@@ -75,6 +93,14 @@ fn copy_between(claim: &Claim, to: Place, from: Place, bytes: u64) -> Result<Tra
     Ok(Transfer::Copy { to, from, bytes })
 }
 
+fn read(memory: MemoryId) -> Operand {
+    Operand::new(memory, Access::Read)
+}
+
+fn write(memory: MemoryId) -> Operand {
+    Operand::new(memory, Access::Write)
+}
+
 /// The shortest pattern that repeats to give `pattern`, among the powers of two.
 fn shortest_period(pattern: &[u8]) -> Option<&[u8]> {
     let lengths = (0..=MAX_PATTERN.ilog2()).map(|power| 1 << power);
@@ -83,29 +109,34 @@ fn shortest_period(pattern: &[u8]) -> Option<&[u8]> {
 }
 
 impl Runtime {
-    /// Locks `memory`, and runs or captures the transfer that `describe` makes of it.
+    /// Locks `operands`, and runs or captures the transfer that `describe` makes of them.
     fn transfer(
         &self,
         route: &mut Route,
-        memory: &mut [MemoryId],
+        operands: &mut [Operand],
         weight: u64,
         describe: impl FnOnce(&Claim) -> Result<Transfer>,
     ) -> Result {
         let capture = route.capture()?;
         let mut claim = Claim::default();
-        claim.lock(self, route.device, memory)?;
+        claim.lock(self, route.device, operands)?;
         let transfer = describe(&claim)?;
-        match (capture, &transfer) {
-            (Some(_), Transfer::Copy { bytes: 0, .. } | Transfer::Fill { bytes: 0, .. }) => Ok(()),
-            (Some(capture), _) => capture.add_transfer(&mut claim, transfer),
-            (None, _) => route.run(&mut claim, |state| transfer.issue(state, weight)),
+        for operand in operands.iter_mut().filter(|it| it.access.writes()) {
+            if claim.get(operand.memory)?.bytes == transfer.bytes() {
+                operand.access = Access::Overwrite;
+            }
+        }
+        match capture {
+            Some(_) if transfer.bytes() == 0 => Ok(()),
+            Some(capture) => capture.add_transfer(&mut claim, transfer, operands),
+            None => route.run(&mut claim, |state| transfer.issue(state, operands, weight)),
         }
     }
 
     /// Copies between ranges that do not overlap. Each place is an allocation and an offset.
     pub fn copy(&self, stream: StreamId, to: Place, from: Place, bytes: u64) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
-        self.transfer(route, &mut [to.0, from.0], 1, |claim| {
+        self.transfer(route, &mut [write(to.0), read(from.0)], 1, |claim| {
             copy_between(claim, to, from, bytes)
         })
     }
@@ -115,7 +146,7 @@ impl Runtime {
     pub fn fill(&self, stream: StreamId, to: Place, pattern: &[u8], count: u64) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
         let longest = route.device.context.properties.max_fill_pattern;
-        self.transfer(route, &mut [to.0], 1, |claim| {
+        self.transfer(route, &mut [write(to.0)], 1, |claim| {
             require!(!pattern.is_empty(), "a fill needs a pattern of at least one byte");
             let bytes = count.saturating_mul(pattern.len() as u64);
             let to = claim.get(to.0)?.range(to.1, bytes)?;
@@ -132,7 +163,7 @@ impl Runtime {
     /// Stores the device's clock, in ticks, as 8 aligned bytes once earlier work is done.
     pub fn timestamp(&self, stream: StreamId, to: Place) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
-        self.transfer(route, &mut [to.0], 1, |claim| {
+        self.transfer(route, &mut [write(to.0)], 1, |claim| {
             let to = claim.get(to.0)?.range(to.1, 8)?;
             require!(
                 to.0.is_multiple_of(8),
@@ -152,16 +183,21 @@ impl Runtime {
     ) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
         let running = route.capture()?.is_none();
-        {
+        let is_whole = {
             let allocation = self.allocation(to.0)?;
             let address = allocation.range(to.1, data.len() as u64)?;
             let reachable = allocation.kind != MemoryKind::Device && !allocation.escaped;
-            if running && reachable && allocation.dirty().is_none() {
+            let is_whole = allocation.bytes == data.len() as u64;
+            if running && reachable && allocation.uses.conflicts(Access::Write).count() == 0 {
                 route.flush(Reason::Operation)?;
                 address.write(data);
+                if is_whole {
+                    allocation.device.spoilage.clear(to.0);
+                }
                 return Ok(());
             }
-        }
+            is_whole
+        };
         for part in data
             .get(progress.step as usize..)
             .unwrap_or_default()
@@ -173,9 +209,14 @@ impl Runtime {
                 (to.0, to.1 + progress.step),
                 bytes.div_ceil(BYTES_PER_OPERATION),
             );
-            let sent = self.transfer(route, &mut [to.0, staging], weight, |claim| {
+            let mut target = write(to.0);
+            if is_whole && progress.step + bytes == data.len() as u64 {
+                // With this last part, nothing of the old contents is left.
+                target.access = Access::Overwrite;
+            }
+            let sent = self.transfer(route, &mut [target, read(staging)], weight, |claim| {
                 let pinned = claim.get(staging)?;
-                pinned.conclude()?;
+                pinned.conclude(Access::Write)?;
                 pinned.address.write(part);
                 copy_between(claim, to, (staging, 0), bytes)
             });
@@ -185,7 +226,8 @@ impl Runtime {
         Ok(())
     }
 
-    /// Copies to the program's memory. It blocks only on the memory's owner, and on the copy itself.
+    /// Copies to the program's memory. It blocks only on the memory's last writer, and on the copy
+    /// itself. It throws each failure that has spoiled the memory, once for each `stream`.
     pub fn download(
         &self,
         stream: StreamId,
@@ -200,7 +242,10 @@ impl Runtime {
             let allocation = self.allocation(from.0)?;
             let address = allocation.range(from.1, data.len() as u64)?;
             if data.is_empty() || (allocation.kind != MemoryKind::Device && !allocation.escaped) {
-                return allocation.conclude().map(|()| address.read(data));
+                allocation.conclude(Access::Read)?;
+                self.check_sound(allocation.device, from.0, Some(stream))?;
+                address.read(data);
+                return Ok(());
             }
         }
         for part in data
@@ -218,7 +263,8 @@ impl Runtime {
             };
             progress.held = staging.into();
             let pinned = self.allocation(staging)?;
-            pinned.conclude()?;
+            pinned.conclude(Access::Read)?;
+            self.check_sound(pinned.device, staging, Some(stream))?;
             pinned.range(0, bytes)?.read(part);
             drop(pinned);
             self.abandon(progress);
@@ -233,23 +279,25 @@ impl Runtime {
         let (courier, staging) = (device.courier()?, self.allocate_staging(device, bytes)?);
         let mut start = || {
             let mut claim = Claim::default();
-            claim.lock(self, device, &mut [from.0, staging])?;
+            let mut operands = [read(from.0), write(staging)];
+            claim.lock(self, device, &mut operands)?;
             let (copy, source) = (
                 copy_between(&claim, (staging, 0), from, bytes)?,
                 claim.get(from.0)?,
             );
-            // The caller's stream serves if it is the owner; if work with a raw pointer, which only
-            // that stream orders, may be under way; or if the owner would never let the host in.
-            let queue_up = source
-                .dirty()
-                .is_some_and(|last| retry || route.has(last.lane));
+            // The caller's stream serves if the wait for the writer would be a wait for that stream
+            // anyway; if work with a raw pointer, which only that stream orders, may be under way; or
+            // if the writers would never let the host in.
+            let is_own = |writer: Use| route.has(writer.lane) && writer.is_signalled_last();
+            let queue_up = (source.uses.conflicts(Access::Read)).any(|it| retry || is_own(it));
             if (queue_up || source.escaped) && route.device.is(device) {
-                return route.run(&mut claim, |state| copy.issue(state, 1));
+                return route.run(&mut claim, |state| copy.issue(state, &operands, 1));
             }
-            source.conclude()?;
+            source.conclude(Access::Read)?;
             // Nobody synchronises the courier, so its failure goes to this caller alone.
             claim.run(courier, |state| {
-                copy.issue(state, 1).or_else(|e| state.settle().and(Err(e)))
+                let issued = copy.issue(state, &operands, 1);
+                issued.inspect_err(|_| _ = state.settle().map(|refusal| refusal.note_thrown()))
             })
         };
         start()

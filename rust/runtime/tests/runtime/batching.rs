@@ -67,7 +67,9 @@ fn whatever_needs_the_work_submits_the_batch() {
         ("pointer", |rig, s, c| _ = rig.device_pointer(s, c).unwrap()),
         ("capture", |rig, s, _| rig.begin_capture(s).unwrap()),
         ("host access", |rig, _, c| {
-            _ = rig.block_on(|_| rig.host_access(None, c)).unwrap()
+            _ = rig
+                .block_on(|_| rig.host_access(None, c, Access::Update))
+                .unwrap()
         }),
         ("another stream", |rig, _, c| {
             rig.step(rig.stream(), c, c, 1, 0)
@@ -88,7 +90,7 @@ fn whatever_needs_the_work_submits_the_batch() {
 
 /// Reads a host cell behind the runtime's back, so that looking submits nothing.
 fn spy_on(rig: &Rig, cell: MemoryId) -> impl Fn() -> u64 + use<> {
-    let address = rig.host_access(None, cell).unwrap();
+    let address = rig.host_access(None, cell, Access::Update).unwrap();
     // SAFETY: the cell lives as long as the rig.
     move || unsafe { (address.0 as *const u64).read_volatile() }
 }

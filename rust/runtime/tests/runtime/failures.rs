@@ -77,10 +77,10 @@ fn the_memory_of_a_failed_batch_stays_alive_until_a_later_marker() {
         is_the_failure(rig.try_step(stream, memory, first, 1, 1));
         rig.free(memory).unwrap();
         rig.trim(0).unwrap();
-        assert_eq!(rig.stats().reserved_bytes, 1008);
+        assert_eq!(rig.stats().reserved_bytes, 2 * 4096);
         gate.open();
         is_the_failure(rig.sync(stream));
-        assert_eq!(rig.stats().reserved_bytes, 8);
+        assert_eq!(rig.stats().reserved_bytes, 4096);
     });
 }
 
@@ -89,10 +89,50 @@ fn a_stream_that_depends_on_a_failed_batch_does_not_hang() {
     with_batching(&[FIRST_BATCH_FAILS], |rig| {
         let (cell, failing, dependent) = (rig.cell(0), rig.stream(), rig.stream());
         rig.add(failing, cell, 3);
-        is_the_failure(rig.try_step(dependent, cell, cell, 0, 9));
         rig.step(dependent, cell, cell, 0, 9);
+        is_the_failure(rig.try_read(dependent, cell));
         assert_eq!(rig.read(dependent, cell), 9);
         is_the_failure(rig.sync(failing));
+    });
+}
+
+#[test]
+fn a_refused_batch_spoils_what_it_would_have_written_and_nothing_else() {
+    with_batching(&[FIRST_BATCH_FAILS], |rig| {
+        let [early, input, output, derived] = [1, 2, 3, 4].map(|value| rig.cell(value));
+        let (failing, other) = (rig.stream(), rig.stream());
+        // The first launch goes out directly, and the second in the batch.
+        rig.add(failing, early, 1);
+        rig.step(failing, output, input, 1, 0);
+        is_the_failure(rig.sync(failing));
+        assert_eq!([early, input].map(|cell| rig.read(other, cell)), [2, 2]);
+        rig.step(other, derived, output, 0, 9);
+        is_the_failure(rig.try_read(other, derived));
+        assert_eq!(
+            [failing, other].map(|stream| rig.read(stream, derived)),
+            [9, 9]
+        );
+    });
+}
+
+#[test]
+fn the_steps_of_a_graph_after_a_refused_one_are_spoiled_too() {
+    let fault = (
+        "ONEAPI_PORTABLE_FAULT",
+        "zeCommandListAppendLaunchKernel:2:OUT_OF_HOST_MEMORY",
+    );
+    with_defaults(&[fault], |rig| {
+        let (cells, queue) = (
+            [0; 3].map(|value| rig.cell(value)),
+            rig.stream_of(StreamKind::Queue),
+        );
+        rig.begin_capture(queue).unwrap();
+        cells.iter().for_each(|&cell| rig.add(queue, cell, 1));
+        let graph = rig.end_capture(queue).unwrap();
+        is_the_failure(rig.replay(queue, graph));
+        assert_eq!(rig.read(rig.stream(), cells[0]), 1);
+        is_the_failure(rig.try_read(rig.stream(), cells[1]));
+        is_the_failure(rig.try_read(rig.stream(), cells[2]));
     });
 }
 
@@ -157,7 +197,7 @@ fn after_device_loss_every_call_says_so() {
             rig.sync(other),
             rig.sync(stream),
             rig.try_read(other, cell).map(drop),
-            rig.host_access(None, cell).map(drop),
+            rig.host_access(None, cell, Access::Update).map(drop),
             rig.try_memory(other, MemoryKind::Device, 8).map(drop),
             rig.create_stream(0, StreamKind::InOrder, Priority::Low)
                 .map(drop),

@@ -162,7 +162,10 @@ fn waiting_in_a_capture_is_an_error_that_leaves_the_stream_usable() {
                 "a capture records work without running it",
             );
             fails_with(rig.try_read(stream, cell), "a capture records");
-            fails_with(rig.host_access(Some(stream), cell), "a capture records");
+            fails_with(
+                rig.host_access(Some(stream), cell, Access::Update),
+                "a capture records",
+            );
             fails_with(rig.begin_capture(stream), "already in a capture");
             fails_with(rig.replay(stream, empty), "inside a capture");
             fails_with(rig.lend(stream), "a capture cannot record");

@@ -92,7 +92,7 @@ fn a_new_allocation_at_an_old_address_is_set_again() {
 }
 
 #[test]
-fn a_fault_is_reported_once_at_the_next_wait_of_its_stream() {
+fn a_fault_is_reported_once_by_a_synchronisation_of_its_stream() {
     in_all_settings(&[], |rig| {
         let fail = rig.kernel(c"fail", &[Parameter::Fault, word(0)]);
         let (cell, stream, other) = (rig.cell(0), rig.stream(), rig.stream());
@@ -101,8 +101,9 @@ fn a_fault_is_reported_once_at_the_next_wait_of_its_stream() {
         assert_eq!(rig.sync(stream), Err(Error::KernelFault(77)));
         rig.call(stream, fail, [78]).unwrap();
         rig.add(stream, cell, 1);
-        assert_eq!(rig.try_read(stream, cell), Err(Error::KernelFault(78)));
         assert_eq!(rig.read(stream, cell), 1);
+        assert_eq!(rig.sync(stream), Err(Error::KernelFault(78)));
+        rig.sync(stream).unwrap();
 
         rig.call(stream, fail, [79]).unwrap();
         rig.finish(stream);
@@ -129,7 +130,10 @@ fn a_reused_stream_does_not_inherit_a_fault() {
 #[test]
 fn seeds_differ_for_each_launch_and_replay_and_can_be_repeated() {
     in_all_settings(&[], |rig| {
-        let draw = rig.kernel(c"draw", &[Parameter::Memory(0), Parameter::Seed]);
+        let draw = rig.kernel(
+            c"draw",
+            &[Parameter::Memory(0, Access::Update), Parameter::Seed],
+        );
         let (cell, stream) = (rig.cell(0), rig.stream());
         rig.begin_capture(stream).unwrap();
         rig.call(stream, draw, [cell.into()]).unwrap();

@@ -96,7 +96,7 @@ fn the_host_and_other_streams_never_see_an_old_signal() {
         let event = rig.record_event(stream).unwrap();
         rig.add(stream, cell, 50);
         rig.wait_event(other, event).unwrap();
-        assert!(rig.is_held(|_| rig.synchronize_event(event)));
+        assert!(rig.is_held(|_| rig.synchronize_event(event, None)));
         assert!(rig.is_stream_held(other));
         gate.open();
         assert_eq!(rig.read(other, cell), 150);

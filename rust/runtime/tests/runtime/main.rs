@@ -16,6 +16,8 @@ mod ownership;
 mod pool;
 mod profile;
 mod rig;
+mod sharing;
+mod spoiling;
 mod streams;
 mod transfers;
 

@@ -63,7 +63,10 @@ fn ranges_that_overflow_or_overlap_are_refused() {
         fails_with(rig.copy(stream, (a, 0), (a, 4), 8), "overlaps");
         fails_with(rig.fill(stream, (a, 0), &[0; 4], 1 << 62), "do not fit");
         fails_with(rig.fill(stream, (a, 0), &[], 1), "needs a pattern");
-        fails_with(rig.host_access(None, a), "cannot touch device memory");
+        fails_with(
+            rig.host_access(None, a, Access::Update),
+            "cannot touch device memory",
+        );
         fails_with(
             rig.allocate(stream, MemoryKind::Device, 8, 3, &mut Progress::default()),
             "power of two",
@@ -127,15 +130,19 @@ fn bad_modules_and_parameters_are_refused() {
 }
 
 #[test]
-fn after_shutdown_calls_fail_and_a_busy_device_is_left_alone() {
+fn a_shutdown_leaves_a_busy_device_alone_and_says_so_each_time() {
     isolated(&[WITHOUT_LOADER], || {
         let rig = std::mem::ManuallyDrop::new(Rig::with(|_| {}));
         let (cell, stream) = (rig.cell(0), rig.stream());
-        rig.gate(stream);
+        let gate = rig.gate(stream);
         rig.add(stream, cell, 3);
         assert!(!rig.shutdown(Duration::from_millis(1)));
         fails_with(rig.try_step(stream, cell, cell, 1, 1), "shut down");
         assert!(rig.stats().reserved_bytes > 0);
+        assert!(!rig.shutdown(Duration::from_millis(1)));
+        gate.open();
+        assert!(rig.shutdown(Duration::from_secs(60)));
+        assert_eq!(rig.stats().reserved_bytes, 0);
     });
 }
 

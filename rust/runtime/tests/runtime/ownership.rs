@@ -69,9 +69,9 @@ fn host_access_to_clean_memory_calls_for_no_wait() {
         rig.add(stream, cell, 2);
         rig.sync(stream).unwrap();
         rig.gate(stream);
-        rig.host_access(Some(stream), cell).unwrap();
+        rig.host_access(Some(stream), cell, Access::Update).unwrap();
         rig.add(stream, cell, 1);
-        assert!(rig.is_held(|_| rig.host_access(Some(stream), cell)));
+        assert!(rig.is_held(|_| rig.host_access(Some(stream), cell, Access::Update)));
     });
 }
 
@@ -94,7 +94,13 @@ fn a_download_gets_in_though_the_owner_never_rests() {
 fn threads_that_name_the_same_memory_in_opposite_order_neither_race_nor_deadlock() {
     in_all_settings(&[("ONEAPI_BATCH_TIMEOUT_US", "100")], |rig| {
         let (a, b) = (rig.cell(0), rig.cell(0));
-        let counting = [Parameter::Uses(32), STEP[0], STEP[1], STEP[2], STEP[3]];
+        let counting = [
+            Parameter::Uses(32, Access::Update),
+            STEP[0],
+            STEP[1],
+            STEP[2],
+            STEP[3],
+        ];
         let kernel = rig.kernel(c"step", &counting);
         std::thread::scope(|scope| {
             for (own, other) in [(a, b), (b, a), (a, b), (b, a)] {

@@ -30,7 +30,7 @@ fn small_allocations_share_a_slab_unless_the_pool_is_off() {
         let expected = if rig.pooling() {
             (1, 2 * MIB, 102_400)
         } else {
-            (100, 100_000, 100_000)
+            (100, 409_600, 409_600)
         };
         assert_eq!((driver_allocations, reserved_bytes, used_bytes), expected);
     });
@@ -185,6 +185,15 @@ fn anything_that_fits_the_limit_can_be_allocated() {
         for bytes in [8, 1_500_000, 1_000_000] {
             use_and_free(rig, stream, bytes);
         }
+    });
+}
+
+#[test]
+fn a_small_block_counts_as_the_page_that_it_takes() {
+    with_pool(&[NULL_DEVICE, ("ONEAPI_MEMORY_LIMIT", "1MiB")], |rig| {
+        let stream = rig.stream();
+        let blocks = std::iter::from_fn(|| rig.try_memory(stream, MemoryKind::Shared, 16).ok());
+        assert_eq!(blocks.count(), 256);
     });
 }
 

@@ -13,10 +13,19 @@ pub const NULL_DEVICE: (&str, &str) = ("ONEAPI_DEVICE", "null");
 pub const LEGACY: (&str, &str) = ("ONEAPI_PORTABLE_PROFILE", "legacy");
 pub const ONE_ITEM: Shape = Shape::Covering([1; 3]);
 pub const STEP: [Parameter; 4] = [
-    Parameter::Memory(0),
-    Parameter::Memory(8),
+    Parameter::Memory(0, Access::Write),
+    Parameter::Memory(8, Access::Read),
     word(16),
     word(24),
+];
+
+pub const RISK: [Parameter; 6] = [
+    STEP[0],
+    STEP[1],
+    STEP[2],
+    STEP[3],
+    Parameter::Fault,
+    word(32),
 ];
 
 pub static SPIRV: LazyLock<Vec<u8>> = LazyLock::new(|| assemble(include_str!("kernels.spvasm")));
@@ -79,6 +88,7 @@ pub struct Rig {
     pub runtime: &'static Runtime,
     pub module: ModuleId,
     pub step: KernelId,
+    pub risk: KernelId,
     gates: Mutex<Vec<Gate>>,
 }
 
@@ -103,6 +113,7 @@ impl Rig {
             runtime,
             module,
             step: runtime.create_kernel(module, c"step", &STEP, false)?,
+            risk: runtime.create_kernel(module, c"risk", &RISK, false)?,
             gates: Mutex::default(),
         })
     }
@@ -196,6 +207,14 @@ impl Rig {
             .unwrap();
     }
 
+    /// `to = from + 1`, in a launch that fails at `site` unless that is zero.
+    #[track_caller]
+    pub fn risk(&self, stream: StreamId, to: MemoryId, from: MemoryId, site: u64) {
+        let words = [to.into(), from.into(), 1, 1, site];
+        self.block_on(|_| self.call(stream, self.risk, words))
+            .unwrap();
+    }
+
     /// Adds one so many times, and fails if any launch would block.
     #[track_caller]
     pub fn add(&self, stream: StreamId, cell: MemoryId, launches: u64) {
@@ -205,11 +224,11 @@ impl Rig {
     }
 
     pub fn sync(&self, stream: StreamId) -> Result {
-        self.block_on(|progress| self.synchronize(stream, Wait::Stream, progress))
+        self.block_on(|progress| self.synchronize(stream, Wait::Stream, stream, progress))
     }
 
     pub fn sync_all(&self, stream: StreamId) -> Result {
-        self.block_on(|progress| self.synchronize(stream, Wait::AndLeftovers, progress))
+        self.block_on(|progress| self.synchronize(stream, Wait::AndLeftovers, stream, progress))
     }
 
     /// Ends a stream as its task would.
@@ -240,7 +259,7 @@ impl Rig {
     }
 
     pub fn is_stream_held(&self, stream: StreamId) -> bool {
-        self.is_held(|progress| self.synchronize(stream, Wait::Stream, progress))
+        self.is_held(|progress| self.synchronize(stream, Wait::Stream, stream, progress))
     }
 
     /// Holds the stream's later work until the gate is opened. On an unordered stream it holds the
@@ -305,6 +324,25 @@ impl Rig {
         gate
     }
 
+    /// Opens every gate, and destroys it once the device has passed.
+    pub fn remove_gates(&self) {
+        let gates = std::mem::take(&mut *self.gates.lock().unwrap());
+        gates.iter().for_each(Gate::open);
+        for gate in gates {
+            // A failure that the test left on the stream does not keep the work from ending.
+            let _ = self.block_on(|_| self.synchronize_event(gate.passed, None));
+            self.destroy_event(gate.passed).unwrap();
+            // SAFETY: the gate's own objects, which the device has passed.
+            unsafe {
+                if !gate.list.is_null() {
+                    succeeds((gate.api.zeCommandListDestroy)(gate.list));
+                }
+                succeeds((gate.api.zeEventDestroy)(gate.event));
+                succeeds((gate.api.zeEventPoolDestroy)(gate.pool));
+            }
+        }
+    }
+
     pub fn api(&self) -> Api {
         // SAFETY: the runtime has loaded the same library.
         let api = unsafe {
@@ -322,20 +360,7 @@ impl Drop for Rig {
         if std::thread::panicking() {
             return;
         }
-        let gates = self.gates.lock().unwrap();
-        gates.iter().for_each(Gate::open);
-        for gate in gates.iter() {
-            // A failure that the test left on the stream does not keep the work from ending.
-            let _ = self.block_on(|_| self.synchronize_event(gate.passed));
-            // SAFETY: the gate's own objects, which the device has passed.
-            unsafe {
-                if !gate.list.is_null() {
-                    succeeds((gate.api.zeCommandListDestroy)(gate.list));
-                }
-                succeeds((gate.api.zeEventDestroy)(gate.event));
-                succeeds((gate.api.zeEventPoolDestroy)(gate.pool));
-            }
-        }
+        self.remove_gates();
         assert!(self.shutdown(Duration::from_secs(60)));
     }
 }
@@ -351,7 +376,7 @@ pub struct Gate {
 
 impl Gate {
     pub fn open(&self) {
-        // SAFETY: the event lives as long as the rig.
+        // SAFETY: the event lives until the rig removes its gates.
         unsafe {
             if (self.api.zeEventQueryStatus)(self.event) == ZE_RESULT_NOT_READY {
                 succeeds((self.api.zeEventHostSignal)(self.event));

@@ -17,11 +17,11 @@ fn an_event_orders_a_stream_after_earlier_work_but_not_later() {
         rig.gate(parent);
         rig.wait_event(child, event).unwrap();
         assert!(rig.is_stream_held(child));
-        assert!(rig.is_held(|_| rig.synchronize_event(event)));
+        assert!(rig.is_held(|_| rig.synchronize_event(event, None)));
         first.open();
         rig.step(child, cell, cell, 10, 0);
         assert_eq!(rig.read(child, cell), 30);
-        rig.synchronize_event(event).unwrap();
+        rig.synchronize_event(event, None).unwrap();
         assert!(rig.is_stream_held(parent));
     });
 }
@@ -52,10 +52,10 @@ fn synchronising_waits_for_leftovers_but_for_no_other_stream() {
         rig.sync_all(own).unwrap();
         rig.finish(finished);
         rig.sync(own).unwrap();
-        assert!(rig.is_held(|progress| rig.synchronize(own, Wait::AndLeftovers, progress)));
+        assert!(rig.is_held(|progress| rig.synchronize(own, Wait::AndLeftovers, own, progress)));
         gate.open();
         rig.sync_all(own).unwrap();
-        rig.host_access(None, cell).unwrap();
+        rig.host_access(None, cell, Access::Update).unwrap();
     });
 }
 
@@ -68,7 +68,7 @@ fn leftovers_on_a_shared_stream_end_where_the_finished_task_stopped() {
         rig.gate(shared);
         rig.leave(shared, position).unwrap();
         rig.sync_all(own).unwrap();
-        rig.host_access(None, cell).unwrap();
+        rig.host_access(None, cell, Access::Update).unwrap();
     });
 }
 
@@ -77,14 +77,15 @@ fn synchronising_does_not_chase_work_that_comes_later() {
     in_all_settings(&[], |rig| {
         let (stream, mut progress) = (rig.stream(), Progress::default());
         let gate = rig.gate(stream);
-        let Err(Error::WouldBlock(point)) = rig.synchronize(stream, Wait::Stream, &mut progress)
+        let Err(Error::WouldBlock(point)) =
+            rig.synchronize(stream, Wait::Stream, stream, &mut progress)
         else {
             panic!("the gate is closed");
         };
         rig.gate(stream);
         gate.open();
         assert!(rig.wait(point, Duration::MAX).unwrap());
-        rig.synchronize(stream, Wait::Stream, &mut progress)
+        rig.synchronize(stream, Wait::Stream, stream, &mut progress)
             .unwrap();
     });
 }
@@ -162,7 +163,7 @@ fn an_event_reaches_every_lane_of_an_unordered_stream() {
             .unwrap();
         for cell in cells {
             rig.add(stream, cell, 1);
-            assert!(rig.is_held(|_| rig.host_access(None, cell)));
+            assert!(rig.is_held(|_| rig.host_access(None, cell, Access::Update)));
         }
     });
 }
@@ -175,7 +176,7 @@ fn a_callback_comes_when_its_work_is_done_whatever_others_wait_for() {
             let (stream, wake) = (rig.stream(), wake.clone());
             let gate = rig.gate(stream);
             let Err(Error::WouldBlock(point)) =
-                rig.synchronize_event(rig.record_event(stream).unwrap())
+                rig.synchronize_event(rig.record_event(stream).unwrap(), None)
             else {
                 panic!("the gate is closed");
             };
@@ -198,7 +199,7 @@ fn a_long_wait_is_looked_at_ever_more_rarely() {
         let stream = rig.stream();
         rig.gate(stream);
         let Err(Error::WouldBlock(point)) =
-            rig.synchronize_event(rig.record_event(stream).unwrap())
+            rig.synchronize_event(rig.record_event(stream).unwrap(), None)
         else {
             panic!("the gate is closed");
         };

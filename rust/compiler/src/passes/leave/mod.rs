@@ -1,4 +1,4 @@
-//! Turns each throw into a store to the stream's fault word and a safe way out.
+//! Turns each throw into a store to the launch's fault word and a safe way out.
 //!
 //! An item may not return while others wait for it at a barrier or a shuffle. So a thrower skips to
 //! the next [stop](super::stops), where a *check* tells everybody, and they leave together. A
