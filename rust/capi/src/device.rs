@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use crate::arguments::{give_away, required, write_sized};
 use crate::error::{Error, guard};
-use crate::process::{runtime, runtime_without_pass};
+use crate::process::{runtime, runtime_without_guard};
 
 /// What a device is and can do.
 #[repr(C)]
@@ -148,7 +148,7 @@ pub extern "C" fn oneapi_device_take_output(
     guard(|| {
         let records = required(records, "records")?.write(std::ptr::null_mut());
         let size = required(size, "size")?.write(0);
-        if let Some(output) = runtime_without_pass()?.take_output(device)? {
+        if let Some(output) = runtime_without_guard()?.take_output(device)? {
             *records = give_away(&output);
             *size = output.len();
         }

@@ -7,7 +7,7 @@ use oneapi_runtime::{Access, Parameter, Shape};
 
 use crate::arguments::{array, invalid, required, text, write_sized};
 use crate::error::{Error, guard};
-use crate::process::{runtime, runtime_without_pass};
+use crate::process::{runtime, runtime_without_guard};
 use crate::stream::oneapi_stream_t;
 
 /// Names a built module.
@@ -205,6 +205,6 @@ pub unsafe extern "C" fn oneapi_kernel_launch(
         };
         // SAFETY: the crate's contract.
         let block = unsafe { array(block.cast(), size, "block") }?;
-        Ok(runtime_without_pass()?.launch(stream.into(), kernel.into(), shape, block)?)
+        Ok(runtime_without_guard()?.launch(stream.into(), kernel.into(), shape, block)?)
     })
 }

@@ -7,7 +7,7 @@ use oneapi_runtime::{Access, Address, MemoryKind};
 
 use crate::arguments::{array, buffer, choice, required};
 use crate::error::{Error, guard};
-use crate::process::{runtime, runtime_without_pass};
+use crate::process::{runtime, runtime_without_guard};
 use crate::stream::{oneapi_stream_t, optional};
 use crate::wait::{oneapi_progress_t, resume};
 
@@ -40,7 +40,7 @@ pub extern "C" fn oneapi_memory_allocate(
 ) -> *mut Error {
     guard(|| {
         let (memory, kind) = (required(memory, "memory")?, memory_kind(kind)?);
-        let (handle, base) = resume(runtime_without_pass()?, progress, |runtime, progress| {
+        let (handle, base) = resume(runtime_without_guard()?, progress, |runtime, progress| {
             runtime.allocate(stream.into(), kind, size, alignment, progress)
         })?;
         memory.write(handle.into());
@@ -74,7 +74,7 @@ pub extern "C" fn oneapi_memory_wrap(
 /// Frees an allocation. It never waits, and work that uses the memory keeps it alive.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_memory_free(memory: oneapi_memory_t) -> *mut Error {
-    guard(|| Ok(runtime_without_pass()?.free(memory.into())?))
+    guard(|| Ok(runtime_without_guard()?.free(memory.into())?))
 }
 
 /// Gives the host's pointer to shared or host memory, and answers that it would block while any work

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use oneapi_runtime::{Pass, Runtime, Settings};
+use oneapi_runtime::{CallGuard, Runtime, Settings};
 
 use crate::arguments::{required, write_sized};
 use crate::error::{Error, Status, c_string, guard};
@@ -20,7 +20,7 @@ static STARTING: Mutex<()> = Mutex::new(());
 /// The runtime, kept from shutting down for the length of one call.
 pub(crate) struct Call {
     runtime: &'static Runtime,
-    _pass: Pass<'static>,
+    _guard: CallGuard<'static>,
 }
 
 impl Deref for Call {
@@ -32,14 +32,14 @@ impl Deref for Call {
 }
 
 pub(crate) fn runtime() -> Result<Call, Error> {
-    let runtime = runtime_without_pass()?;
-    let _pass = runtime.enter()?;
-    Ok(Call { runtime, _pass })
+    let runtime = runtime_without_guard()?;
+    let _guard = runtime.enter()?;
+    Ok(Call { runtime, _guard })
 }
 
-/// For the calls that need no [`Pass`].
+/// For the calls that need no [`CallGuard`].
 #[inline]
-pub(crate) fn runtime_without_pass() -> Result<&'static Runtime, Error> {
+pub(crate) fn runtime_without_guard() -> Result<&'static Runtime, Error> {
     RUNTIME.get().copied().map_or_else(start, Ok)
 }
 

@@ -6,10 +6,10 @@
 use std::path::Path;
 
 use level_zero_sys::{ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, ZE_RESULT_ERROR_UNINITIALIZED};
-use oneapi_settings::DeviceChoice;
+use oneapi_settings::{DeviceChoice, Settings};
 
+use crate::error::{Error, Result};
 use crate::native::{Context, Driver, Library};
-use crate::{Error, Result, Settings};
 
 const SYSTEM_LOADER: &str = "libze_loader.so.1";
 
@@ -66,7 +66,7 @@ impl Found {
         });
         self.notes.extend(driver.last_words());
         for device in devices {
-            match Context::create(driver, device) {
+            match Context::create(driver, device, self.contexts.len() as u32) {
                 Ok(context) => self.contexts.push(context),
                 Err(error) => self.notes.push(format!("A device did not start: {error}.")),
             }

@@ -4,10 +4,28 @@ use level_zero_sys::{
     ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, ze_result_t,
 };
 
-use crate::{Collection, Point};
-
 /// The result of any call of the runtime.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// A place in a device's work, to wait for. It is plain data, and never goes stale.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Point {
+    /// The device's index.
+    pub device: u32,
+    /// One of its in-order lanes.
+    pub lane: u32,
+    /// An operation of that lane.
+    pub number: u64,
+}
+
+/// How hard to collect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collection {
+    /// Young objects only.
+    Quick,
+    /// Everything.
+    Full,
+}
 
 /// Why a call did not go through. The first two ask the caller to act and call again.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -87,7 +105,7 @@ macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
             std::hint::cold_path();
-            return Err($crate::Error::InvalidArgument(format!($($message)+)));
+            return Err($crate::error::Error::InvalidArgument(format!($($message)+)));
         }
     };
 }

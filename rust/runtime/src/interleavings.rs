@@ -82,7 +82,7 @@ impl World {
     }
 
     fn tick(&self) {
-        for lane in self.runtime.devices[0].roster.iter() {
+        for lane in self.runtime.devices[0].lanes.iter() {
             let open = lane.open_batch.get();
             lane.visit(|state| state.submit_if_idle(open));
         }

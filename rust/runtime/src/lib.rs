@@ -11,52 +11,68 @@
 //! [`Error::WouldBlock`] with the [`Point`] to wait for; the caller waits in whatever way suits its
 //! scheduler, and calls again. [`Runtime::block_on`] does that for callers with plain threads.
 //!
-//! # Layout
+//! # Layers
 //!
-//! From the top: `stream`, `memory`, `kernel` and `graph` hold the operations of [`Runtime`];
-//! `lane` feeds one native list; `native` owns the driver's objects. It and the slots of
-//! `handle` hold the `unsafe`.
+//! The modules are declared below from the top down, and each imports only from those after it.
+//! `tests/layers.rs` checks that.
+//!
+//! | module | holds |
+//! |---|---|
+//! | `runtime` | the calls, which turn handles into objects |
+//! | `graph`, `stream` | where an operation goes: to a lane, or into a recording that is replayed later |
+//! | `device`, `memory` | allocations, their uses, and the pool |
+//! | `lane` | one in-order sequence of work: its batches, waits and journal |
+//! | `kernel` | modules, and how a block of bytes becomes a kernel's arguments |
+//! | `failure` to `timeline` | plain bookkeeping, which knows lanes only by number |
+//! | `discovery`, `native` | the driver's objects. `native` and the slots of `handle` hold the `unsafe` |
 
 #![deny(unsafe_code)]
 
-mod device;
-mod discovery;
-mod error;
-mod failure;
-mod gate;
-mod graph;
-mod handle;
 #[cfg(test)]
 mod interleavings;
-mod kernel;
-mod lane;
-mod lock;
+
+mod runtime;
+
+mod graph;
+
+mod stream;
+
+mod device;
+
 mod memory;
-#[allow(unsafe_code)]
-mod native;
-mod operand;
+
+mod lane;
+
+mod kernel;
+
+mod failure;
 mod output;
 mod profile;
-mod progress;
-mod runtime;
-mod shutdown;
 mod stats;
-mod stream;
-mod timeline;
-mod timer;
-mod waiter;
 
-pub use error::{Error, Result};
-pub use gate::Pass;
+mod operand;
+mod timeline;
+
+mod discovery;
+
+#[allow(unsafe_code)]
+mod native;
+
+mod calls;
+mod handle;
+
+mod error;
+mod lock;
+
+pub use calls::CallGuard;
+pub use error::{Collection, Error, Point, Result};
 pub use handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId};
 pub use kernel::{KernelInfo, OVERWRITES, Parameter, Shape};
-pub use memory::{Collection, MemoryUsage};
+pub use memory::MemoryUsage;
 pub use native::{Address, MemoryKind, NativeHandles, Priority, Properties};
 pub use oneapi_settings::Settings;
 pub use operand::Access;
 pub use profile::Profile;
-pub use progress::Progress;
-pub use runtime::Runtime;
+pub use runtime::{Progress, Runtime, Wait};
 pub use stats::Stats;
-pub use stream::{StreamKind, Wait};
-pub use timeline::Point;
+pub use stream::StreamKind;

@@ -20,9 +20,9 @@ pub enum Rank {
     /// A capture under way.
     Capture,
     /// The choice of a device's lane for downloads.
-    Courier,
+    DownloadLane,
     /// A device's list of lanes.
-    Roster,
+    LaneSet,
     /// One lane at a time.
     Lane,
     /// A slot of the tables of modules, kernels, events and graphs.

@@ -1,9 +1,6 @@
 //! Counts of what the runtime has done and holds. Each is kept under a lock that is taken anyway.
 
 use std::ops::AddAssign;
-use std::sync::atomic::Ordering::Relaxed;
-
-use crate::Runtime;
 
 /// Counts over all devices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,27 +49,5 @@ impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
         self.launches += other.launches;
         self.submissions += other.submissions;
-    }
-}
-
-impl Runtime {
-    /// The counts as of now, after letting go of whatever has completed.
-    pub fn stats(&self) -> Stats {
-        let mut stats = Stats {
-            compilations: self.compilations.load(Relaxed),
-            cache_hits: self.cache_hits.load(Relaxed),
-            ..Stats::default()
-        };
-        for device in &self.devices {
-            device.roster.add_to(&mut stats);
-            let usage = device.heap.usage();
-            stats.driver_allocations += usage.driver_allocations;
-            stats.reserved_bytes += usage.reserved;
-            stats.allocations += usage.allocations;
-            stats.allocated_bytes += usage.allocated;
-            stats.used_bytes += usage.used;
-            stats.native_events += device.context.live_events();
-        }
-        stats
     }
 }

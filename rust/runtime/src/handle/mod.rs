@@ -12,8 +12,8 @@ use std::ops::{Deref, DerefMut};
 
 pub use slot::Vacancy;
 
+use crate::error::{Error, Result};
 use crate::lock::{Held, Mutex, Rank};
-use crate::{Error, Result};
 use slot::{Locked, Slot};
 
 // A handle is its kind, its slot and the slot's generation, from the top bits down, so that

@@ -2,7 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-use crate::{Error, Properties, Result};
+use crate::error::{Error, Result};
+use crate::native::Properties;
 
 /// Items in a chosen group. A GPU wants enough to hide latency and few enough to fill every unit.
 const GPU_GROUP: u32 = 256;

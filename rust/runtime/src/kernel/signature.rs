@@ -7,12 +7,10 @@
 
 use std::ffi::CString;
 
-use super::KernelInfo;
-use crate::device::Device;
-use crate::error::require;
-use crate::native::KernelLimits;
+use crate::error::{Result, require};
+use crate::handle::MemoryId;
+use crate::native::{Context, KernelLimits};
 use crate::operand::{Access, Operand};
-use crate::{MemoryId, Result};
 
 /// The most scratch memory that one group may need.
 const MAX_GROUP_SPILL: u32 = 1 << 20;
@@ -69,9 +67,20 @@ pub fn word_at(block: &[u8], offset: u32) -> u64 {
     u64::from_ne_bytes(*bytes.expect("the block's length was checked"))
 }
 
+/// What a kernel needs of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KernelInfo {
+    /// The most items in one of its groups.
+    pub max_items: u32,
+    /// Bytes of local memory that it declares.
+    pub local_memory: u32,
+    /// Bytes of scratch memory that each item needs.
+    pub spill: u32,
+}
+
 /// All that a launch needs to know of a kernel. It owns nothing of the driver.
 pub struct Signature {
-    pub device: &'static Device,
+    pub context: &'static Context,
     pub name: CString,
     pub info: KernelInfo,
     /// One for each native argument, in order.
@@ -89,7 +98,7 @@ pub struct Signature {
 
 impl Signature {
     pub fn new(
-        device: &'static Device,
+        context: &'static Context,
         name: CString,
         parameters: &[Parameter],
         indirect: bool,
@@ -121,13 +130,13 @@ impl Signature {
             limits.arguments,
             arguments.len()
         );
-        let local_memory = device.context.properties.local_memory;
+        let local_memory = context.properties.local_memory;
         require!(
             limits.local_memory <= local_memory,
             "kernel {name:?} needs {} bytes of local memory for each group, but {} has only \
              {local_memory}. Make its local arrays smaller",
             limits.local_memory,
-            device.context.properties.name
+            context.properties.name
         );
         let pointers = arguments
             .iter()
@@ -137,7 +146,7 @@ impl Signature {
             .checked_div(limits.spill)
             .unwrap_or(u32::MAX);
         Ok(Self {
-            device,
+            context,
             name,
             info: KernelInfo {
                 max_items: limits.max_items.min(by_spill).max(1),

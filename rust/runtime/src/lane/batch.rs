@@ -1,6 +1,6 @@
 //! Gathering launches in a regular list, so that many cost one submission.
 //!
-//! The open batch holds exactly the operations past the ledger's `submitted`, and is never empty
+//! The open batch holds exactly the operations past the timeline's `submitted`, and is never empty
 //! once a launch returns. A launch never waits for a batch: with none to be had it goes out directly.
 
 use std::collections::VecDeque;
@@ -8,7 +8,7 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use super::{Effect, State};
-use crate::Result;
+use crate::error::Result;
 use crate::native::{Command, Event, List};
 use crate::profile::Reason;
 use crate::timeline::Seq;
@@ -48,19 +48,19 @@ impl State {
     }
 
     fn open_batch(&mut self) -> Option<()> {
-        let device = self.lane.device;
-        if !self.runs_lists() || device.settings.sync_each_submission {
+        let services = self.lane.services;
+        if !self.runs_lists() || services.settings.sync_each_submission {
             return None;
         }
         self.poll_in_passing();
         if self.batches.executing.len() == BATCHES {
             return None;
         }
-        let list = (self.batches.spare.pop()).or_else(|| List::regular(device.context).ok())?;
-        let event = device.events.take(&mut self.own_event).ok()?;
-        let first = self.ledger.recorded() + 1;
+        let list = (self.batches.spare.pop()).or_else(|| List::regular(services.context).ok())?;
+        let event = services.events.take(&mut self.own_event).ok()?;
+        let first = self.timeline.recorded() + 1;
         if !self.batches.timed {
-            device.timer.watch(self.lane, first).ok()?;
+            services.timer.watch(self.lane, first).ok()?;
             self.batches.timed = true;
         }
         self.batches.open = Some((list, event));
@@ -71,9 +71,9 @@ impl State {
     /// Records a launch in the open batch, and submits that if it is full.
     #[inline]
     pub(super) fn record(&mut self, name: &CStr, command: Command, effect: Effect) -> Result {
-        let seq = self.ledger.record(1);
+        let seq = self.timeline.record(1);
         self.journal.note(seq, effect);
-        let span = self.lane.device.profiler.span(name, self.at(seq));
+        let span = self.lane.services.profiler.span(name, self.at(seq).place());
         let (list, _) = self.batches.open.as_mut().expect("a batch is open");
         let recorded = match span {
             None => list.push(command),
@@ -86,7 +86,7 @@ impl State {
             let failure = self.refuse(seq, error);
             return self.submit_batch(Reason::Failure).and(Err(failure));
         }
-        if seq.since(self.ledger.submitted()) == BATCH_SIZE {
+        if seq.since(self.timeline.submitted()) == BATCH_SIZE {
             self.submit_batch(Reason::Full)?;
         }
         Ok(())
@@ -98,11 +98,11 @@ impl State {
             return Ok(());
         };
         self.lane.open_batch.set(Seq::default());
-        let since = self.ledger.submitted();
+        let since = self.timeline.submitted();
         self.note_submission(reason, since);
-        self.ledger.submit();
+        self.timeline.submit();
         let sent = (list.close()).and_then(|()| self.send(Command::Run(&list), None, Some(event)));
-        (self.batches.executing).push_back((self.ledger.submitted(), list));
+        (self.batches.executing).push_back((self.timeline.submitted(), list));
         sent.map_err(|error| self.refuse(since + 1, error))
     }
 

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use oneapi_settings::EventReuse;
 
-use crate::Result;
-use crate::device::Device;
+use super::Services;
+use crate::error::Result;
 use crate::native::{Command, Event, List, Visibility};
 
 /// Events in a bank, and so commands between barriers.
@@ -23,7 +23,7 @@ struct Link {
 }
 
 pub struct Chain {
-    device: &'static Device,
+    services: &'static Services,
     /// What the next command must wait for: the last link, or a mark.
     previous: Option<Arc<Event>>,
     used: Vec<Link>,
@@ -37,9 +37,9 @@ pub struct Chain {
 type Hold<'a> = &'a mut dyn FnMut(Arc<Event>);
 
 impl Chain {
-    pub fn new(device: &'static Device) -> Self {
+    pub fn new(services: &'static Services) -> Self {
         Self {
-            device,
+            services,
             previous: None,
             used: Vec::new(),
             resetting: Vec::new(),
@@ -93,7 +93,7 @@ impl Chain {
 
     fn recycle_bank(&mut self, list: &mut List, hold: Hold) -> Result {
         while let Some(Link { event, pinned }) = self.used.pop() {
-            let reusable = match self.device.settings.event_reuse {
+            let reusable = match self.services.settings.event_reuse {
                 EventReuse::Never => false,
                 EventReuse::Internal => !pinned,
                 EventReuse::Unreferenced => Arc::strong_count(&event) == 1,
@@ -110,7 +110,7 @@ impl Chain {
     }
 
     fn next_link(&mut self) -> Result<Arc<Event>> {
-        let create = || self.device.events.create(Visibility::Device);
+        let create = || self.services.events.create(Visibility::Device);
         let event = self.ready.pop().map_or_else(create, Ok)?;
         self.used.push(Link {
             event: event.clone(),

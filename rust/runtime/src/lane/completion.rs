@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use super::{Held, State};
+use super::{Held, State, Use};
+use crate::error::{Error, Result};
 use crate::failure::{Caller, Failure};
 use crate::handle::{KernelId, MemoryId};
-use crate::timeline::{Seq, Use};
-use crate::{Error, Result, Stats};
+use crate::stats::Stats;
+use crate::timeline::Seq;
 
 impl State {
     /// Asks the events that are under way, oldest first.
     pub fn poll(&mut self) -> Result {
         let mut reached = None;
-        for (seq, event) in self.ledger.marks() {
+        for (seq, event) in self.timeline.marks() {
             if !event.is_signalled()? {
                 break;
             }
@@ -32,10 +33,10 @@ impl State {
 
     /// Passes if `seq` has completed, and otherwise answers that the caller must wait for it.
     pub(super) fn reach(&mut self, seq: Seq) -> Result {
-        if self.ledger.completed() < seq {
+        if self.timeline.completed() < seq {
             self.poll()?;
         }
-        if self.ledger.completed() < seq {
+        if self.timeline.completed() < seq {
             return Err(self.at(seq).would_block());
         }
         Ok(())
@@ -44,52 +45,54 @@ impl State {
     /// Notes that the device has come as far as `seq`.
     pub(super) fn complete(&mut self, seq: Seq) {
         self.reached = self.reached.max(seq);
-        let spoilage = &self.lane.device.spoilage;
-        (self.ledger).complete(self.journal.review(self.reached, spoilage));
-        let (completed, events) = (self.ledger.completed(), &self.lane.device.events);
+        let spoilage = &self.lane.services.spoilage;
+        (self.timeline).complete(self.journal.review(self.reached, spoilage));
+        let (completed, events) = (self.timeline.completed(), &self.lane.services.events);
         // Lists go first, since a kernel must outlive every list that names it.
         self.batches.retire(completed);
-        self.outlet.retire(completed);
+        self.sink.retire(completed);
         self.kernels.retire(completed);
-        while let Some(event) = self.ledger.pop_passed_mark() {
+        while let Some(event) = self.timeline.pop_passed_mark() {
             events.recycle(event, &mut self.own_event);
         }
-        while let Some(held) = self.ledger.pop_passed_hold() {
-            if let Held::Event(event) = held {
-                events.recycle(event, &mut self.own_event);
+        while let Some(held) = self.timeline.pop_passed_hold() {
+            match held {
+                Held::Event(event) => events.recycle(event, &mut self.own_event),
+                _ => self.released.push(held),
             }
         }
         self.lane.completed.set(completed);
     }
 
     pub fn is_drained(&self) -> bool {
-        self.ledger.backlog() == 0
+        self.timeline.backlog() == 0
     }
 
     /// Keeps something until `seq` has completed, or drops it if that is past.
     pub fn hold(&mut self, seq: Seq, held: Held) {
-        if self.reach(seq).is_err() {
-            self.ledger.hold(seq, held);
+        match self.reach(seq) {
+            Ok(()) => self.released.push(held),
+            Err(_) => self.timeline.hold(seq, held),
         }
     }
 
     /// The first operation whose end would give freed memory back.
     pub fn next_release(&self) -> Option<Use> {
-        let mut holds = self.ledger.holds();
+        let mut holds = self.timeline.holds();
         let (seq, _) = holds.find(|(_, held)| matches!(held, Held::Memory(_)))?;
         Some(self.at(*seq))
     }
 
     /// The end of a wait of the host's: passes on what kernels have printed, if none is running.
     pub fn conclude(&mut self) {
-        self.lane.concluded.set(self.ledger.completed());
+        self.lane.concluded.set(self.timeline.completed());
         self.rested |= self.is_drained();
         self.collect_output();
     }
 
     pub fn collect_output(&mut self) {
         if self.is_drained() && self.print_buffer.take().is_some() {
-            self.lane.device.output.close(self.lane.id);
+            self.lane.services.output.close(self.lane.id);
         }
     }
 

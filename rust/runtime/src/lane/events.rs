@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use crate::Result;
+use crate::error::Result;
 use crate::lock::{Mutex, Rank};
 use crate::native::{Context, Event, EventPool, Visibility};
 

@@ -5,43 +5,48 @@
 //! A lane with no state has completed all its work.
 
 mod batch;
+mod binding;
 mod chain;
 mod completion;
 mod events;
 mod fault_words;
 mod journal;
-mod outlet;
 mod retention;
-mod roster;
+mod services;
+mod set;
+mod sink;
 mod submission;
+mod timer;
+mod uses;
+mod waiter;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use smallvec::{SmallVec, smallvec};
 
-pub use events::Events;
+pub use binding::{Binding, Reports};
 pub use fault_words::FaultWords;
 pub use journal::Effect;
-pub use outlet::LaneKind;
-pub use roster::Roster;
+pub use services::Services;
+pub use set::LaneSet;
+pub use sink::LaneKind;
+pub use uses::Use;
+pub use waiter::Waiter;
 
-use crate::device::Device;
+use crate::error::{Error, Result};
 use crate::failure::Failure;
 use crate::lock::{Mutex, Rank};
-use crate::memory::Lease;
 use crate::native::Event;
 use crate::output::PrintBuffer;
 use crate::profile::Reason;
 use crate::stats::Counts;
-use crate::timeline::{LaneId, Ledger, Published, Seq, Use, Waited};
-use crate::{Error, Result};
+use crate::timeline::{LaneId, Published, Seq, Timeline, Waited};
 
 /// One in-order sequence of work on a device.
 #[repr(align(64))]
 pub struct Lane {
     pub id: LaneId,
-    pub device: &'static Device,
+    pub services: &'static Services,
     /// Work up to here has run, and the journal has reviewed it.
     completed: Published,
     /// Work up to here has completed, and the host has waited for it.
@@ -56,7 +61,7 @@ pub enum Held {
     /// An event that the operation waits for, or that it failed to be appended with.
     Event(Arc<Event>),
     /// Freed memory.
-    Memory(#[expect(dead_code, reason = "held to be dropped")] Arc<Lease>),
+    Memory(#[expect(dead_code, reason = "held to be dropped")] Arc<dyn Send + Sync>),
     /// The lists and kernels of a graph.
     Graph(#[expect(dead_code, reason = "held to be dropped")] Arc<dyn Send + Sync>),
 }
@@ -65,13 +70,16 @@ pub enum Held {
 pub struct State {
     lane: &'static Lane,
     kind: LaneKind,
-    outlet: outlet::Outlet,
+    sink: sink::Sink,
     batches: batch::Batches,
     kernels: retention::Retention,
-    ledger: Ledger<Arc<Event>, Held>,
+    timeline: Timeline<Arc<Event>, Held>,
+    /// What has been let go of, to be dropped once the lane is unlocked: that may call the driver to
+    /// free memory, which can take long.
+    released: SmallVec<[Held; 2]>,
     own_event: events::OwnEvent,
     journal: journal::Journal,
-    /// How far the device is known to have come. The ledger lags behind this only while the journal
+    /// How far the device is known to have come. The timeline lags behind this only while the journal
     /// waits for the review of another lane.
     reached: Seq,
     print_buffer: Option<PrintBuffer>,
@@ -88,10 +96,10 @@ pub struct State {
 }
 
 impl Lane {
-    fn new(device: &'static Device, id: LaneId) -> &'static Self {
+    fn new(services: &'static Services, id: LaneId) -> &'static Self {
         Box::leak(Box::new(Self {
             id,
-            device,
+            services,
             completed: Published::default(),
             concluded: Published::default(),
             open_batch: Published::default(),
@@ -100,13 +108,15 @@ impl Lane {
     }
 
     fn open(&'static self, kind: LaneKind) -> Result {
+        let sink = sink::Sink::new(self.services, kind)?;
         *self.state.lock() = Some(State {
             lane: self,
             kind,
-            outlet: outlet::Outlet::new(self.device, kind)?,
+            sink,
             batches: batch::Batches::default(),
             kernels: retention::Retention::default(),
-            ledger: Ledger::new(self.completed()),
+            timeline: Timeline::new(self.completed()),
+            released: SmallVec::new(),
             own_event: events::OwnEvent::default(),
             journal: journal::Journal::new(),
             reached: self.completed(),
@@ -138,15 +148,16 @@ impl Lane {
         let mut state = self.state.lock();
         let open = state.as_mut()?;
         let (result, reached) = (action(open), open.reached);
-        let lags = open.ledger.completed() < reached;
+        let has_more_to_do = open.timeline.completed() < reached || !open.released.is_empty();
         drop(state);
-        if lags {
+        if has_more_to_do {
             self.catch_up(reached);
         }
         Some(result)
     }
 
-    /// Completes this lane up to `reached`, after the work of other lanes that it waited for.
+    /// Completes this lane up to `reached`, after the work of other lanes that it waited for, and
+    /// drops what they have all released.
     ///
     /// Only one lane may be locked at a time, and a chain of waits may be as long as there are lanes,
     /// so the lanes still to be seen to are kept on a stack. Waits never form a cycle.
@@ -158,10 +169,13 @@ impl Lane {
         };
         let mut goals: SmallVec<[Use; 8]> = smallvec![goal];
         while let Some(&Use { lane, seq }) = goals.last() {
+            let mut released = SmallVec::new();
             let obstacle = lane.state.lock().as_mut().and_then(|state| {
                 state.complete(seq);
+                released = std::mem::take(&mut state.released);
                 state.journal.first_wait().filter(|wait| wait.0 <= seq)
             });
+            drop(released);
             match obstacle {
                 Some((_, earlier)) => goals.push(earlier),
                 None => drop(goals.pop()),
@@ -180,7 +194,7 @@ impl Lane {
 
     /// The latest operation.
     pub fn tail(&'static self) -> Use {
-        let seq = self.visit(|state| state.ledger.recorded());
+        let seq = self.visit(|state| state.timeline.recorded());
         let seq = seq.unwrap_or_else(|| self.completed());
         Use { lane: self, seq }
     }
@@ -202,96 +216,5 @@ impl Lane {
             }
             None => Ok(()),
         }
-    }
-}
-
-impl Use {
-    /// Whether the operation has completed, as far as events that are already under way can tell.
-    pub fn poll(self) -> Result<bool> {
-        if !self.is_done() {
-            self.lane.visit(State::poll).transpose()?;
-        }
-        Ok(self.is_done())
-    }
-
-    /// Submits the operation, if it is only recorded. A refusal stays on the lane, for its stream.
-    pub fn submit(self) {
-        self.lane.visit(|state| {
-            (state.ledger.submitted() < self.seq).then(|| state.submit_batch(Reason::Host))
-        });
-    }
-
-    /// Whether a wait for this operation would be a wait for all of its lane's work anyway.
-    pub fn is_signalled_last(self) -> bool {
-        let is_last = |state: &mut State| {
-            let mark = state.ledger.mark_covering(self.seq);
-            mark.is_none_or(|mark| mark.0 == state.ledger.recorded())
-        };
-        self.lane.visit(is_last).unwrap_or(false)
-    }
-
-    /// Submits the operation, and gives the earliest event that covers it, unless it is done.
-    pub fn signal(self, reason: Reason) -> Result<Option<(Seq, Arc<Event>)>> {
-        let signal = self.lane.visit(|state| {
-            state.poll()?;
-            state.cover(self.seq, reason)
-        });
-        signal.unwrap_or(Ok(None))
-    }
-
-    /// Submits the operation and waits for it, locking nobody out. Says whether it completed in time.
-    pub fn wait(self, timeout: Duration) -> Result<bool> {
-        self.lane.device.context.usable()?;
-        self.wait_regardless(timeout)
-    }
-
-    /// The same on a device that refuses more work.
-    fn wait_regardless(self, timeout: Duration) -> Result<bool> {
-        /// How often to look at a lane that is lent out, and so can take no marker.
-        const LENT_PAUSE: Duration = Duration::from_micros(100);
-
-        let profiler = &self.lane.device.profiler;
-        profiler.note_wait(self);
-        let (seq, event) = match self.signal(Reason::Host) {
-            Ok(Some(signal)) => signal,
-            Ok(None) => return Ok(true),
-            Err(Error::WouldBlock(_)) => {
-                std::thread::sleep(timeout.min(LENT_PAUSE));
-                return Ok(false);
-            }
-            Err(error) => return Err(error),
-        };
-        let signalled = event.wait(timeout)?;
-        profiler.note_wait(self);
-        // The lane can reuse the event only if its reference is the last.
-        drop(event);
-        if signalled {
-            self.lane.visit(|state| state.complete(seq));
-        }
-        Ok(signalled)
-    }
-
-    /// Passes once the operation is done, on behalf of a host that waits for it.
-    #[inline]
-    pub fn conclude(self) -> Result {
-        if self.lane.concluded.get() >= self.seq {
-            return Ok(());
-        }
-        if !self.poll()? {
-            return Err(self.would_block());
-        }
-        self.lane.visit(State::conclude);
-        Ok(())
-    }
-
-    /// The failures that the lane's stream has met up to this operation, and not yet settled.
-    pub fn failures(self) -> Vec<Arc<Failure>> {
-        let failures = |state: &mut State| state.failures_up_to(self.seq).collect();
-        self.lane.visit(failures).unwrap_or_default()
-    }
-
-    /// Keeps something until the operation is done.
-    pub fn hold(self, held: Held) {
-        self.lane.visit(|state| state.hold(self.seq, held));
     }
 }

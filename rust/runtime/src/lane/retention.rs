@@ -9,9 +9,10 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use crate::Result;
+use super::{Binding, Reports};
+use crate::error::Result;
 use crate::handle::{Handle, KernelId};
-use crate::kernel::{Binding, Launch, Reports};
+use crate::kernel::Launch;
 use crate::native::Command;
 use crate::timeline::Seq;
 

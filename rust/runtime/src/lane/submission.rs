@@ -7,15 +7,15 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use super::{Effect, Held, State};
+use super::{Binding, Effect, Held, Reports, State, Use};
+use crate::error::{Error, Result};
 use crate::handle::MemoryId;
-use crate::kernel::{Binding, Launch, Reports, Signature};
+use crate::kernel::{Launch, Signature};
 use crate::native::{Command, Event, NativeHandles};
 use crate::operand::Footprint;
 use crate::output::PrintBuffer;
 use crate::profile::{Act, Reason};
-use crate::timeline::{Seq, Use};
-use crate::{Error, Result};
+use crate::timeline::Seq;
 
 /// The most unfinished operations on a lane. It bounds what the driver and the lane keep for them.
 const MAX_BACKLOG: u64 = 32_768;
@@ -24,7 +24,7 @@ impl State {
     /// The latest operation.
     #[inline]
     pub fn tail(&self) -> Use {
-        self.at(self.ledger.recorded())
+        self.at(self.timeline.recorded())
     }
 
     pub(super) fn at(&self, seq: Seq) -> Use {
@@ -35,7 +35,7 @@ impl State {
     /// Fails while a refused submission has not been synchronised.
     #[inline]
     pub fn check(&self) -> Result {
-        self.lane.device.context.usable()?;
+        self.lane.services.context.usable()?;
         (self.refusal.as_ref()).map_or(Ok(()), |refusal| Err(refusal.error.clone()))
     }
 
@@ -43,14 +43,14 @@ impl State {
     #[inline]
     pub fn admit(&mut self) -> Result {
         self.check()?;
-        if self.lane.device.settings.sync_each_submission {
-            return self.reach(self.ledger.recorded());
+        if self.lane.services.settings.sync_each_submission {
+            return self.reach(self.timeline.recorded());
         }
-        if self.ledger.backlog() >= MAX_BACKLOG {
+        if self.timeline.backlog() >= MAX_BACKLOG {
             self.poll()?;
-            if self.ledger.backlog() >= MAX_BACKLOG {
+            if self.timeline.backlog() >= MAX_BACKLOG {
                 // Waiting for half of it keeps the device fed and the waits rare.
-                return self.reach(Seq(self.ledger.recorded().0 - MAX_BACKLOG / 2));
+                return self.reach(Seq(self.timeline.recorded().0 - MAX_BACKLOG / 2));
             }
         }
         Ok(())
@@ -61,8 +61,8 @@ impl State {
     #[inline]
     pub fn admit_spill(&mut self, spill: u32) -> Result {
         if spill > self.scratch {
-            if self.lane.device.settings.scratch_hedge {
-                self.reach(self.ledger.recorded())?;
+            if self.lane.services.settings.scratch_hedge {
+                self.reach(self.timeline.recorded())?;
             }
             self.scratch = spill;
         }
@@ -83,7 +83,7 @@ impl State {
             self.reach(oldest)?;
         }
         self.admit_spill(launch.signature.info.spill)?;
-        let seq = self.ledger.recorded() + 1;
+        let seq = self.timeline.recorded() + 1;
         let reports = self.reports(launch.signature)?;
         let command = self.kernels.prepare(launch, seq, reports, bind)?;
         let effect = Effect {
@@ -102,7 +102,7 @@ impl State {
     /// Where this lane's next launch, of a kernel with that signature, would report to.
     #[inline]
     pub fn reports(&mut self, signature: &Signature) -> Result<Reports> {
-        let context = self.lane.device.context;
+        let context = self.lane.services.context;
         let fault = signature.can_fail.then(|| self.journal.words.peek(context));
         let output = signature.prints.then(|| self.print_buffer());
         Ok(Reports {
@@ -112,7 +112,7 @@ impl State {
     }
 
     pub fn print_buffer(&mut self) -> Result<PrintBuffer> {
-        let open = || self.lane.device.output.open(self.lane.id);
+        let open = || self.lane.services.output.open(self.lane.id);
         let buffer = self.print_buffer.map_or_else(open, Ok)?;
         Ok(*self.print_buffer.insert(buffer))
     }
@@ -130,14 +130,14 @@ impl State {
         effects: impl IntoIterator<Item = Effect<'a>>,
     ) -> Result {
         self.submit_batch(Reason::Operation)?;
-        let since = self.ledger.recorded();
-        let seq = self.ledger.record(weight);
+        let since = self.timeline.recorded();
+        let seq = self.timeline.record(weight);
         (effects.into_iter()).for_each(|effect| self.journal.note(seq, effect));
         // A list is of no use again until it is known to have run.
         let marked = matches!(command, Command::Run(_))
-            || self.ledger.unmarked() >= self.outlet.mark_spacing(self.ledger.backlog());
+            || self.timeline.unmarked() >= self.sink.mark_spacing(self.timeline.backlog());
         self.note_submission(Reason::Direct, since);
-        let issued = match self.lane.device.profiler.span(name, self.at(seq)) {
+        let issued = match self.lane.services.profiler.span(name, self.at(seq).place()) {
             None => self.append(command, None, marked),
             Some([start, end]) => (self.append(Command::Timestamp(start), None, false))
                 .and_then(|()| self.append(command, None, false))
@@ -152,7 +152,7 @@ impl State {
 
     /// Tells a running profile that the operations after `since` are going to the driver.
     pub(super) fn note_submission(&self, reason: Reason, since: Seq) {
-        (self.lane.device.profiler).note(self.tail(), Act::Submit { reason, since });
+        (self.lane.services.profiler).note(self.tail().place(), Act::Submit { reason, since });
     }
 
     /// Spends a number on work that will reach `memory` through its address.
@@ -160,8 +160,8 @@ impl State {
         self.check()?;
         self.submit_batch(Reason::Operation)?;
         self.journal.note_pointer(memory);
-        self.ledger.record(1);
-        self.ledger.submit();
+        self.timeline.record(1);
+        self.timeline.submit();
         Ok(())
     }
 
@@ -170,35 +170,35 @@ impl State {
         // A marker appended later would come after this wait, and cover too much.
         if !self.lent {
             self.admit()?;
-            self.cover(self.ledger.recorded(), Reason::Operation)?;
+            self.cover(self.timeline.recorded(), Reason::Operation)?;
             self.check()?;
         }
-        let own = self.ledger.record(1);
+        let own = self.timeline.record(1);
         let appended = self.append(Command::Barrier, Some(&event), false);
-        self.ledger.hold(own, Held::Event(event));
+        self.timeline.hold(own, Held::Event(event));
         appended.map_err(|error| self.refuse(own, error))?;
         let lane = earlier.lane.id;
         self.journal.note_wait(own, earlier);
         self.waited.note(lane, earlier.seq);
         self.lane
-            .device
+            .services
             .profiler
-            .note(self.tail(), Act::Follow(lane));
+            .note(self.tail().place(), Act::Follow(lane));
         Ok(())
     }
 
     /// Submits `seq`, and gives the earliest event that covers it, unless it is done.
     pub fn cover(&mut self, seq: Seq, reason: Reason) -> Result<Option<(Seq, Arc<Event>)>> {
-        if seq <= self.ledger.completed() {
+        if seq <= self.timeline.completed() {
             return Ok(None);
         }
-        if self.ledger.mark_covering(seq).is_none() {
+        if self.timeline.mark_covering(seq).is_none() {
             if self.lent {
                 return Err(self.at(seq).would_block());
             }
             self.mark_tail(reason)?;
         }
-        Ok(self.ledger.mark_covering(seq).cloned())
+        Ok(self.timeline.mark_covering(seq).cloned())
     }
 
     /// Sees that an event covers all recorded work. A marker that fails loses none, so its failure
@@ -206,18 +206,19 @@ impl State {
     fn mark_tail(&mut self, reason: Reason) -> Result {
         // The open batch's own event will do. If the batch is refused, that is for its stream and its
         // data to report, and whoever is waiting goes on behind a marker.
-        if self.ledger.submitted() < self.ledger.recorded() && self.submit_batch(reason).is_ok() {
+        if self.timeline.submitted() < self.timeline.recorded() && self.submit_batch(reason).is_ok()
+        {
             return Ok(());
         }
-        self.ledger.record(1);
+        self.timeline.record(1);
         self.append(Command::Barrier, None, true)
     }
 
     /// Hands the latest recorded operation to the driver, with a new mark if `marked`.
     fn append(&mut self, command: Command, after: Option<&Event>, marked: bool) -> Result {
-        self.ledger.submit();
+        self.timeline.submit();
         let mark = marked
-            .then(|| self.lane.device.events.take(&mut self.own_event))
+            .then(|| self.lane.services.events.take(&mut self.own_event))
             .transpose()?;
         self.send(command, after, mark)
     }
@@ -228,12 +229,12 @@ impl State {
         after: Option<&Event>,
         mark: Option<Arc<Event>>,
     ) -> Result {
-        let (seq, ledger) = (self.ledger.submitted(), &mut self.ledger);
+        let (seq, timeline) = (self.timeline.submitted(), &mut self.timeline);
         self.counts.submissions += 1;
-        let mut hold = |event| ledger.hold(seq, Held::Event(event));
-        let sent = (self.outlet).send(seq, command, after, mark.as_ref(), &mut hold);
+        let mut hold = |event| timeline.hold(seq, Held::Event(event));
+        let sent = (self.sink).send(seq, command, after, mark.as_ref(), &mut hold);
         match mark {
-            Some(event) if sent.is_ok() => self.ledger.mark(event),
+            Some(event) if sent.is_ok() => self.timeline.mark(event),
             // Nobody may wait for it, yet the device may still signal it.
             Some(event) => hold(event),
             None => {}
@@ -251,14 +252,14 @@ impl State {
         let new = || (self.journal).add_failure(first, Error::Submission(Box::new(error)));
         let refusal = self.refusal.get_or_insert_with(new).clone();
         let error = refusal.error.clone();
-        (self.journal).note_refusal(first..=self.ledger.recorded(), refusal);
+        (self.journal).note_refusal(first..=self.timeline.recorded(), refusal);
         error
     }
 
     /// Counts work that will never be submitted as refused, because it cannot be tried again.
     pub fn forgo<'a>(&mut self, work: impl Iterator<Item = Footprint<'a>>, error: Error) -> Error {
-        let (seq, fault) = (self.ledger.record(1), None);
-        self.ledger.submit();
+        let (seq, fault) = (self.timeline.record(1), None);
+        self.timeline.submit();
         work.for_each(|footprint| self.journal.note(seq, Effect { footprint, fault }));
         self.refuse(seq, error)
     }
@@ -269,26 +270,26 @@ impl State {
         self.mark_tail(Reason::Operation)?;
         self.check()?;
         self.lent = true;
-        Ok(self.outlet.handles())
+        Ok(self.sink.handles())
     }
 
     /// Takes the native list back. Later work comes after the library's.
     pub fn take_back(&mut self) {
         self.lent = false;
-        self.outlet.resume();
+        self.sink.resume();
         let mut effect = Effect::default();
         effect.footprint.raw = true;
-        self.journal.note(self.ledger.record(1), effect);
-        self.ledger.submit();
+        self.journal.note(self.timeline.record(1), effect);
+        self.timeline.submit();
     }
 
     /// An event for the latest operation to keep, where the driver has no in-order lists.
     pub fn pin_tail(&mut self) -> Result<Option<Arc<Event>>> {
         self.check()?;
-        match self.outlet.chain() {
+        match self.sink.chain() {
             Some(chain) => Ok(chain.pin()),
             None => self
-                .cover(self.ledger.recorded(), Reason::Event)
+                .cover(self.timeline.recorded(), Reason::Event)
                 .and_then(|_| self.check())
                 .map(|()| None),
         }
@@ -301,6 +302,6 @@ impl State {
 
     /// Whether this lane can run a regular list as one submission.
     pub fn runs_lists(&self) -> bool {
-        self.lane.device.context.properties.batching && !self.kind.queue
+        self.lane.services.context.properties.batching && !self.kind.queue
     }
 }

@@ -6,14 +6,12 @@
 
 use smallvec::SmallVec;
 
-use super::Allocation;
-use crate::device::Device;
-use crate::error::require;
-use crate::handle::{Entry, Handle};
-use crate::lane::{Lane, State};
+use super::{Allocation, Allocations};
+use crate::error::{Result, require};
+use crate::handle::{Entry, Handle, MemoryId};
+use crate::lane::{Lane, State, Use};
+use crate::native::Context;
 use crate::operand::{Access, Operand};
-use crate::timeline::Use;
-use crate::{MemoryId, Result, Runtime};
 
 struct Claimed<'a> {
     memory: MemoryId,
@@ -31,8 +29,8 @@ impl<'a> Claim<'a> {
     #[inline]
     pub fn lock(
         &mut self,
-        runtime: &'a Runtime,
-        device: &Device,
+        table: &'a Allocations,
+        device: &Context,
         operands: &mut [Operand],
     ) -> Result {
         operands.sort_unstable_by_key(|operand| operand.memory);
@@ -41,11 +39,11 @@ impl<'a> Claim<'a> {
                 held.access = held.access.max(access);
                 continue;
             }
-            let allocation = runtime.allocation(memory)?;
+            let allocation = table.lock(memory)?;
             require!(
-                allocation.device.is(device),
+                allocation.context().is(device),
                 "memory of device {} cannot be used on device {}; copy it through the host",
-                allocation.device.index,
+                allocation.context().index,
                 device.index
             );
             self.0.push(Claimed {
@@ -61,14 +59,14 @@ impl<'a> Claim<'a> {
     /// freed.
     pub fn lock_for_graph(
         &mut self,
-        runtime: &'a Runtime,
+        table: &'a Allocations,
         operands: impl Iterator<Item = Operand>,
     ) -> Result {
         for Operand { memory, access } in operands {
             self.0.push(Claimed {
                 memory,
                 access,
-                allocation: runtime.memory.lock(memory)?,
+                allocation: table.lock_for_graph(memory)?,
             });
         }
         Ok(())

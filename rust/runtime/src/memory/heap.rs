@@ -1,16 +1,19 @@
 //! The pool joined to the driver: growing it, the ladder of steps when that fails, and giving back.
+//!
+//! The driver is never called under the pool's lock. Its allocating and freeing may wait for the whole
+//! device, and a finalizer that waited as long for the lock would hold up the caller's collector.
 
 use std::sync::Arc;
 
 use super::Allocation;
 use super::pool::{self, Chunk, Class, LastUse, Pool};
-use super::pressure::{Collection, Pressure};
-use crate::gate::Gate;
-use crate::lane::{Held, Roster, State};
-use crate::lock::{Guard, Mutex, Rank};
-use crate::native::{Block, Context};
-use crate::timeline::{LaneId, Use};
-use crate::{Error, Result};
+use super::pressure::Pressure;
+use crate::calls::ActiveCalls;
+use crate::error::{Collection, Error, Result};
+use crate::lane::{Held, LaneSet, State, Use};
+use crate::lock::{Guard, Mutex, Rank, back_off};
+use crate::native::{Block, Context, MemoryKind};
+use crate::timeline::LaneId;
 
 impl LastUse for Use {
     fn lane(self) -> LaneId {
@@ -42,12 +45,29 @@ pub struct MemoryUsage {
 /// What to allocate, and for whom.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
-    pub class: Class,
-    pub bytes: u64,
-    pub alignment: u64,
-    /// The lanes whose dirty chunks will do.
-    pub own: &'a [LaneId],
-    pub roster: &'a Roster,
+    pub(super) class: Class,
+    pub(super) bytes: u64,
+    alignment: u64,
+    own: &'a [LaneId],
+}
+
+impl<'a> Request<'a> {
+    /// A freed chunk will do even while it is in use, if that is on one of the `own` lanes.
+    #[inline]
+    pub fn new(
+        kind: MemoryKind,
+        bytes: u64,
+        alignment: u64,
+        pooled: bool,
+        own: &'a [LaneId],
+    ) -> Self {
+        Self {
+            class: Class::of(kind, bytes, alignment, pooled),
+            bytes,
+            alignment,
+            own,
+        }
+    }
 }
 
 type Vacancy = crate::handle::Vacancy<Allocation>;
@@ -61,11 +81,16 @@ struct Books {
     /// Slots that freed allocations left. They come and go with chunks, under the one lock.
     vacancies: Vec<Vacancy>,
     driver_allocations: u64,
+    /// Bytes that threads are asking the driver for at this moment. They count against the limit.
+    ordered: u64,
+    /// How many freed chunks lanes are still holding.
+    deferred: u64,
 }
 
 pub struct Heap {
+    pub(super) lanes: &'static LaneSet,
     context: &'static Context,
-    gate: &'static Gate,
+    calls: &'static ActiveCalls,
     limit: u64,
     books: Mutex<Books>,
 }
@@ -78,16 +103,19 @@ mod asked {
 }
 
 impl Heap {
-    pub fn new(context: &'static Context, gate: &'static Gate, limit: u64) -> Self {
+    pub fn new(lanes: &'static LaneSet, calls: &'static ActiveCalls, limit: u64) -> Self {
         let books = Books {
             pool: Pool::new(limit / 4),
             pressure: Pressure::new(limit),
             vacancies: Vec::new(),
             driver_allocations: 0,
+            ordered: 0,
+            deferred: 0,
         };
         Self {
-            context,
-            gate,
+            lanes,
+            context: lanes.services.context,
+            calls,
             limit,
             books: Mutex::new(Rank::Pool, books),
         }
@@ -121,7 +149,7 @@ impl Heap {
 
     #[cold]
     fn find_room(&self, request: Request, collections: &mut u64) -> Result<Grant> {
-        let _pass = self.gate.enter()?;
+        let _guard = self.calls.enter()?;
         let unfinished = self.books.lock().pool.unfinished_in(request.class);
         for last in unfinished {
             last.poll()?;
@@ -138,15 +166,23 @@ impl Heap {
         if let Some(grant) = books.pool.take(class, request.own.iter().copied()) {
             return Ok(Some(grant));
         }
-        if class.pooled && books.pool.is_over_budget(class) {
-            // Blocks of sizes that the program has moved on from make way for this one.
-            books.pool.trim();
-        }
-        if books.pool.reserved + class.slab_cost() > self.limit.next_multiple_of(pool::ALIGNMENT) {
+        // Blocks of sizes that the program has moved on from make way for this one.
+        let outdated =
+            (class.pooled && books.pool.is_over_budget(class)).then(|| books.pool.trim());
+        let wanted = books.pool.reserved + books.ordered + class.slab_cost();
+        let fits = wanted <= self.limit.next_multiple_of(pool::ALIGNMENT);
+        books.ordered += if fits { class.slab_cost() } else { 0 };
+        drop(books);
+        drop(outdated);
+        if !fits {
             return Ok(None);
         }
+
         let alignment = request.alignment.max(pool::ALIGNMENT);
-        let block = match Block::new(self.context, class.kind, class.slab_size(), alignment) {
+        let block = Block::new(self.context, class.kind, class.slab_size(), alignment);
+        let mut books = self.books.lock();
+        books.ordered -= class.slab_cost();
+        let block = match block {
             Err(error) if error.is_out_of_memory() => return Ok(None),
             block => block?,
         };
@@ -169,7 +205,7 @@ impl Heap {
                 Collection::Full
             }));
         }
-        self.await_freed(request.roster)?;
+        self.await_freed()?;
         // The work may have ended since the first step.
         let grant = self.squeeze_in(request)?;
         grant.ok_or_else(|| self.exhausted(request.bytes))
@@ -178,7 +214,7 @@ impl Heap {
     /// The steps that cost the caller nothing: retire and trim; take a chunk that is dirty on
     /// another lane; ask the driver for the bare size, where a whole slab would not fit.
     fn squeeze_in(&self, request: &Request) -> Result<Option<Grant>> {
-        self.trim(request.roster)?;
+        self.trim()?;
         let grant = self.take_or_grow(request)?;
         let grant = grant.or_else(|| self.books.lock().pool.inherit(request.class));
         if grant.is_some() || !request.class.pooled {
@@ -189,17 +225,23 @@ impl Heap {
     }
 
     /// Passes once no freed memory is under unfinished work.
-    pub fn await_freed(&self, roster: &Roster) -> Result {
-        roster.retire()?;
-        let pooled = self.books.lock().pool.any_unfinished();
-        let held = || {
-            roster
-                .iter()
-                .find_map(|lane| lane.visit(|s: &mut State| s.next_release())?)
-        };
-        pooled
-            .or_else(held)
-            .map_or(Ok(()), |last| Err(last.would_block()))
+    pub fn await_freed(&self) -> Result {
+        self.lanes.retire()?;
+        // Another thread may be in the midst of growing the pool, or of passing a chunk between a lane
+        // and the pool. What comes of that must be seen before anybody concludes that there is no room.
+        back_off(|| {
+            let mut books = self.books.lock();
+            let pooled = books.pool.any_unfinished();
+            let is_settled = books.ordered == 0 && books.deferred == 0 || self.calls.is_closed();
+            drop(books);
+            let held = || {
+                (self.lanes.iter()).find_map(|lane| lane.visit(|s: &mut State| s.next_release())?)
+            };
+            match pooled.or_else(held) {
+                Some(last) => Some(Err(last.would_block())),
+                None => is_settled.then_some(Ok(())),
+            }
+        })
     }
 
     /// Fails at once for a size that no step of the ladder could make room for.
@@ -227,7 +269,7 @@ impl Heap {
     /// The books, unless a shutdown has begun. That takes back every chunk by itself.
     #[inline(always)]
     fn open_books(&self) -> Option<Guard<'_, Books>> {
-        Some(self.books.lock()).filter(|_| !self.gate.is_closed())
+        Some(self.books.lock()).filter(|_| !self.calls.is_closed())
     }
 
     /// Takes back a chunk whose last use is known, with its allocation's slot. Never waits.
@@ -243,7 +285,7 @@ impl Heap {
         let refused = books.pool.keep(chunk, last);
         drop(books);
         if let Err(block) = refused {
-            self.lease(block, last);
+            self.defer(block, last);
         }
     }
 
@@ -254,20 +296,21 @@ impl Heap {
         };
         books.pool.end_use(&chunk);
         drop(books);
-        self.lease(chunk, uses);
+        self.defer(chunk, uses);
     }
 
     #[cold]
-    fn lease(&'static self, chunk: Chunk, until: impl IntoIterator<Item = Use>) {
-        let lease = Arc::new(Lease(self, Some(chunk)));
+    fn defer(&'static self, chunk: Chunk, until: impl IntoIterator<Item = Use>) {
+        self.books.lock().deferred += 1;
+        let deferred = Arc::new(DeferredFree(self, Some(chunk)));
         for last in until.into_iter().filter(|last| !last.is_done()) {
-            last.hold(Held::Memory(lease.clone()));
+            last.hold(Held::Memory(deferred.clone()));
         }
     }
 
     /// Returns every slab that is empty and idle to the driver.
-    pub fn trim(&self, roster: &Roster) -> Result {
-        roster.retire()?;
+    pub fn trim(&self) -> Result {
+        self.lanes.retire()?;
         let emptied = self.books.lock().pool.trim();
         drop(emptied);
         Ok(())
@@ -275,7 +318,8 @@ impl Heap {
 
     /// Returns all memory of an idle device, in use or not.
     pub fn clear(&self) {
-        self.books.lock().pool = Pool::new(0);
+        let pool = std::mem::replace(&mut self.books.lock().pool, Pool::new(0));
+        drop(pool);
     }
 
     pub fn usage(&self) -> MemoryUsage {
@@ -292,15 +336,16 @@ impl Heap {
 }
 
 /// Freed memory that lanes still hold. The last to let go gives it back, clean.
-pub struct Lease(&'static Heap, Option<Chunk>);
+struct DeferredFree(&'static Heap, Option<Chunk>);
 
-impl Drop for Lease {
+impl Drop for DeferredFree {
     fn drop(&mut self) {
-        let chunk = self.1.take().expect("a lease ends once");
-        let Ok(_pass) = self.0.gate.enter() else {
+        let chunk = self.1.take().expect("it is dropped once");
+        let Ok(_guard) = self.0.calls.enter() else {
             return;
         };
         let mut books = self.0.books.lock();
+        books.deferred -= 1;
         let refused = books.pool.keep(chunk, None).err();
         let block = refused.map(|block| books.pool.discard(block));
         drop(books);

@@ -6,17 +6,10 @@
 
 #![forbid(unsafe_code)]
 
+use crate::error::Collection;
+
 /// The least allocation between collections, where the limit allows.
 const ALLOWANCE: u64 = 128 << 20;
-
-/// How hard to collect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Collection {
-    /// Young objects only.
-    Quick,
-    /// Everything.
-    Full,
-}
 
 pub struct Pressure {
     allowance: u64,

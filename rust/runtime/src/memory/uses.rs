@@ -8,8 +8,8 @@
 use smallvec::SmallVec;
 
 use crate::error::Result;
+use crate::lane::Use;
 use crate::operand::Access;
-use crate::timeline::Use;
 
 #[derive(Default)]
 pub struct Uses {

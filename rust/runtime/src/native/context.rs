@@ -6,13 +6,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use level_zero_sys::*;
 
 use super::{Driver, Properties, call, release};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A device with its own context. Everything else is made from one, which therefore lives for ever.
 pub struct Context {
     pub(super) driver: Driver,
     pub(super) device: ze_device_handle_t,
     pub(super) handle: ze_context_handle_t,
+    /// The device's number, from 0.
+    pub index: u32,
     pub properties: Properties,
     /// Why the device can no longer be used.
     ended: OnceLock<Error>,
@@ -22,7 +24,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn create(driver: Driver, device: ze_device_handle_t) -> Result<&'static Self> {
+    pub fn create(driver: Driver, device: ze_device_handle_t, index: u32) -> Result<&'static Self> {
         let properties = Properties::query(&driver, device)?;
         let (description, mut handle) = Default::default();
         // SAFETY: the driver is live, and the pointers are to locals.
@@ -36,11 +38,16 @@ impl Context {
             driver,
             device,
             handle,
+            index,
             properties,
             ended: OnceLock::new(),
             frees: AtomicU64::new(0),
             events: AtomicU64::new(0),
         })))
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
     }
 
     pub(super) fn api(&self) -> &Api {

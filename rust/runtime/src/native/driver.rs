@@ -6,7 +6,7 @@ use std::path::Path;
 use level_zero_sys::*;
 
 use super::{call, enumerate, text};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A library that speaks Level Zero.
 #[derive(Clone, Copy, Debug)]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use level_zero_sys::*;
 
 use super::{Context, call, release};
-use crate::Result;
+use crate::error::Result;
 use crate::lock::{Mutex, Rank};
 
 /// Who may look at an event.

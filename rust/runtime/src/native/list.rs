@@ -6,7 +6,7 @@ use std::ptr;
 use level_zero_sys::*;
 
 use super::{Address, Context, Event, call, release};
-use crate::Result;
+use crate::error::Result;
 
 /// How a stream's work ranks against other streams'.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

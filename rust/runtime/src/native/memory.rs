@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use level_zero_sys::*;
 
 use super::{Context, call, release};
-use crate::Result;
+use crate::error::Result;
 
 /// Who can touch an allocation, and where it lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

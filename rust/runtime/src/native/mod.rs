@@ -20,6 +20,8 @@ pub use memory::{Address, Block, MemoryKind};
 pub use module::{Format, Kernel, KernelLimits, Module};
 pub use properties::Properties;
 
+use crate::error::Result;
+
 /// Calls a function of the driver, through a [`Context`] or a [`Driver`], and checks its result.
 macro_rules! call {
     ($owner:expr, $function:ident($($argument:expr),* $(,)?)) => {
@@ -29,9 +31,7 @@ macro_rules! call {
 use call;
 
 /// Runs Level Zero's two-call protocol for a list: first the count, then the items.
-fn enumerate<T: Default + Clone>(
-    query: impl Fn(&mut u32, *mut T) -> crate::Result,
-) -> crate::Result<Vec<T>> {
+fn enumerate<T: Default + Clone>(query: impl Fn(&mut u32, *mut T) -> Result) -> Result<Vec<T>> {
     let mut count = 0;
     query(&mut count, std::ptr::null_mut())?;
     let mut items = vec![T::default(); count as usize];

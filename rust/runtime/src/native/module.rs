@@ -7,7 +7,7 @@ use std::sync::Arc;
 use level_zero_sys::*;
 
 use super::{Command, Context, call, release, text};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What a module is built from.
 #[derive(Clone, Copy)]

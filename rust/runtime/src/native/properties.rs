@@ -5,7 +5,7 @@ use std::ffi::CStr;
 use level_zero_sys::*;
 
 use super::{Driver, call, enumerate, text};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What a device is and can do.
 #[derive(Clone, Debug)]

@@ -14,9 +14,8 @@ use rustc_hash::FxHashMap;
 pub use report::Profile;
 
 use crate::lock::{Mutex, Rank};
-use crate::native::{Address, Block, MemoryKind};
-use crate::timeline::{LaneId, Seq, Use};
-use crate::{Error, Result, Runtime};
+use crate::native::{Address, Block, Context, MemoryKind};
+use crate::timeline::{LaneId, Place, Seq};
 
 /// Bytes of a start and an end stamp.
 const SPAN_BYTES: u64 = 16;
@@ -66,7 +65,7 @@ pub enum Act {
 /// An operation between two time stamps.
 struct Span {
     name: CString,
-    work: Use,
+    work: Place,
     recorded: Duration,
     stamps: Address,
 }
@@ -76,20 +75,22 @@ struct Log {
     began: Instant,
     blocks: Vec<Block>,
     spans: Vec<Span>,
-    acts: Vec<(Duration, Use, Act)>,
+    acts: Vec<(Duration, Place, Act)>,
     /// When the host began and ceased to wait for an operation.
     waits: FxHashMap<(LaneId, Seq), [Duration; 2]>,
 }
 
 /// A device's profiler.
 pub struct Profiler {
+    context: &'static Context,
     on: AtomicBool,
     log: Mutex<Option<Log>>,
 }
 
 impl Profiler {
-    pub fn new() -> Self {
+    pub fn new(context: &'static Context) -> Self {
         Self {
+            context,
             on: AtomicBool::new(false),
             log: Mutex::new(Rank::Leaf, None),
         }
@@ -108,11 +109,11 @@ impl Profiler {
 
     /// Where to stamp the start and the end of an operation, if it is to be timed.
     #[inline]
-    pub fn span(&self, name: &CStr, work: Use) -> Option<[Address; 2]> {
+    pub fn span(&self, name: &CStr, work: Place) -> Option<[Address; 2]> {
         self.write(|log| {
             let place = log.spans.len() as u64 % SPANS_IN_BLOCK;
             if place == 0 {
-                let (context, bytes) = (work.lane.device.context, SPANS_IN_BLOCK * SPAN_BYTES);
+                let (context, bytes) = (self.context, SPANS_IN_BLOCK * SPAN_BYTES);
                 // With no memory for stamps the operation still runs, untimed.
                 log.blocks
                     .push(Block::new(context, MemoryKind::Host, bytes, SPAN_BYTES).ok()?);
@@ -130,7 +131,7 @@ impl Profiler {
     }
 
     #[inline]
-    pub fn note(&self, work: Use, act: Act) {
+    pub fn note(&self, work: Place, act: Act) {
         self.write(|log| {
             log.acts.push((log.began.elapsed(), work, act));
             Some(())
@@ -139,66 +140,51 @@ impl Profiler {
 
     /// Notes that the host is waiting for `work` at this moment.
     #[inline]
-    pub fn note_wait(&self, work: Use) {
+    pub fn note_wait(&self, work: Place) {
         self.write(|log| {
             let now = log.began.elapsed();
-            log.waits
-                .entry((work.lane.id, work.seq))
-                .or_insert([now; 2])[1] = now;
+            log.waits.entry((work.lane, work.seq)).or_insert([now; 2])[1] = now;
             Some(())
         });
     }
 
-    /// Stops, and gives up the log once the device has written all its stamps.
-    fn finish(&self) -> Result<Option<Log>> {
+    pub fn is_on(&self) -> bool {
+        self.on.load(Relaxed)
+    }
+
+    /// Starts a new log, in place of any that was left. Says whether the profiler was off.
+    pub fn start(&self) -> bool {
+        let mut log = self.log.lock();
+        let was_off = !self.on.swap(true, Relaxed);
+        if was_off {
+            *log = Some(Log {
+                began: Instant::now(),
+                blocks: Vec::new(),
+                spans: Vec::new(),
+                acts: Vec::new(),
+                waits: FxHashMap::default(),
+            });
+        }
+        was_off
+    }
+
+    /// Stops, and gives the last timed operation of each lane.
+    pub fn stop(&self) -> Vec<Place> {
         self.on.store(false, Relaxed);
-        let mut last = FxHashMap::default();
-        if let Some(log) = &*self.log.lock() {
-            last.extend(log.spans.iter().map(|span| (span.work.lane.id, span.work)));
-        }
-        for work in last.into_values() {
-            if !work.poll()? {
-                return Err(work.would_block());
-            }
-        }
-        Ok(self.log.lock().take())
+        let log = self.log.lock();
+        let spans = log.iter().flat_map(|log| &log.spans);
+        let last: FxHashMap<_, _> = spans.map(|span| (span.work.lane, span.work)).collect();
+        last.into_values().collect()
+    }
+
+    /// Takes the profile. The operations that [`Self::stop`] gave must be done.
+    pub fn take(&self) -> Option<Profile> {
+        let log = self.log.lock().take()?;
+        Some(Profile::new(log, &self.context.properties))
     }
 
     /// Frees the stamps of an idle device.
     pub fn clear(&self) {
         *self.log.lock() = None;
-    }
-}
-
-impl Runtime {
-    /// Starts to profile a device's streams.
-    pub fn begin_profile(&self, device: u32) -> Result {
-        let profiler = &self.device(device)?.profiler;
-        let running = Err(Error::InvalidState("the device is already being profiled"));
-        if profiler.on.load(Relaxed) {
-            return running;
-        }
-        // The end of an earlier profile may have been given up.
-        profiler.finish()?;
-        let mut log = profiler.log.lock();
-        if profiler.on.swap(true, Relaxed) {
-            return running;
-        }
-        *log = Some(Log {
-            began: Instant::now(),
-            blocks: Vec::new(),
-            spans: Vec::new(),
-            acts: Vec::new(),
-            waits: FxHashMap::default(),
-        });
-        Ok(())
-    }
-
-    /// Ends a device's profile, and gives it once the work that it timed is done.
-    pub fn end_profile(&self, device: u32) -> Result<Profile> {
-        let device = self.device(device)?;
-        let log = device.profiler.finish()?;
-        let log = log.ok_or(Error::InvalidState("the device is not being profiled"))?;
-        Ok(Profile::new(log, &device.context.properties))
     }
 }

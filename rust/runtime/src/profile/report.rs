@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Act, Log, SPAN_BYTES};
-use crate::Properties;
+use crate::native::Properties;
 use crate::timeline::{LaneId, Seq};
 
 /// The trace's two processes.
@@ -23,7 +23,7 @@ struct Run {
     length: f64,
 }
 
-/// What a device did between [`crate::Runtime::begin_profile`] and its end.
+/// What a device did while it was being profiled.
 pub struct Profile {
     device: String,
     /// By lane, and in order on each.
@@ -61,7 +61,7 @@ impl Profile {
             offset = offset.max(micros(span.recorded) - since_origin);
             let run = Run {
                 name: span.name.to_string_lossy().into(),
-                lane: span.work.lane.id,
+                lane: span.work.lane,
                 seq: span.work.seq,
                 start: since_origin,
                 length: if end == 0 {
@@ -146,19 +146,12 @@ impl Profile {
         for &(time, work, act) in &self.log.acts {
             let (name, category) = match act {
                 Act::Submit { reason, since } => {
-                    events.extend(self.batch(work.lane.id, since, work.seq, reason.words()));
+                    events.extend(self.batch(work.lane, since, work.seq, reason.words()));
                     (format!("submit: {}", reason.words()), "submission")
                 }
                 Act::Follow(other) => (format!("wait for stream {}", other.0), "wait"),
             };
-            events.push(slice(
-                HOST,
-                work.lane.id,
-                category,
-                &name,
-                micros(time),
-                0.0,
-            ));
+            events.push(slice(HOST, work.lane, category, &name, micros(time), 0.0));
         }
         for (&(lane, _), &[from, to]) in &self.log.waits {
             events.push(slice(

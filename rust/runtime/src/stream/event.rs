@@ -1,202 +1,31 @@
-//! Order by hand: events, and synchronising the host with a stream.
+//! An event: the uses at the tail of a stream when it was recorded.
 //!
-//! An event is the uses at the tail of a stream when it was recorded. It needs no native event of
-//! its own, since the timeline has a mark that covers it, or makes one.
+//! It needs no native event of its own, since the timeline has a mark that covers it, or makes one.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{LANES, Mode};
-use crate::failure::{Caller, throw_next};
-use crate::graph::Capture;
-use crate::profile::Reason;
-use crate::timeline::Use;
-use crate::{Error, EventId, Progress, Result, Runtime, StreamId, native};
-
-/// What a synchronisation waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wait {
-    /// The stream's own work.
-    Stream,
-    /// That, and what finished tasks have left behind on its device.
-    AndLeftovers,
-}
+use super::{Capture, LANES};
+use crate::error::{Error, Result};
+use crate::lane::Use;
+use crate::native;
 
 #[derive(Clone, Default)]
 pub struct Event {
-    work: SmallVec<[Use; LANES]>,
+    pub work: SmallVec<[Use; LANES]>,
     /// The capture that it was recorded in, where alone it has a meaning.
-    capture: Option<Arc<Capture>>,
+    pub capture: Option<Arc<Capture>>,
     /// Native events that must not be reused early while this one lives.
-    pinned: Vec<Arc<native::Event>>,
+    pub pinned: Vec<Arc<native::Event>>,
 }
 
 impl Event {
-    fn running_work(&self) -> Result<impl Iterator<Item = Use>> {
+    pub fn running_work(&self) -> Result<impl Iterator<Item = Use>> {
         match self.capture {
             None => Ok(self.work.iter().copied()),
             Some(_) => Err(Error::InvalidState(
                 "an event that was recorded in a capture orders only streams within that capture",
-            )),
-        }
-    }
-}
-
-impl Runtime {
-    /// Submits a stream's work, and makes an event that stands for all of it.
-    pub fn record_event(&self, stream: StreamId) -> Result<EventId> {
-        let route = &mut self.streams.lock(stream)?.route;
-        let mut event = Event {
-            capture: route.capture()?,
-            ..Event::default()
-        };
-        if event.capture.is_none() {
-            route.each_lane(|state| {
-                event.pinned.extend(state.pin_tail()?);
-                event.work.push(state.tail());
-                Ok(())
-            })?;
-        }
-        Ok(self.events.insert(event))
-    }
-
-    fn event(&self, event: EventId) -> Result<Event> {
-        Ok(self.events.lock(event)?.clone())
-    }
-
-    /// Makes a stream's later work come after an event, without blocking the host; only an event of
-    /// another device has to be waited for first. An event of a capture draws the stream into it.
-    pub fn wait_event(&self, stream: StreamId, event: EventId) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        let event = self.event(event)?;
-        let own = route.capture()?;
-        if let Some(capture) = event.capture.as_ref().filter(|capture| capture.is_open()) {
-            return route.join(capture, own);
-        }
-        for work in event.running_work()? {
-            if !work.lane.device.is(route.device) {
-                work.conclude()?;
-            } else if let Some(capture) = &own {
-                capture.add_dependency(work)?;
-            } else {
-                route.lanes.iter().try_for_each(|lane| lane.follow(work))?;
-            }
-        }
-        route.each_lane(|state| state.check())
-    }
-
-    /// Passes once an event's work is done. Answering *would block* makes this a query as well.
-    ///
-    /// Then it throws a failure of that work which its stream has not settled, unless `caller`, the
-    /// stream of whoever asks, was thrown it already.
-    pub fn synchronize_event(&self, event: EventId, caller: Option<StreamId>) -> Result {
-        let (event, mut failures) = (self.event(event)?, Vec::new());
-        for work in event.running_work()? {
-            work.lane.device.context.usable()?;
-            // So that asking again and again comes to an end.
-            work.signal(Reason::Host)?;
-            work.conclude()?;
-            failures.extend(work.failures());
-        }
-        self.as_caller(caller, |caller| throw_next(&failures, caller))
-    }
-
-    /// Lets go of an event. Waits for it are not affected.
-    pub fn destroy_event(&self, event: EventId) -> Result {
-        self.events.remove(event).map(drop)
-    }
-
-    /// Passes once the work that a stream had at the first try is done, and leaves the stream working.
-    ///
-    /// It throws the stream's oldest failure that `caller`, the stream of whoever asks, has not been
-    /// thrown. A failure of another kind stays for the next synchronisation.
-    pub fn synchronize(
-        &self,
-        stream: StreamId,
-        wait: Wait,
-        caller: StreamId,
-        progress: &mut Progress,
-    ) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        let roster = &route.device.roster;
-        route.ready_to_wait()?;
-        route.device.context.usable()?;
-        let goal = progress.held::<EventId>();
-        let mut work = match goal {
-            Some(goal) => std::mem::take(&mut self.events.lock(goal)?.work),
-            None => route.tails().collect(),
-        };
-        if goal.is_none() {
-            if wait == Wait::AndLeftovers {
-                roster.leftovers(&mut work);
-            }
-            work.iter().for_each(|work| work.submit());
-        }
-        self.abandon(progress);
-        while let Some(&last) = work.last() {
-            if !last.poll()? {
-                let goal = Event {
-                    work,
-                    ..Event::default()
-                };
-                progress.held = self.events.insert(goal).into();
-                return Err(last.would_block());
-            }
-            work.pop();
-        }
-        self.as_caller(Some(caller), |caller| {
-            route.settle(caller)?;
-            match wait {
-                Wait::Stream => Ok(()),
-                Wait::AndLeftovers => roster.settle_leftovers(caller),
-            }
-        })
-    }
-}
-
-impl super::Route {
-    /// The end of a synchronisation. A refusal comes first, and is thrown even to a caller that has
-    /// met it before, because this is where the stream stops repeating it.
-    fn settle(&self, caller: Caller) -> Result {
-        let (mut refusal, mut failures) = (None, Vec::new());
-        self.each_lane(|state| {
-            refusal = refusal.take().or(state.settle());
-            failures.extend(state.failures_up_to(state.tail().seq));
-            Ok(())
-        })?;
-        let thrown = match refusal {
-            Some(refusal) => {
-                refusal.note_thrown_to(caller);
-                Err(refusal.error.clone())
-            }
-            None => throw_next(&failures, caller),
-        };
-        if !failures.is_empty() {
-            for lane in &self.lanes {
-                lane.visit(|state| state.forget_failures(caller));
-            }
-        }
-        thrown
-    }
-
-    /// Joins a capture, unless the stream is in it already. Its operations then go into the graph
-    /// in the order of their calls, which keeps every order that events can ask for.
-    fn join(&mut self, capture: &Arc<Capture>, own: Option<Arc<Capture>>) -> Result {
-        match own {
-            Some(own) if Arc::ptr_eq(&own, capture) => Ok(()),
-            None if capture.device.is(self.device) => {
-                self.flush(Reason::Operation)?;
-                self.tails()
-                    .try_for_each(|work| capture.add_dependency(work))?;
-                self.mode = Mode::Capturing {
-                    capture: capture.clone(),
-                    origin: false,
-                };
-                Ok(())
-            }
-            _ => Err(Error::InvalidState(
-                "a stream cannot join a capture on another device, or while it is in another capture",
             )),
         }
     }

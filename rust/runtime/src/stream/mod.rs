@@ -3,9 +3,9 @@
 //! A stream chooses a lane for each operation, or hands the operation to a capture. Its lock is
 //! held for the whole of an operation, so any number of threads may share one.
 
+mod capture;
 mod event;
-mod launch;
-mod lending;
+mod recording;
 mod transfer;
 
 use std::hash::{BuildHasher, RandomState};
@@ -14,17 +14,21 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use event::{Event, Wait};
+pub use capture::Capture;
+pub use event::Event;
+pub use recording::{Recording, Step, Work};
 pub use transfer::Transfer;
 
 use crate::device::Device;
-use crate::graph::Capture;
+use crate::error::{Error, Result};
+use crate::failure::{Caller, throw_next};
+use crate::handle::KernelId;
 use crate::kernel::Signature;
-use crate::lane::{Lane, LaneKind, State};
-use crate::memory::Claim;
+use crate::lane::{Lane, LaneKind, State, Use};
+use crate::memory::{Allocations, Claim};
+use crate::native::Priority;
 use crate::profile::Reason;
-use crate::timeline::{LaneId, Seq, Use};
-use crate::{Error, KernelId, Priority, Result, Runtime, StreamId};
+use crate::timeline::LaneId;
 
 /// Lanes of an unordered stream.
 const LANES: usize = 4;
@@ -55,7 +59,7 @@ pub enum Mode {
 
 pub struct Stream {
     pub route: Route,
-    signatures: Signatures,
+    pub signatures: Signatures,
 }
 
 /// The part of a stream that decides where an operation goes.
@@ -78,7 +82,7 @@ pub struct Home {
 }
 
 impl Home {
-    fn of(route: &Route) -> Self {
+    pub fn of(route: &Route) -> Self {
         let (device, count) = (route.device, route.lanes.len());
         let lanes = std::array::from_fn(|index| route.lanes[index % count].id);
         Self {
@@ -95,9 +99,45 @@ impl Home {
 }
 
 /// A stream's own copy of what it needs from the table of kernels, which threads would contend for.
-type Signatures = FxHashMap<KernelId, Arc<Signature>>;
+pub type Signatures = FxHashMap<KernelId, Arc<Signature>>;
 
 impl Route {
+    /// Takes lanes for a new stream.
+    pub fn open(device: &'static Device, kind: StreamKind, priority: Priority) -> Result<Self> {
+        let count = if kind == StreamKind::Unordered {
+            LANES
+        } else {
+            1
+        };
+        let (queue, mut lanes) = (kind == StreamKind::Queue, SmallVec::new());
+        while lanes.len() < count {
+            let lane = device.lanes.acquire(LaneKind { priority, queue });
+            lanes.push(
+                lane.inspect_err(|_| lanes.iter().for_each(|&taken| device.lanes.release(taken)))?,
+            );
+        }
+        Ok(Self {
+            device,
+            lanes,
+            mode: Mode::Running,
+            turn: 0,
+            seed: RandomState::new().hash_one(()),
+        })
+    }
+
+    /// Gives the lanes back. Their work is submitted and runs to its end.
+    pub fn close(self, memory: &Allocations) {
+        match &self.mode {
+            Mode::Lent => self.lanes[0].visit(State::take_back).unwrap_or_default(),
+            Mode::Capturing {
+                capture,
+                origin: true,
+            } => capture.end().release_memory(memory),
+            _ => {}
+        }
+        (self.lanes.iter()).for_each(|lane| self.device.lanes.release(lane));
+    }
+
     /// The capture that takes this stream's operations, if there is one.
     #[inline]
     pub fn capture(&mut self) -> Result<Option<Arc<Capture>>> {
@@ -155,11 +195,11 @@ impl Route {
     #[cold]
     pub fn prepare_to_print(&self) {
         if self.lanes[0].visit(|state| state.has_print_buffer()) == Some(false) {
-            self.device.reclaim_print_buffers();
+            self.device.lanes.reclaim_print_buffers();
         }
     }
 
-    fn has(&self, lane: &Lane) -> bool {
+    pub fn has(&self, lane: &Lane) -> bool {
         self.lanes.iter().any(|&own| std::ptr::eq(own, lane))
     }
 
@@ -174,92 +214,52 @@ impl Route {
         self.each_lane(|state| state.check().and(state.submit_batch(reason)))
     }
 
-    fn tails(&self) -> impl Iterator<Item = Use> {
+    pub fn tails(&self) -> impl Iterator<Item = Use> {
         self.lanes.iter().map(|lane| lane.tail())
     }
-}
 
-impl Runtime {
-    /// Makes a stream on a device. It may block while very many destroyed ones are still at work.
-    pub fn create_stream(
-        &self,
-        device: u32,
-        kind: StreamKind,
-        priority: Priority,
-    ) -> Result<StreamId> {
-        let device = self.device(device)?;
-        let queue = kind == StreamKind::Queue;
-        let mut lanes = SmallVec::new();
-        for _ in 0..if kind == StreamKind::Unordered {
-            LANES
-        } else {
-            1
-        } {
-            match device.roster.acquire(device, LaneKind { priority, queue }) {
-                Ok(lane) => lanes.push(lane),
-                Err(error) => {
-                    lanes
-                        .into_iter()
-                        .for_each(|lane| device.roster.release(lane));
-                    return Err(error);
-                }
+    /// The end of a synchronisation. A refusal comes first, and is thrown even to a caller that has
+    /// met it before, because this is where the stream stops repeating it.
+    pub fn settle(&self, caller: Caller) -> Result {
+        let (mut refusal, mut failures) = (None, Vec::new());
+        self.each_lane(|state| {
+            refusal = refusal.take().or(state.settle());
+            failures.extend(state.failures_up_to(state.tail().seq));
+            Ok(())
+        })?;
+        let thrown = match refusal {
+            Some(refusal) => {
+                refusal.note_thrown_to(caller);
+                Err(refusal.error.clone())
             }
-        }
-        let route = Route {
-            device,
-            lanes,
-            mode: Mode::Running,
-            turn: 0,
-            seed: RandomState::new().hash_one(()),
+            None => throw_next(&failures, caller),
         };
-        let (home, signatures) = (Home::of(&route), Signatures::default());
-        let stream = Stream { route, signatures };
-        Ok(self.streams.vacancy().fill(stream, home).into())
-    }
-
-    /// Lets go of a stream. It never waits: the work is submitted and runs to its end.
-    pub fn destroy_stream(&self, stream: StreamId) -> Result {
-        let route = self.streams.remove(stream)?.route;
-        match &route.mode {
-            Mode::Lent => route.lanes[0].visit(State::take_back).unwrap_or_default(),
-            Mode::Capturing {
-                capture,
-                origin: true,
-            } => capture.discard(self),
-            _ => {}
-        }
-        (route.lanes.iter()).for_each(|lane| route.device.roster.release(lane));
-        Ok(())
-    }
-
-    /// Submits the launches that a stream has recorded.
-    pub fn flush(&self, stream: StreamId) -> Result {
-        self.streams.lock(stream)?.route.flush(Reason::Flush)
-    }
-
-    /// Makes the seeds of a stream's later launches follow from `seed`.
-    pub fn seed(&self, stream: StreamId, seed: u64) -> Result {
-        // Launches count up from here, so near seeds must not give overlapping runs.
-        self.streams.lock(stream)?.route.seed = seed.rotate_left(32);
-        Ok(())
-    }
-
-    /// A number that stands for a stream's latest operation, for [`Self::leave`].
-    pub fn position(&self, stream: StreamId) -> Result<u64> {
-        Ok(self.streams.lock(stream)?.route.lanes[0].tail().seq.0)
-    }
-
-    /// Declares a stream's work up to a position, or all of it for `u64::MAX`, to be left behind by
-    /// a task that has finished. A synchronisation with [`Wait::AndLeftovers`] then waits for it too.
-    pub fn leave(&self, stream: StreamId, position: u64) -> Result {
-        let route = &self.streams.lock(stream)?.route;
-        for mut work in route.tails() {
-            // A position says nothing of an unordered stream's other lanes.
-            if route.lanes.len() == 1 {
-                work.seq = work.seq.min(Seq(position));
+        if !failures.is_empty() {
+            for lane in &self.lanes {
+                lane.visit(|state| state.forget_failures(caller));
             }
-            route.device.roster.leave(work);
         }
-        Ok(())
+        thrown
+    }
+
+    /// Joins a capture, unless the stream is in it already. Its operations then go into the graph
+    /// in the order of their calls, which keeps every order that events can ask for.
+    pub fn join(&mut self, capture: &Arc<Capture>, own: Option<Arc<Capture>>) -> Result {
+        match own {
+            Some(own) if Arc::ptr_eq(&own, capture) => Ok(()),
+            None if capture.device.context.is(self.device.context) => {
+                self.flush(Reason::Operation)?;
+                self.tails()
+                    .try_for_each(|work| capture.add_dependency(work))?;
+                self.mode = Mode::Capturing {
+                    capture: capture.clone(),
+                    origin: false,
+                };
+                Ok(())
+            }
+            _ => Err(Error::InvalidState(
+                "a stream cannot join a capture on another device, or while it is in another capture",
+            )),
+        }
     }
 }

@@ -1,28 +1,9 @@
-//! Copies, fills and time stamps, and moving data to and from the program's own memory.
-//!
-//! The device is never given pageable memory. Data passes through pinned chunks instead, whose
-//! lifetime the timeline knows, so no failure or interruption can leave the device with a pointer
-//! into memory that the program has freed.
+//! Copies, fills and time stamps, as they are handed to a lane or a capture.
 
-use super::Route;
-use crate::error::require;
+use crate::error::Result;
 use crate::lane::{Effect, State};
-use crate::memory::Claim;
-use crate::native::Command;
-use crate::operand::{Access, Footprint, Operand};
-use crate::profile::Reason;
-use crate::timeline::Use;
-use crate::{Address, Error, MemoryId, MemoryKind, Progress, Result, Runtime, StreamId};
-
-/// The most that one pinned chunk carries.
-const STAGE: usize = 4 << 20;
-/// A staged copy counts as one operation for each so many bytes, so the limit on a lane's backlog
-/// also bounds the pinned memory behind it.
-const BYTES_PER_OPERATION: u64 = 2 << 10;
-/// In a download's progress, in place of a handle: it has waited for the owner once already.
-const TRIED: u64 = 1;
-/// The longest pattern that the runtime passes on.
-const MAX_PATTERN: usize = 128;
+use crate::native::{Address, Command};
+use crate::operand::{Footprint, Operand};
 
 /// An operation on memory that is not a kernel.
 #[derive(Clone)]
@@ -54,14 +35,14 @@ impl Transfer {
     }
 
     /// How many bytes it writes.
-    fn bytes(&self) -> u64 {
+    pub fn bytes(&self) -> u64 {
         match *self {
             Self::Copy { bytes, .. } | Self::Fill { bytes, .. } => bytes,
             Self::Timestamp(_) => 8,
         }
     }
 
-    fn issue(&self, state: &mut State, operands: &[Operand], weight: u64) -> Result {
+    pub fn issue(&self, state: &mut State, operands: &[Operand], weight: u64) -> Result {
         state.admit()?;
         let name = match self {
             _ if self.bytes() == 0 => return Ok(()),
@@ -77,244 +58,5 @@ impl Transfer {
             fault: None,
         };
         state.issue(name, self.command(), weight, [effect])
-    }
-}
-
-/// A place in an allocation.
-type Place = (MemoryId, u64);
-
-fn copy_between(claim: &Claim, to: Place, from: Place, bytes: u64) -> Result<Transfer> {
-    let to = claim.get(to.0)?.range(to.1, bytes)?;
-    let from = claim.get(from.0)?.range(from.1, bytes)?;
-    require!(
-        to.0.abs_diff(from.0) >= bytes,
-        "a copy of {bytes} bytes overlaps its own source; copy through other memory"
-    );
-    Ok(Transfer::Copy { to, from, bytes })
-}
-
-fn read(memory: MemoryId) -> Operand {
-    Operand::new(memory, Access::Read)
-}
-
-fn write(memory: MemoryId) -> Operand {
-    Operand::new(memory, Access::Write)
-}
-
-/// The shortest pattern that repeats to give `pattern`, among the powers of two.
-fn shortest_period(pattern: &[u8]) -> Option<&[u8]> {
-    let lengths = (0..=MAX_PATTERN.ilog2()).map(|power| 1 << power);
-    let mut starts = lengths.filter_map(|length| pattern.get(..length));
-    starts.find(|start| pattern.chunks(start.len()).all(|part| part == *start))
-}
-
-impl Runtime {
-    /// Locks `operands`, and runs or captures the transfer that `describe` makes of them.
-    fn transfer(
-        &self,
-        route: &mut Route,
-        operands: &mut [Operand],
-        weight: u64,
-        describe: impl FnOnce(&Claim) -> Result<Transfer>,
-    ) -> Result {
-        let capture = route.capture()?;
-        let mut claim = Claim::default();
-        claim.lock(self, route.device, operands)?;
-        let transfer = describe(&claim)?;
-        for operand in operands.iter_mut().filter(|it| it.access.writes()) {
-            if claim.get(operand.memory)?.bytes == transfer.bytes() {
-                operand.access = Access::Overwrite;
-            }
-        }
-        match capture {
-            Some(_) if transfer.bytes() == 0 => Ok(()),
-            Some(capture) => capture.add_transfer(&mut claim, transfer, operands),
-            None => route.run(&mut claim, |state| transfer.issue(state, operands, weight)),
-        }
-    }
-
-    /// Copies between ranges that do not overlap. Each place is an allocation and an offset.
-    pub fn copy(&self, stream: StreamId, to: Place, from: Place, bytes: u64) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        self.transfer(route, &mut [write(to.0), read(from.0)], 1, |claim| {
-            copy_between(claim, to, from, bytes)
-        })
-    }
-
-    /// Writes `pattern` `count` times. A pattern that the device cannot fill with, by its length or
-    /// its alignment, is [`Error::Unsupported`]: use a kernel for it.
-    pub fn fill(&self, stream: StreamId, to: Place, pattern: &[u8], count: u64) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        let longest = route.device.context.properties.max_fill_pattern;
-        self.transfer(route, &mut [write(to.0)], 1, |claim| {
-            require!(!pattern.is_empty(), "a fill needs a pattern of at least one byte");
-            let bytes = count.saturating_mul(pattern.len() as u64);
-            let to = claim.get(to.0)?.range(to.1, bytes)?;
-            let fits = |period: &&[u8]| period.len() <= longest && to.0.is_multiple_of(period.len() as u64);
-            let pattern = shortest_period(pattern).filter(fits).ok_or_else(|| {
-                Error::Unsupported(format!(
-                    "the device fills only with aligned patterns of a power of two up to {longest} bytes"
-                ))
-            })?;
-            Ok(Transfer::Fill { to, pattern: pattern.into(), bytes })
-        })
-    }
-
-    /// Stores the device's clock, in ticks, as 8 aligned bytes once earlier work is done.
-    pub fn timestamp(&self, stream: StreamId, to: Place) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        self.transfer(route, &mut [write(to.0)], 1, |claim| {
-            let to = claim.get(to.0)?.range(to.1, 8)?;
-            require!(
-                to.0.is_multiple_of(8),
-                "a time stamp must be aligned to 8 bytes"
-            );
-            Ok(Transfer::Timestamp(to))
-        })
-    }
-
-    /// Copies from the program's memory, in stream order. `data` is free again on success.
-    pub fn upload(
-        &self,
-        stream: StreamId,
-        to: Place,
-        data: &[u8],
-        progress: &mut Progress,
-    ) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        let running = route.capture()?.is_none();
-        let is_whole = {
-            let allocation = self.allocation(to.0)?;
-            let address = allocation.range(to.1, data.len() as u64)?;
-            let reachable = allocation.kind != MemoryKind::Device && !allocation.escaped;
-            let is_whole = allocation.bytes == data.len() as u64;
-            if running && reachable && allocation.uses.conflicts(Access::Write).count() == 0 {
-                route.flush(Reason::Operation)?;
-                address.write(data);
-                if is_whole {
-                    allocation.device.spoilage.clear(to.0);
-                }
-                return Ok(());
-            }
-            is_whole
-        };
-        for part in data
-            .get(progress.step as usize..)
-            .unwrap_or_default()
-            .chunks(STAGE)
-        {
-            let bytes = part.len() as u64;
-            let staging = self.allocate_staging(route.device, bytes)?;
-            let (to, weight) = (
-                (to.0, to.1 + progress.step),
-                bytes.div_ceil(BYTES_PER_OPERATION),
-            );
-            let mut target = write(to.0);
-            if is_whole && progress.step + bytes == data.len() as u64 {
-                // With this last part, nothing of the old contents is left.
-                target.access = Access::Overwrite;
-            }
-            let sent = self.transfer(route, &mut [target, read(staging)], weight, |claim| {
-                let pinned = claim.get(staging)?;
-                pinned.conclude(Access::Write)?;
-                pinned.address.write(part);
-                copy_between(claim, to, (staging, 0), bytes)
-            });
-            self.free(staging).and(sent)?;
-            progress.step += bytes;
-        }
-        Ok(())
-    }
-
-    /// Copies to the program's memory. It blocks only on the memory's last writer, and on the copy
-    /// itself. It throws each failure that has spoiled the memory, once for each `stream`.
-    pub fn download(
-        &self,
-        stream: StreamId,
-        data: &mut [u8],
-        from: Place,
-        progress: &mut Progress,
-    ) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        route.ready_to_wait()?;
-        if progress.held::<MemoryId>().is_none() {
-            route.flush(Reason::Host)?;
-            let allocation = self.allocation(from.0)?;
-            let address = allocation.range(from.1, data.len() as u64)?;
-            if data.is_empty() || (allocation.kind != MemoryKind::Device && !allocation.escaped) {
-                allocation.conclude(Access::Read)?;
-                self.check_sound(allocation.device, from.0, Some(stream))?;
-                address.read(data);
-                return Ok(());
-            }
-        }
-        for part in data
-            .get_mut(progress.step as usize..)
-            .unwrap_or_default()
-            .chunks_mut(STAGE)
-        {
-            let bytes = part.len() as u64;
-            let staging = match progress.held::<MemoryId>() {
-                Some(staging) => staging,
-                None => {
-                    let retry = std::mem::replace(&mut progress.held, TRIED) == TRIED;
-                    self.fetch(route, (from.0, from.1 + progress.step), bytes, retry)?
-                }
-            };
-            progress.held = staging.into();
-            let pinned = self.allocation(staging)?;
-            pinned.conclude(Access::Read)?;
-            self.check_sound(pinned.device, staging, Some(stream))?;
-            pinned.range(0, bytes)?.read(part);
-            drop(pinned);
-            self.abandon(progress);
-            progress.step += bytes;
-        }
-        Ok(())
-    }
-
-    /// Starts a copy into new pinned memory.
-    fn fetch(&self, route: &mut Route, from: Place, bytes: u64, retry: bool) -> Result<MemoryId> {
-        let device = self.allocation(from.0)?.device;
-        let (courier, staging) = (device.courier()?, self.allocate_staging(device, bytes)?);
-        let mut start = || {
-            let mut claim = Claim::default();
-            let mut operands = [read(from.0), write(staging)];
-            claim.lock(self, device, &mut operands)?;
-            let (copy, source) = (
-                copy_between(&claim, (staging, 0), from, bytes)?,
-                claim.get(from.0)?,
-            );
-            // The caller's stream serves if the wait for the writer would be a wait for that stream
-            // anyway; if work with a raw pointer, which only that stream orders, may be under way; or
-            // if the writers would never let the host in.
-            let is_own = |writer: Use| route.has(writer.lane) && writer.is_signalled_last();
-            let queue_up = (source.uses.conflicts(Access::Read)).any(|it| retry || is_own(it));
-            if (queue_up || source.escaped) && route.device.is(device) {
-                return route.run(&mut claim, |state| copy.issue(state, &operands, 1));
-            }
-            source.conclude(Access::Read)?;
-            // Nobody synchronises the courier, so its failure goes to this caller alone.
-            claim.run(courier, |state| {
-                let issued = copy.issue(state, &operands, 1);
-                issued.inspect_err(|_| _ = state.settle().map(|refusal| refusal.note_thrown()))
-            })
-        };
-        start()
-            .map(|()| staging)
-            .or_else(|error| self.free(staging).and(Err(error)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::shortest_period;
-
-    #[test]
-    fn a_pattern_shrinks_to_its_shortest_period() {
-        assert_eq!(shortest_period(&[0; 12]), Some(&[0][..]));
-        assert_eq!(shortest_period(&[1, 2, 1, 2, 1, 2]), Some(&[1, 2][..]));
-        assert_eq!(shortest_period(&[1, 2, 3, 4]), Some(&[1, 2, 3, 4][..]));
-        assert_eq!(shortest_period(&[1, 2, 1]), None);
     }
 }

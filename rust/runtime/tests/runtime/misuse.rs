@@ -157,7 +157,7 @@ fn shutdown_leaks_nothing_under_threads_that_go_on_launching_and_waiting() {
                 scope.spawn(move || {
                     let round = || {
                         (0..100).try_for_each(|_| rig.try_step(stream, cell, cell, 1, 1))?;
-                        let _pass = rig.enter()?;
+                        let _guard = rig.enter()?;
                         rig.sync_all(stream)
                     };
                     round().unwrap();

@@ -1,10 +1,13 @@
 //! Working with code that knows no streams of ours: raw pointers, and lending the native list.
 
-use super::Mode;
+use super::Runtime;
+use crate::error::{Error, Result};
+use crate::handle::{MemoryId, StreamId};
 use crate::lane::State;
 use crate::memory::Claim;
+use crate::native::{Address, NativeHandles};
 use crate::operand::{Access, Operand};
-use crate::{Address, Error, MemoryId, NativeHandles, Result, Runtime, StreamId};
+use crate::stream::Mode;
 
 impl Runtime {
     /// An allocation's address, for work on `stream` that the runtime will not see using it.
@@ -20,12 +23,12 @@ impl Runtime {
         self.escape(memory)?;
         let mut claim = Claim::default();
         claim.lock(
-            self,
-            route.device,
+            &self.memory,
+            route.device.context,
             &mut [Operand::new(memory, Access::Update)],
         )?;
         if claim.get(memory)?.uses.conflicts(Access::Read).count() == 0 {
-            self.check_sound(route.device, memory, Some(stream))?;
+            self.check_sound(claim.get(memory)?, memory, Some(stream))?;
         }
         match capture {
             Some(capture) => capture.add_memory(&mut claim)?,

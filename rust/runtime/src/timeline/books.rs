@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use super::Seq;
 
 /// The books of one lane, with events of type `E` and held things of type `H`.
-pub struct Ledger<E, H> {
+pub struct Timeline<E, H> {
     recorded: Seq,
     submitted: Seq,
     completed: Seq,
@@ -16,7 +16,7 @@ pub struct Ledger<E, H> {
     holds: VecDeque<(Seq, H)>,
 }
 
-impl<E, H> Ledger<E, H> {
+impl<E, H> Timeline<E, H> {
     /// Books that go on from `completed`.
     pub fn new(completed: Seq) -> Self {
         Self {
@@ -112,20 +112,20 @@ impl<E, H> Ledger<E, H> {
 mod tests {
     use super::*;
 
-    fn marked_at(marks: &[u64]) -> Ledger<u64, char> {
-        let mut ledger = Ledger::new(Seq(0));
+    fn marked_at(marks: &[u64]) -> Timeline<u64, char> {
+        let mut timeline = Timeline::new(Seq(0));
         for &mark in marks {
-            ledger.record(mark - ledger.recorded().0);
-            ledger.submit();
-            ledger.mark(mark);
+            timeline.record(mark - timeline.recorded().0);
+            timeline.submit();
+            timeline.mark(mark);
         }
-        ledger
+        timeline
     }
 
     #[test]
     fn a_use_is_covered_by_the_earliest_mark_at_or_past_it() {
-        let ledger = marked_at(&[32, 64]);
-        let covering = |seq| ledger.mark_covering(Seq(seq)).map(|mark| mark.1);
+        let timeline = marked_at(&[32, 64]);
+        let covering = |seq| timeline.mark_covering(Seq(seq)).map(|mark| mark.1);
         assert_eq!(
             [1, 32, 33, 64, 65].map(covering),
             [Some(32), Some(32), Some(64), Some(64), None]
@@ -134,31 +134,31 @@ mod tests {
 
     #[test]
     fn things_are_let_go_by_their_last_use_and_not_by_arrival() {
-        let mut ledger = marked_at(&[10, 20]);
-        ledger.hold(Seq(15), 'b');
-        ledger.hold(Seq(5), 'a');
-        assert_eq!(ledger.pop_passed_hold(), None);
-        ledger.complete(Seq(10));
-        assert_eq!(ledger.pop_passed_hold(), Some('a'));
-        assert_eq!(ledger.pop_passed_hold(), None);
-        assert_eq!(ledger.pop_passed_mark(), Some(10));
-        assert_eq!(ledger.pop_passed_mark(), None);
+        let mut timeline = marked_at(&[10, 20]);
+        timeline.hold(Seq(15), 'b');
+        timeline.hold(Seq(5), 'a');
+        assert_eq!(timeline.pop_passed_hold(), None);
+        timeline.complete(Seq(10));
+        assert_eq!(timeline.pop_passed_hold(), Some('a'));
+        assert_eq!(timeline.pop_passed_hold(), None);
+        assert_eq!(timeline.pop_passed_mark(), Some(10));
+        assert_eq!(timeline.pop_passed_mark(), None);
     }
 
     #[test]
     fn late_news_does_not_undo_completion() {
-        let mut ledger = marked_at(&[10, 20]);
-        ledger.complete(Seq(20));
-        ledger.complete(Seq(10));
-        assert_eq!((ledger.completed(), ledger.backlog()), (Seq(20), 0));
+        let mut timeline = marked_at(&[10, 20]);
+        timeline.complete(Seq(20));
+        timeline.complete(Seq(10));
+        assert_eq!((timeline.completed(), timeline.backlog()), (Seq(20), 0));
     }
 
     #[test]
     fn a_failed_submission_leaves_its_numbers_unmarked() {
-        let mut ledger = marked_at(&[10]);
-        ledger.record(5);
-        ledger.submit();
-        assert_eq!(ledger.unmarked(), 5);
-        assert!(ledger.mark_covering(Seq(11)).is_none());
+        let mut timeline = marked_at(&[10]);
+        timeline.record(5);
+        timeline.submit();
+        assert_eq!(timeline.unmarked(), 5);
+        assert!(timeline.mark_covering(Seq(11)).is_none());
     }
 }

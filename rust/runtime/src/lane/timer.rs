@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::lane::Lane;
+use super::Lane;
 use crate::timeline::Seq;
 
 struct Watch {

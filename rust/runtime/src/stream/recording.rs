@@ -1,29 +1,24 @@
-//! Graphs: work that is recorded once and run many times.
+//! What a capture records: a list of steps, with the kernels and memory that they name.
 //!
-//! A graph is a list of steps, with the kernels and memory that they name. Capturing changes no
-//! number and no last use; it only holds references. A replay is ordered like one launch.
-
-mod capture;
-mod replay;
+//! Recording spends no number and changes no allocation's uses. It only holds references.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use capture::Capture;
-pub use replay::SharedGraph;
-
+use super::Transfer;
+use crate::handle::{KernelId, MemoryId};
 use crate::kernel::{Grid, Kernel, Signature};
+use crate::lane::Use;
+use crate::memory::Allocations;
+use crate::native::Address;
 use crate::operand::{Access, Footprint, Operand};
-use crate::stream::Transfer;
-use crate::timeline::Use;
-use crate::{Address, KernelId, MemoryId, Runtime};
 
-struct Step {
-    work: Work,
-    operands: Box<[Operand]>,
+pub struct Step {
+    pub work: Work,
+    pub operands: Box<[Operand]>,
 }
 
-enum Work {
+pub enum Work {
     Launch {
         id: KernelId,
         kernel: Arc<Kernel>,
@@ -35,14 +30,14 @@ enum Work {
 }
 
 impl Step {
-    fn signature(&self) -> Option<&Signature> {
+    pub fn signature(&self) -> Option<&Signature> {
         match &self.work {
             Work::Launch { kernel, .. } => Some(&kernel.signature),
             Work::Transfer(_) => None,
         }
     }
 
-    fn footprint(&self) -> Footprint<'_> {
+    pub fn footprint(&self) -> Footprint<'_> {
         Footprint {
             operands: &self.operands,
             raw: self.signature().is_some_and(|signature| signature.raw),
@@ -51,18 +46,18 @@ impl Step {
 }
 
 #[derive(Default)]
-struct Recording {
-    steps: Vec<Step>,
+pub struct Recording {
+    pub steps: Vec<Step>,
     /// In locking order, each with an access that writes if any step's does. Each counts this graph
     /// among its holders.
-    memory: BTreeMap<MemoryId, Access>,
+    pub memory: BTreeMap<MemoryId, Access>,
     /// Running work that the captured streams were told to come after.
-    after: Vec<Use>,
+    pub after: Vec<Use>,
 }
 
 impl Recording {
-    fn release_memory(&mut self, runtime: &Runtime) {
+    pub fn release_memory(&mut self, table: &Allocations) {
         let memory = std::mem::take(&mut self.memory);
-        memory.into_keys().for_each(|id| runtime.leave_graph(id));
+        memory.into_keys().for_each(|id| table.leave_graph(id));
     }
 }

@@ -1,40 +1,60 @@
-//! The runtime as a whole: starting it, and its switches.
+//! The runtime as a whole. This module starts it and holds its switches; the others here hold its
+//! calls, by subject. A call turns handles into locked objects, and leaves the rest to the layers below.
+
+mod events;
+mod graphs;
+mod kernels;
+mod launch;
+mod lending;
+mod memory;
+mod profile;
+mod progress;
+mod shutdown;
+mod streams;
+mod transfers;
+mod waiting;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use oneapi_settings::Settings;
+
+pub use events::Wait;
+pub use progress::Progress;
+
+use crate::calls::{ActiveCalls, CallGuard};
 use crate::device::Device;
 use crate::discovery::discover;
+use crate::error::{Error, Result};
 use crate::failure::Caller;
-use crate::gate::{Gate, Pass};
 use crate::graph::SharedGraph;
-use crate::handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId, Table};
+use crate::handle::{EventId, GraphId, KernelId, ModuleId, StreamId, Table};
 use crate::kernel::{Kernel, Module, ModuleCache};
+use crate::lane::Waiter;
 use crate::lock::Rank;
-use crate::memory::Allocation;
-use crate::shutdown::Shutdown;
+use crate::memory::Allocations;
+use crate::native::Properties;
+use crate::stats::Stats;
 use crate::stream::{Event, Home, Stream};
-use crate::waiter::Waiter;
-use crate::{Error, Properties, Result, Settings};
 
 /// The devices, and every object that a handle names. Any thread may call it.
 pub struct Runtime {
     pub(crate) devices: Vec<&'static Device>,
-    pub(crate) streams: Table<StreamId, Stream, Home>,
-    pub(crate) memory: Table<MemoryId, Allocation>,
-    pub(crate) modules: Table<ModuleId, Module>,
-    pub(crate) kernels: Table<KernelId, Arc<Kernel>>,
-    pub(crate) events: Table<EventId, Event>,
-    pub(crate) graphs: Table<GraphId, SharedGraph>,
-    pub(crate) waiter: Waiter,
-    pub(crate) cache: Option<ModuleCache>,
-    pub(crate) compilations: AtomicU64,
-    pub(crate) cache_hits: AtomicU64,
+    streams: Table<StreamId, Stream, Home>,
+    memory: Allocations,
+    modules: Table<ModuleId, Module>,
+    kernels: Table<KernelId, Arc<Kernel>>,
+    events: Table<EventId, Event>,
+    graphs: Table<GraphId, SharedGraph>,
+    waiter: Waiter,
+    cache: Option<ModuleCache>,
+    compilations: AtomicU64,
+    cache_hits: AtomicU64,
     batching: AtomicBool,
     pooling: AtomicBool,
-    pub(crate) gate: &'static Gate,
-    pub(crate) shutdown: Shutdown,
+    calls: &'static ActiveCalls,
+    shutdown: shutdown::Shutdown,
     notes: Vec<String>,
     settings: Settings,
 }
@@ -43,13 +63,15 @@ impl Runtime {
     /// Finds the devices. `portable_driver` is the library that serves where there is no Intel GPU.
     pub fn start(settings: Settings, portable_driver: &Path) -> Result<&'static Self> {
         let found = discover(&settings, portable_driver)?;
-        let gate: &Gate = Box::leak(Box::default());
-        let devices = (0..).zip(found.contexts);
-        let devices = devices.map(|(index, context)| Device::new(index, context, gate, &settings));
+        let calls: &ActiveCalls = Box::leak(Box::default());
+        let devices = found
+            .contexts
+            .into_iter()
+            .map(|context| Device::new(context, calls, &settings));
         Ok(Box::leak(Box::new(Self {
             devices: devices.collect(),
             streams: Table::new(Rank::Stream),
-            memory: Table::new(Rank::Allocation),
+            memory: Allocations::new(),
             modules: Table::new(Rank::Slot),
             kernels: Table::new(Rank::Slot),
             events: Table::new(Rank::Slot),
@@ -60,8 +82,8 @@ impl Runtime {
             cache_hits: AtomicU64::new(0),
             batching: AtomicBool::new(settings.batching),
             pooling: AtomicBool::new(settings.pool),
-            gate,
-            shutdown: Shutdown::default(),
+            calls,
+            shutdown: shutdown::Shutdown::default(),
             notes: found.notes,
             settings,
         })))
@@ -82,7 +104,7 @@ impl Runtime {
         self.devices.len() as u32
     }
 
-    pub(crate) fn device(&self, index: u32) -> Result<&'static Device> {
+    fn device(&self, index: u32) -> Result<&'static Device> {
         self.devices.get(index as usize).copied().ok_or_else(|| {
             let count = self.devices.len();
             Error::InvalidArgument(format!("there is no device {index}; {count} were found"))
@@ -118,22 +140,38 @@ impl Runtime {
 
     /// Takes the oldest print buffer that a wait has collected from a device's kernels.
     pub fn take_output(&self, device: u32) -> Result<Option<Vec<u8>>> {
-        Ok(self.device(device)?.output.take())
+        Ok(self.device(device)?.services.output.take())
+    }
+
+    /// The counts as of now, after letting go of whatever has completed.
+    pub fn stats(&self) -> Stats {
+        let mut stats = Stats {
+            compilations: self.compilations.load(Relaxed),
+            cache_hits: self.cache_hits.load(Relaxed),
+            ..Stats::default()
+        };
+        for device in &self.devices {
+            device.lanes.add_to(&mut stats);
+            let usage = device.heap.usage();
+            stats.driver_allocations += usage.driver_allocations;
+            stats.reserved_bytes += usage.reserved;
+            stats.allocations += usage.allocations;
+            stats.allocated_bytes += usage.allocated;
+            stats.used_bytes += usage.used;
+            stats.native_events += device.context.live_events();
+        }
+        stats
     }
 
     /// Holds off a shutdown, and fails after one. A thread that may run beside [`Self::shutdown`]
-    /// keeps the pass for the length of each call, unless that launches, allocates or frees.
-    pub fn enter(&self) -> Result<Pass<'_>> {
-        self.gate.enter()
+    /// keeps the guard for the length of each call, unless that launches, allocates or frees.
+    pub fn enter(&self) -> Result<CallGuard<'_>> {
+        self.calls.enter()
     }
 
     /// Calls `action` for the caller whose own stream is `stream`.
     #[inline]
-    pub(crate) fn as_caller<T>(
-        &self,
-        stream: Option<StreamId>,
-        action: impl FnOnce(Caller) -> T,
-    ) -> T {
+    fn as_caller<T>(&self, stream: Option<StreamId>, action: impl FnOnce(Caller) -> T) -> T {
         let is_live = &|stream| self.streams.is_live(stream);
         action(Caller { stream, is_live })
     }

@@ -1,4 +1,5 @@
-//! Running a graph: as one native list where the driver allows, else step by step.
+//! Graphs: work that is recorded once and run many times, as one native list where the driver allows,
+//! and else step by step.
 //!
 //! A list cannot be submitted again while it is in flight, so the graph keeps its steps and records
 //! another when all of its lists are busy. It has kernel handles of its own, which no lane retains;
@@ -9,18 +10,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Recording, Step, Work};
 use crate::device::Device;
-use crate::error::require;
-use crate::kernel::{Binding, Launch, Parameter, Reports};
-use crate::lane::{Effect, FaultWords, Held, State};
+use crate::error::{Result, require};
+use crate::handle::{GraphId, Handle, KernelId};
+use crate::kernel::{Launch, Parameter};
+use crate::lane::{Binding, Effect, FaultWords, Held, Reports, State, Use};
 use crate::lock::{Mutex, Rank};
-use crate::memory::Claim;
-use crate::native::{Address, Command, List};
+use crate::memory::{Allocations, Claim};
+use crate::native::{Address, Command, Context, List};
 use crate::operand::Operand;
 use crate::output::PrintBuffer;
-use crate::timeline::Use;
-use crate::{Error, GraphId, KernelId, Result, Runtime, StreamId};
+use crate::stream::{Recording, Route, Step, Work};
 
 /// A list of all the steps.
 struct Recorded {
@@ -58,7 +58,7 @@ pub struct SharedGraph {
 }
 
 impl SharedGraph {
-    pub(super) fn new(device: &'static Device, recording: Recording) -> Self {
+    pub fn new(device: &'static Device, recording: Recording) -> Self {
         let signatures = || recording.steps.iter().filter_map(Step::signature);
         let launches = signatures().count() as u64;
         let spill = signatures().map(|it| it.info.spill).max().unwrap_or(0);
@@ -78,6 +78,46 @@ impl SharedGraph {
         let graph = Arc::new(Mutex::new(Rank::Graph, graph));
         Self { device, graph }
     }
+
+    /// Runs the graph, whose handle is `id`, on a stream. It is ordered like one launch.
+    pub fn replay(&self, route: &mut Route, table: &Allocations, id: GraphId) -> Result {
+        require!(
+            self.device.context.is(route.device.context),
+            "the graph was captured on device {}, but the stream is on device {}",
+            self.device.context.index,
+            route.device.context.index
+        );
+        let mut graph = self.graph.lock();
+        if graph.destroyed {
+            return Err(id.invalid());
+        }
+        if graph.prints {
+            route.prepare_to_print();
+        }
+        let Recording { memory, after, .. } = &mut graph.recording;
+        after.retain(|work| !work.is_done());
+        for &work in &*after {
+            route.lanes.iter().try_for_each(|lane| lane.follow(work))?;
+        }
+        let mut claim = Claim::default();
+        let operands = memory.iter().map(|(&id, &access)| Operand::new(id, access));
+        claim.lock_for_graph(table, operands)?;
+        let seed = route.seed;
+        route.run(&mut claim, |state| {
+            let ran = graph.run(state, seed);
+            state.hold(state.tail().seq, Held::Graph(self.graph.clone()));
+            ran
+        })?;
+        route.seed = seed.wrapping_add(graph.recording.steps.len() as u64);
+        Ok(())
+    }
+
+    /// Lets go of the graph's memory. A replay that is running keeps what it needs.
+    pub fn destroy(self, table: &Allocations) {
+        let mut graph = self.graph.lock();
+        graph.destroyed = true;
+        graph.recording.release_memory(table);
+    }
 }
 
 impl Step {
@@ -94,7 +134,7 @@ impl Step {
             } => {
                 let binding = match bindings.entry(*id) {
                     Entry::Occupied(entry) => entry.into_mut(),
-                    Entry::Vacant(entry) => entry.insert(kernel.bind()?),
+                    Entry::Vacant(entry) => entry.insert(Binding::new(kernel)?),
                 };
                 let launch = Launch {
                     kernel: *id,
@@ -163,7 +203,7 @@ impl Graph {
         let is_idle = |recorded: &Recorded| recorded.last.is_none_or(Use::is_done);
         let mut recorded = match self.lists.iter().position(is_idle) {
             Some(index) => self.lists.remove(index),
-            None => self.new_list(state.tail().lane.device)?,
+            None => self.new_list(state.tail().lane.services.context)?,
         };
         let mut issue = || {
             if recorded.last.is_none() || recorded.output != output || self.seeded {
@@ -181,16 +221,16 @@ impl Graph {
         issued
     }
 
-    fn new_list(&mut self, device: &Device) -> Result<Recorded> {
+    fn new_list(&mut self, context: &'static Context) -> Result<Recorded> {
         let mut take_word = || {
-            let word = self.words.peek(device.context)?;
+            let word = self.words.peek(context)?;
             self.words.take(word);
             Ok(word)
         };
         let can_fail = |step: &Step| step.signature().is_some_and(|it| it.can_fail);
         let faults = (self.recording.steps.iter()).map(|step| can_fail(step).then(&mut take_word));
         Ok(Recorded {
-            list: List::regular(device.context)?,
+            list: List::regular(context)?,
             faults: faults.map(Option::transpose).collect::<Result<_>>()?,
             output: None,
             last: None,
@@ -208,56 +248,5 @@ impl Graph {
                 .push(step.command(&mut self.bindings, seed, reports)?)?;
         }
         into.list.close()
-    }
-}
-
-impl Runtime {
-    /// Runs a graph on a stream of its device, as one operation.
-    pub fn replay(&self, stream: StreamId, id: GraphId) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        if route.capture()?.is_some() {
-            return Err(Error::InvalidState(
-                "a graph cannot be replayed inside a capture",
-            ));
-        }
-        let shared = self.graphs.lock(id)?.clone();
-        require!(
-            shared.device.is(route.device),
-            "the graph was captured on device {}, but the stream is on device {}",
-            shared.device.index,
-            route.device.index
-        );
-        let mut graph = shared.graph.lock();
-        if graph.destroyed {
-            return Err(crate::handle::Handle::invalid(id));
-        }
-        if graph.prints {
-            route.prepare_to_print();
-        }
-        let Recording { memory, after, .. } = &mut graph.recording;
-        after.retain(|work| !work.is_done());
-        for &work in &*after {
-            route.lanes.iter().try_for_each(|lane| lane.follow(work))?;
-        }
-        let mut claim = Claim::default();
-        let operands = memory.iter().map(|(&id, &access)| Operand::new(id, access));
-        claim.lock_for_graph(self, operands)?;
-        let seed = route.seed;
-        route.run(&mut claim, |state| {
-            let ran = graph.run(state, seed);
-            state.hold(state.tail().seq, Held::Graph(shared.graph.clone()));
-            ran
-        })?;
-        route.seed = seed.wrapping_add(graph.recording.steps.len() as u64);
-        Ok(())
-    }
-
-    /// Lets go of a graph. It never waits: a replay that is running keeps what it needs.
-    pub fn destroy_graph(&self, graph: GraphId) -> Result {
-        let shared = self.graphs.remove(graph)?;
-        let mut graph = shared.graph.lock();
-        graph.destroyed = true;
-        graph.recording.release_memory(self);
-        Ok(())
     }
 }

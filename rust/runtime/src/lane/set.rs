@@ -9,14 +9,13 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::{Lane, LaneKind, State};
-use crate::device::Device;
+use super::{Lane, LaneKind, Services, State, Use};
+use crate::error::Result;
 use crate::failure::{Caller, Failure, Pending, throw_next};
 use crate::lock::{Mutex, Rank};
 use crate::profile::Reason;
-use crate::stats::Counts;
-use crate::timeline::{LaneId, Use};
-use crate::{Result, Stats};
+use crate::stats::{Counts, Stats};
+use crate::timeline::{LaneId, Place};
 
 /// Released lanes that stay open.
 const SPARE_LANES: usize = 64;
@@ -25,7 +24,8 @@ const MAX_DRAINING: usize = 1024;
 /// Released lanes that a new stream looks at before it opens another.
 const LOOKS: usize = 4;
 
-pub struct Roster {
+pub struct LaneSet {
+    pub services: &'static Services,
     lanes: boxcar::Vec<&'static Lane>,
     spare: Mutex<Spare>,
 }
@@ -81,16 +81,23 @@ impl Spare {
     }
 }
 
-impl Roster {
-    pub fn new() -> Self {
-        Self {
+impl LaneSet {
+    pub fn new(services: &'static Services) -> &'static Self {
+        Box::leak(Box::new(Self {
+            services,
             lanes: boxcar::Vec::new(),
-            spare: Mutex::new(Rank::Roster, Spare::default()),
-        }
+            spare: Mutex::new(Rank::LaneSet, Spare::default()),
+        }))
     }
 
-    pub fn get(&self, id: LaneId) -> Option<&'static Lane> {
+    fn get(&self, id: LaneId) -> Option<&'static Lane> {
         self.lanes.get(id.0 as usize).copied()
+    }
+
+    /// The operation at a place, if there has been one.
+    pub fn work_at(&self, Place { lane, seq }: Place) -> Option<Use> {
+        let lane = self.get(lane).filter(|lane| seq <= lane.tail().seq)?;
+        Some(Use { lane, seq })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static Lane> {
@@ -98,9 +105,9 @@ impl Roster {
     }
 
     /// A drained lane of that kind, for one stream alone.
-    pub fn acquire(&self, device: &'static Device, kind: LaneKind) -> Result<&'static Lane> {
+    pub fn acquire(&self, kind: LaneKind) -> Result<&'static Lane> {
         let mut spare = self.spare.lock();
-        device.context.usable()?;
+        self.services.context.usable()?;
         spare.close_surplus();
         for _ in 0..LOOKS.min(spare.released.len()) {
             let lane = spare.released.pop_front().expect("it was counted");
@@ -114,7 +121,7 @@ impl Roster {
             return Err(spare.released[0].tail().would_block());
         }
         let lane = spare.closed.pop().unwrap_or_else(|| {
-            let leak = |index| Lane::new(device, LaneId(index as u32));
+            let leak = |index| Lane::new(self.services, LaneId(index as u32));
             self.lanes[self.lanes.push_with(leak)]
         });
         lane.open(kind).inspect_err(|_| spare.closed.push(lane))?;
@@ -162,6 +169,18 @@ impl Roster {
         let orphans = spare.orphans.iter().map(|(_, it)| it.clone());
         let all = orphans.chain(self.iter().flat_map(|lane| lane.tail().failures()));
         all.filter(|failure| !failure.is_thrown()).collect()
+    }
+
+    /// Takes print buffers back from lanes that have finished, if many are out. Nobody may ever wait
+    /// for such a lane, so one that is still at work gets a marker, and is asked again in its turn.
+    pub fn reclaim_print_buffers(&self) {
+        const LOOKS: usize = 4;
+        let holders = std::iter::from_fn(|| self.services.output.next_to_ask()).take(LOOKS);
+        for lane in holders.filter_map(|id| self.get(id)) {
+            if matches!(lane.tail().signal(Reason::OtherStream), Ok(None)) {
+                lane.visit(State::collect_output);
+            }
+        }
     }
 
     /// Polls every lane, so that what they have passed is let go.

@@ -3,32 +3,9 @@
 //! A driver ties a pointer argument to the allocation that was there when it was set. So an equal
 //! address counts as unchanged only while no memory has gone back to the driver.
 
-use super::Grid;
-use super::signature::{Parameter, Signature, word_at};
-use crate::error::require;
+use crate::error::{Result, require};
+use crate::kernel::{Kernel, Launch, Parameter, Signature, word_at};
 use crate::native::{self, Address, Command};
-use crate::operand::{Footprint, Operand};
-use crate::{KernelId, Result};
-
-/// One launch of a kernel, already checked.
-pub struct Launch<'a> {
-    pub kernel: KernelId,
-    pub signature: &'a Signature,
-    pub grid: Grid,
-    pub block: &'a [u8],
-    /// The address for each [`Parameter::Memory`].
-    pub bases: &'a [Address],
-    pub operands: &'a [Operand],
-    pub seed: u64,
-}
-
-impl<'a> Launch<'a> {
-    #[inline]
-    pub fn footprint(&self) -> Footprint<'a> {
-        let (operands, raw) = (self.operands, self.signature.raw);
-        Footprint { operands, raw }
-    }
-}
 
 /// Where a launch reports to. Each is there if the kernel has that parameter.
 #[derive(Clone, Copy, Default)]
@@ -49,16 +26,17 @@ pub struct Binding {
 }
 
 impl Binding {
-    pub fn new(native: native::Kernel, signature: &Signature) -> Self {
+    pub fn new(kernel: &Kernel) -> Result<Self> {
+        let signature = &kernel.signature;
         let is_long = |p: &Parameter| matches!(p, Parameter::Value { size: 9.., .. });
         let any_long = signature.arguments.iter().any(is_long);
-        Self {
-            native,
+        Ok(Self {
+            native: kernel.native()?,
             current: None,
             words: vec![0; signature.arguments.len()].into(),
             long: vec![0; if any_long { signature.block_size } else { 0 }].into(),
             items: [0; 3],
-        }
+        })
     }
 
     /// Sets what has changed, and gives the command to append.
@@ -67,7 +45,7 @@ impl Binding {
         let Launch {
             signature, block, ..
         } = *launch;
-        let epoch = signature.device.context.memory_epoch();
+        let epoch = signature.context.memory_epoch();
         // Taken, so that a failure half way leaves nothing trusted.
         let stale = self.current.take() != Some(epoch);
         let mut bases = launch.bases.iter();
@@ -129,7 +107,7 @@ fn short_word(bytes: &[u8]) -> u64 {
 }
 
 fn set_local(native: &mut native::Kernel, signature: &Signature, index: u32, bytes: u64) -> Result {
-    let total = signature.device.context.properties.local_memory;
+    let total = signature.context.properties.local_memory;
     let room = total.saturating_sub(signature.info.local_memory);
     require!(
         (1..=room.into()).contains(&bytes),

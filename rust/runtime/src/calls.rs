@@ -1,32 +1,32 @@
 //! Keeps a shutdown from destroying what a call on another thread is using.
 //!
-//! Such a call holds a [`Pass`]. The hot calls would lose a tenth of their speed to one, and do
+//! Such a call holds a [`CallGuard`]. The hot calls would lose a tenth of their speed to one, and do
 //! without. A launch keeps its stream locked, and a shutdown takes every stream before anything
-//! else. A pooled allocation or free looks at the gate under the pool's lock, and takes a pass only
-//! on its way to the driver.
+//! else. A pooled allocation or free asks under the pool's lock whether a shutdown has begun, and
+//! takes a guard only on its way to the driver.
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
-/// The number of passes that are out, and [`CLOSED`].
+/// The number of calls under way, and [`CLOSED`].
 #[derive(Default)]
-pub struct Gate(AtomicUsize);
+pub struct ActiveCalls(AtomicUsize);
 
 const CLOSED: usize = 1 << (usize::BITS - 1);
 
 /// While this lives, a shutdown destroys nothing.
 #[must_use]
-pub struct Pass<'a>(&'a Gate);
+pub struct CallGuard<'a>(&'a ActiveCalls);
 
-impl Gate {
-    /// Fails once the gate is closed.
-    pub fn enter(&self) -> Result<Pass<'_>> {
+impl ActiveCalls {
+    /// Fails once a shutdown has begun.
+    pub fn enter(&self) -> Result<CallGuard<'_>> {
         let admit = |state| (state & CLOSED == 0).then_some(state + 1);
         let admitted = self.0.fetch_update(Relaxed, Relaxed, admit);
-        admitted.map(|_| Pass(self)).or(Err(Error::SHUT_DOWN))
+        admitted.map(|_| CallGuard(self)).or(Err(Error::SHUT_DOWN))
     }
 
     #[inline]
@@ -34,12 +34,12 @@ impl Gate {
         self.0.load(Relaxed) & CLOSED != 0
     }
 
-    /// Gives no more passes. Says whether it was open until now.
+    /// Admits no more calls. Says whether it did until now.
     pub fn close(&self) -> bool {
         self.0.fetch_or(CLOSED, Relaxed) & CLOSED == 0
     }
 
-    /// Waits for the passes of a closed gate to come back. Says whether all did in time.
+    /// After closing, waits for the calls under way to end. Says whether all did in time.
     pub fn empties_by(&self, deadline: Instant) -> bool {
         while self.0.load(Acquire) != CLOSED {
             if Instant::now() >= deadline {
@@ -51,7 +51,7 @@ impl Gate {
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for CallGuard<'_> {
     fn drop(&mut self) {
         self.0.0.fetch_sub(1, Release);
     }
@@ -62,15 +62,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_closed_gate_empties_when_its_last_pass_comes_back() {
-        let gate = Gate::default();
-        let passes = [gate.enter().unwrap(), gate.enter().unwrap()];
-        assert!(gate.close() && !gate.close());
-        assert!(gate.enter().is_err());
-        for pass in passes {
-            assert!(!gate.empties_by(Instant::now()));
-            drop(pass);
+    fn closing_waits_for_the_last_call_under_way() {
+        let calls = ActiveCalls::default();
+        let guards = [calls.enter().unwrap(), calls.enter().unwrap()];
+        assert!(calls.close() && !calls.close());
+        assert!(calls.enter().is_err());
+        for guard in guards {
+            assert!(!calls.empties_by(Instant::now()));
+            drop(guard);
         }
-        assert!(gate.empties_by(Instant::now()));
+        assert!(calls.empties_by(Instant::now()));
     }
 }

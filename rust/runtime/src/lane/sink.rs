@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::Services;
 use super::batch::BATCH_SIZE;
 use super::chain::Chain;
-use crate::Result;
-use crate::device::Device;
+use crate::error::Result;
 use crate::native::{Command, Context, Event, List, NativeHandles, Priority, Queue};
 use crate::timeline::Seq;
 
@@ -18,7 +18,7 @@ pub struct LaneKind {
     pub queue: bool,
 }
 
-pub enum Outlet {
+pub enum Sink {
     /// An immediate list that the driver keeps in order.
     InOrder(List),
     /// An immediate list that events keep in order.
@@ -27,9 +27,9 @@ pub enum Outlet {
     Queued(QueueFeed),
 }
 
-impl Outlet {
-    pub fn new(device: &'static Device, kind: LaneKind) -> Result<Self> {
-        let context = device.context;
+impl Sink {
+    pub fn new(services: &'static Services, kind: LaneKind) -> Result<Self> {
+        let context = services.context;
         if kind.queue {
             return QueueFeed::new(context, kind.priority).map(Self::Queued);
         }
@@ -37,7 +37,7 @@ impl Outlet {
         Ok(if context.properties.in_order {
             Self::InOrder(list)
         } else {
-            Self::Chained(list, Chain::new(device))
+            Self::Chained(list, Chain::new(services))
         })
     }
 

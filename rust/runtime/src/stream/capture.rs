@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Recording, SharedGraph, Step, Work};
+use super::{Recording, Step, Transfer, Work};
 use crate::device::Device;
+use crate::error::{Error, Result};
 use crate::kernel::{Kernel, Launch};
+use crate::lane::Use;
 use crate::lock::{Mutex, Rank};
 use crate::memory::Claim;
 use crate::operand::Operand;
-use crate::profile::Reason;
-use crate::stream::{Mode, Transfer};
-use crate::timeline::Use;
-use crate::{Error, GraphId, Result, Runtime, StreamId};
 
 /// A recording that the origin shares with the streams that join it.
 pub struct Capture {
@@ -21,6 +19,11 @@ pub struct Capture {
 }
 
 impl Capture {
+    pub fn new(device: &'static Device) -> Arc<Self> {
+        let recording = Mutex::new(Rank::Capture, Some(Recording::default()));
+        Arc::new(Self { device, recording })
+    }
+
     pub fn is_open(&self) -> bool {
         self.recording.lock().is_some()
     }
@@ -76,52 +79,7 @@ impl Capture {
         self.edit(|recording| recording.after.push(work))
     }
 
-    fn end(&self) -> Recording {
+    pub fn end(&self) -> Recording {
         self.recording.lock().take().unwrap_or_default()
-    }
-
-    pub fn discard(&self, runtime: &Runtime) {
-        self.end().release_memory(runtime);
-    }
-}
-
-impl Runtime {
-    /// Submits a stream's work, then records its later operations instead of running them.
-    pub fn begin_capture(&self, stream: StreamId) -> Result {
-        let route = &mut self.streams.lock(stream)?.route;
-        if route.capture()?.is_some() {
-            return Err(Error::InvalidState("the stream is already in a capture"));
-        }
-        route.flush(Reason::Operation)?;
-        let capture = Arc::new(Capture {
-            device: route.device,
-            recording: Mutex::new(Rank::Capture, Some(Recording::default())),
-        });
-        route.mode = Mode::Capturing {
-            capture,
-            origin: true,
-        };
-        Ok(())
-    }
-
-    /// Ends the capture that a stream began, for it and for all that joined, and gives the graph.
-    pub fn end_capture(&self, stream: StreamId) -> Result<GraphId> {
-        let route = &mut self.streams.lock(stream)?.route;
-        let Mode::Capturing {
-            capture,
-            origin: true,
-        } = &route.mode
-        else {
-            return Err(Error::InvalidState("the stream did not begin a capture"));
-        };
-        let graph = SharedGraph::new(route.device, capture.end());
-        route.mode = Mode::Running;
-        Ok(self.graphs.insert(graph))
-    }
-
-    /// Whether a stream's operations go into a capture.
-    pub fn is_capturing(&self, stream: StreamId) -> Result<bool> {
-        let route = &self.streams.lock(stream)?.route;
-        Ok(matches!(&route.mode, Mode::Capturing { capture, .. } if capture.is_open()))
     }
 }

@@ -5,12 +5,15 @@ use std::collections::hash_map::Entry;
 
 use smallvec::SmallVec;
 
-use super::Signatures;
-use crate::error::require;
-use crate::kernel::{Launch, Signature};
+use super::Runtime;
+use crate::error::{Result, require};
+use crate::handle::{KernelId, StreamId};
+use crate::kernel::{Launch, Shape, Signature};
+use crate::lane::Binding;
 use crate::memory::Claim;
+use crate::native::Address;
 use crate::operand::Operand;
-use crate::{Address, KernelId, Result, Runtime, Shape, StreamId};
+use crate::stream::{Signatures, Stream};
 
 /// Signatures that a stream keeps. Past this it starts afresh, which sheds destroyed kernels.
 const MAX_SIGNATURES: usize = 1 << 14;
@@ -20,13 +23,13 @@ impl Runtime {
     /// after the last writer of the memory that it reads, and after all uses of what it writes.
     pub fn launch(&self, stream: StreamId, kernel: KernelId, shape: Shape, block: &[u8]) -> Result {
         let mut stream = self.streams.lock(stream)?;
-        let super::Stream { signatures, route } = &mut *stream;
-        let (device, signature) = (route.device, self.signature(signatures, kernel)?);
+        let Stream { signatures, route } = &mut *stream;
+        let (device, signature) = (route.device.context, self.signature(signatures, kernel)?);
         require!(
-            signature.device.is(device),
+            signature.context.is(device),
             "kernel {:?} was built for device {}, but the stream is on device {}",
             signature.name,
-            signature.device.index,
+            signature.context.index,
             device.index
         );
         require!(
@@ -36,13 +39,13 @@ impl Runtime {
             signature.block_size,
             block.len()
         );
-        let grid = shape.resolve(&device.context.properties, signature.info.max_items)?;
+        let grid = shape.resolve(&device.properties, signature.info.max_items)?;
         let capture = route.capture()?;
 
         let mut operands = SmallVec::<[Operand; 16]>::new();
         (signature.operands(block)).for_each(|operand| operands.push(operand));
         let mut claim = Claim::default();
-        claim.lock(self, device, &mut operands)?;
+        claim.lock(&self.memory, device, &mut operands)?;
         let mut bases = SmallVec::<[Address; 16]>::new();
         for id in signature.passed_memory(block) {
             bases.push(claim.get(id)?.address);
@@ -65,7 +68,7 @@ impl Runtime {
         if signature.prints {
             route.prepare_to_print();
         }
-        let bind = || self.kernel(kernel)?.bind();
+        let bind = || Binding::new(&*self.kernel(kernel)?);
         route.run(&mut claim, |state| {
             state.launch(&launch, self.batching(), bind)
         })?;

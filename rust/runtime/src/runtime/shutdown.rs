@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::{Error, Runtime};
+use super::Runtime;
+use crate::error::Error;
 
 /// How long past its deadline [`Runtime::interrupt`] waits for a thread that may be stuck on a lock.
 const GRACE: Duration = Duration::from_millis(100);
@@ -23,7 +24,7 @@ impl Runtime {
     /// Finishes all work and gives everything back to the driver. Every handle goes stale, and only
     /// [`Self::take_output`] and [`Self::take_unthrown`] still work.
     ///
-    /// If a device is still busy after `patience`, or a [`Pass`](crate::Pass) is still out, nothing
+    /// If a device is still busy after `patience`, or a [`CallGuard`](crate::CallGuard) is still out, nothing
     /// is freed, and the result is false. A later call goes on from there.
     pub fn shutdown(&self, patience: Duration) -> bool {
         let deadline = deadline_in(patience);
@@ -33,18 +34,18 @@ impl Runtime {
         if *finished {
             return true;
         }
-        if !self.stop(deadline) || !self.gate.empties_by(deadline) {
+        if !self.stop(deadline) || !self.calls.empties_by(deadline) {
             self.salvage_output();
             return false;
         }
         // Each object goes before those that it names.
         self.streams.drain().for_each(drop);
-        (self.devices.iter()).for_each(|device| device.roster.close_all());
+        (self.devices.iter()).for_each(|device| device.lanes.close_all());
         self.events.drain().for_each(drop);
         self.graphs.drain().for_each(drop);
         self.kernels.drain().for_each(drop);
         self.modules.drain().for_each(drop);
-        self.memory.drain().for_each(drop);
+        self.memory.clear();
         self.devices.iter().for_each(|device| device.destroy());
         *finished = true;
         true
@@ -56,7 +57,7 @@ impl Runtime {
     /// The signal may have struck this very thread inside another call, whose locks then stay held
     /// for ever. So another thread does the work, and is left behind if it gets stuck.
     pub fn interrupt(&'static self, patience: Duration) -> bool {
-        self.gate.close();
+        self.calls.close();
         let (deadline, (answer, answered)) = (deadline_in(patience), mpsc::channel());
         let stopping = std::thread::Builder::new().spawn(move || answer.send(self.stop(deadline)));
         let idle =
@@ -73,12 +74,12 @@ impl Runtime {
 
     /// Refuses more work, and waits for the rest until `deadline`. Says whether all devices are idle.
     fn stop(&self, deadline: Instant) -> bool {
-        self.gate.close();
+        self.calls.close();
         self.waiter.stop();
         let mut idle = true;
         for device in &self.devices {
             let stopped = device.stop(deadline);
-            for failure in device.roster.unthrown() {
+            for failure in device.lanes.unthrown() {
                 failure.note_thrown();
                 self.report(&failure.error);
             }
@@ -99,7 +100,7 @@ impl Runtime {
 
     fn salvage_output(&self) {
         let working = self.devices.iter().filter(|it| !it.context.is_lost());
-        working.for_each(|device| device.output.salvage());
+        working.for_each(|device| device.services.output.salvage());
     }
 }
 

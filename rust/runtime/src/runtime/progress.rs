@@ -1,7 +1,7 @@
 //! The place that a call of several steps has reached.
 
-use crate::handle::Handle;
-use crate::{EventId, MemoryId, Runtime};
+use super::Runtime;
+use crate::handle::{EventId, Handle, MemoryId};
 
 /// Lets a call that answered *would block* go on where it stopped.
 ///
@@ -10,13 +10,13 @@ use crate::{EventId, MemoryId, Runtime};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Progress {
     /// What has been done, in the call's own terms.
-    pub(crate) step: u64,
+    pub(super) step: u64,
     /// The handle of something that the call made for itself, or zero.
-    pub(crate) held: u64,
+    pub(super) held: u64,
 }
 
 impl Progress {
-    pub(crate) fn held<H: Handle>(&self) -> Option<H> {
+    pub(super) fn held<H: Handle>(&self) -> Option<H> {
         Some(H::from(self.held)).filter(|handle| handle.has_right_kind())
     }
 }
