@@ -1,9 +1,6 @@
 # Kernels from SPIR-V that another compiler made. The caller's types stand in for a compiler's
 # table of parameters.
 
-# The runtime's kinds of parameter.
-const BY_VALUE, POINTER, USES, LOCAL_BYTES = 0, 1, 2, 7
-
 "An entry point of a SPIR-V module, with parameters of the types `Arguments`."
 struct SPIRVKernel{Arguments <: Tuple} <: AbstractKernel
     entry::String

@@ -1,4 +1,5 @@
 # The plain structs of the C ABI, laid out as in rust/capi/include/oneapirs.h.
+# test/runtime/abi.jl checks them, and every call, against that header.
 
 """
 Owns one of the runtime's objects through its field `handle`, and lets go in a finalizer. Its field
@@ -45,6 +46,9 @@ struct Parameter
     offset::UInt32
     size::UInt32
 end
+
+# Kinds of `Parameter`.
+const BY_VALUE, POINTER, USES, LOCAL_BYTES = 0, 1, 2, 7
 
 struct Point
     device::UInt32

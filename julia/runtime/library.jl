@@ -32,24 +32,14 @@ end
 
 refuse_library(root::String, problem::String) = error(problem, "\n", library_remedy(root))
 
-"""
-How a library differs from what the package at `root` needs, or `nothing`. The library carries the
-text of the files that define its interface, and the package has its own copy of each.
-"""
+"How a library differs from what the package at `root` needs, or `nothing`."
 function library_difference(handle::Ptr{Cvoid}, root::String)::Union{Nothing, String}
-    entry = dlsym(handle, :oneapi_private_interface; throw_error = false)
+    entry = dlsym(handle, :oneapi_private_interface_digest; throw_error = false)
     isnothing(entry) && return "it does not say what it was built from"
     version = unsafe_string(ccall(dlsym(handle, :oneapi_version), Cstring, ()))
     version == string(PACKAGE_VERSION) || return "it is version $version, not $PACKAGE_VERSION"
-    next = ccall(entry, Ptr{UInt8}, ())
-    while unsafe_load(next) != 0
-        name = unsafe_string(next)
-        text = unsafe_string(next += sizeof(name) + 1)
-        next += sizeof(text) + 1
-        file = joinpath(root, name)
-        isfile(file) && read(file, String) == text || return "it was built from another $name"
-    end
-    return nothing
+    digest = read(joinpath(root, "rust", "capi", "interface.digest"), String)
+    return unsafe_string(ccall(entry, Cstring, ())) == digest ? nothing : "it has another interface"
 end
 
 function library_call(call::Expr, result, gc_safe::Bool)::Expr

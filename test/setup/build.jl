@@ -72,10 +72,8 @@ end
         end
         withenv("ONEAPI_LIBRARY_DIR" => dirname(built)) do
             @test open_library(root) == built
-            for name in ("rust/compiler/src/typed/read.rs", "rust/capi/include/oneapirs.h")
-                open(io -> println(io, "// changed"), joinpath(root, name); append = true)
-                @test_throws ["does not match", name, "Set ONEAPI_LIBRARY_DIR"] open_library(root)
-            end
+            write(joinpath(root, "rust/capi/interface.digest"), "0123456789abcdef\n")
+            @test_throws ["another interface", "Set ONEAPI_LIBRARY_DIR"] open_library(root)
         end
     end
 end

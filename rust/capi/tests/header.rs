@@ -1,6 +1,38 @@
-//! The committed header is what cbindgen makes of the source.
+//! The committed header, and the digest of the interface, are what the source gives.
 
 use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+/// Beside the header, the files that define the typed IR and the compiler's replies.
+const PRIVATE_INTERFACE: [&str; 5] = [
+    "src/compile.rs",
+    "../compiler/src/kernel.rs",
+    "../compiler/src/typed/primitive.rs",
+    "../compiler/src/typed/read.rs",
+    "../compiler/src/typed/types.rs",
+];
+
+/// A digest that comments and layout do not change.
+fn digest(sources: impl Iterator<Item = String>) -> String {
+    let mut hasher = Sha256::new();
+    for source in sources {
+        let code = source.lines().filter(|line| !line.trim().starts_with("//"));
+        (code.flat_map(str::split_whitespace)).for_each(|word| hasher.update(word));
+    }
+    let start = hasher.finalize()[..8].try_into().unwrap();
+    format!("{:016x}\n", u64::from_be_bytes(start))
+}
+
+fn check(path: &Path, expected: &str) {
+    if std::env::var_os("UPDATE_HEADER").is_some() {
+        std::fs::write(path, expected).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(path).unwrap() == expected,
+        "{path:?} is out of date; run this test with UPDATE_HEADER=1"
+    );
+}
 
 /// cbindgen cannot prefix an enum's variants other than with the type's name.
 fn prefix_statuses(header: &str) -> String {
@@ -18,7 +50,7 @@ fn prefix_statuses(header: &str) -> String {
 }
 
 #[test]
-fn the_header_is_current() {
+fn the_header_and_the_digest_are_current() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let config = cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap();
     let builder = cbindgen::Builder::new().with_config(config);
@@ -30,12 +62,10 @@ fn the_header_is_current() {
     bindings.write(&mut generated);
     let generated = prefix_statuses(&String::from_utf8(generated).unwrap());
 
-    let path = root.join("include/oneapirs.h");
-    if std::env::var_os("UPDATE_HEADER").is_some() {
-        std::fs::write(&path, &generated).unwrap();
-    }
-    assert!(
-        std::fs::read_to_string(&path).unwrap() == generated,
-        "include/oneapirs.h is out of date; run this test with UPDATE_HEADER=1"
+    check(&root.join("include/oneapirs.h"), &generated);
+    let private = PRIVATE_INTERFACE.map(|path| std::fs::read_to_string(root.join(path)).unwrap());
+    check(
+        &root.join("interface.digest"),
+        &digest(private.into_iter().chain([generated])),
     );
 }
