@@ -25,7 +25,6 @@ provide() {
     device) provide_device ;;
     llvm) find_chosen ONEAPI_LLVM_LIBRARY || found_or_stored llvm find_llvm from_conda ;;
     libdevice) find_chosen ONEAPI_LIBDEVICE || found_or_stored libdevice find_libdevice from_conda ;;
-    nvrtc) find_chosen ONEAPI_NVRTC_LIBRARY || found_or_stored nvrtc find_nvrtc from_conda ;;
     # The tests need the pinned builds of these two: older loaders have no leak checker.
     loader | pocl) found_or_stored "$1" false from_conda ;;
     spirv-tools) found_or_stored spirv-tools find_spirv_tools from_conda ;;
@@ -46,7 +45,7 @@ provide_device() {
     fi
     case ${device,,} in
     intel) find_chosen ONEAPI_LOADER_LIBRARY || system_library 'libze_loader\.so\.1' || provide loader ;;
-    cuda) provide nvrtc ;;
+    cuda) provide libdevice ;;
     cpu | null) ;;
     *) die "ONEAPI_DEVICE is set to \"$ONEAPI_DEVICE\", but it takes auto, intel, cuda, cpu or null" ;;
     esac >/dev/null

@@ -76,11 +76,6 @@ find_libdevice() {
     return 1
 }
 
-find_nvrtc() {
-    local library
-    library=$(system_library 'libnvrtc\.so\.1[23]') && prefix_of "$library"
-}
-
 find_spirv_tools() {
     local program
     program=$(type -P spirv-val) && have spirv-as && prefix_of "$program"

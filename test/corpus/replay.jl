@@ -26,7 +26,7 @@ end
 
 cargo = something(Sys.which("cargo"), joinpath(homedir(), ".cargo", "bin", "cargo"))
 run(Cmd(`$cargo build --quiet --target-dir target -p oneapi-corpus -p oneapi-driver`; dir = ROOT))
-run(pipeline(`bash $(joinpath(ROOT, "deps", "setup")) nvrtc`; stdout = devnull))
+run(pipeline(`bash $(joinpath(ROOT, "deps", "setup")) libdevice`; stdout = devnull))
 
 mktempdir() do folder
     arguments = [folder, "examples", joinpath(CORPUS, "sample.jl")]
@@ -66,8 +66,8 @@ mktempdir() do folder
         end
     end
 
-    @testset "NVRTC builds the compiler's kernels, with no card" begin
-        (; ok, text) = replay(`--nvrtc $folder`)
+    @testset "the compiler's kernels become PTX, with no card" begin
+        (; ok, text) = replay(`--ptx $folder`)
         @test ok && contains(text, "7 built, 0 failed")
     end
 end

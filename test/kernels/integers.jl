@@ -11,7 +11,7 @@ on_first(f) = (x, _) -> f(x)
 
 const ARITHMETIC = (+, -, *, &, |, xor, ==, <, <=, min, max, div, rem, mod, fld, cld, <<, >>, >>>)
 const CHECKED = (checked_add, checked_sub, checked_mul, flipsign)
-const SIGNS = (-, ~, abs, sign, checked_neg, checked_abs)
+const SIGNS = (-, ~, abs, sign, checked_neg, checked_abs, x -> -x % Int, x -> abs(x) % Int)
 const BITS = (count_ones, leading_zeros, trailing_zeros, bswap, bitreverse, ispow2)
 
 @testset "arithmetic of $T" for T in INTEGERS

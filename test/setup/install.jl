@@ -211,9 +211,6 @@ end
         add_file(machine, "toolkit/nvvm/libdevice/libdevice.10.bc")
         env = ["CUDA_HOME" => joinpath(machine, "toolkit")]
         @test setup(machine, "libdevice"; env).out == joinpath(machine, "toolkit\n")
-
-        env = ["LD_LIBRARY_PATH" => dirname(add_file(machine, "cuda/lib64/libnvrtc.so.12"))]
-        @test setup(machine, "nvrtc"; env).out == joinpath(machine, "cuda\n")
     end
 end
 

@@ -103,7 +103,7 @@ end
 @testset "ONEAPI_DEVICE=$device installs $packages" for (device, packages) in (
         "null" => [],
         " CPU " => [],
-        "cuda" => [r"cuda-nvrtc"],
+        "cuda" => [r"cuda-nvvm"],
         "intel" => [r"level-zero"],
     )
     with_fake_julia() do machine
@@ -133,7 +133,7 @@ end
         )
         chosen(gpus...) = run_on(machine, "choose", gpus...; env = ["ONEAPI_DEVICE" => ""]).err
         @test chosen("true", "true") == "loader"
-        @test chosen("false", "true") == "nvrtc"
+        @test chosen("false", "true") == "libdevice"
         @test chosen("false", "false") == ""
     end
 end

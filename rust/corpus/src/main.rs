@@ -2,7 +2,7 @@
 
 #![forbid(unsafe_code)]
 
-mod nvrtc;
+mod ptx;
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ use oneapirs::memory::{ONEAPI_MEMORY_DEVICE, ONEAPI_MEMORY_HOST, ONEAPI_MEMORY_S
 const USAGE: &str = "\
 usage: oneapi-corpus [--memory=device|shared|host] [--device=N] [--jobs=N] CASE_OR_FOLDER...
        oneapi-corpus --dry CASE_OR_FOLDER...      build and launch, on a device that executes nothing
-       oneapi-corpus --nvrtc CASE_OR_FOLDER...    only build the kernels for an NVIDIA card";
+       oneapi-corpus --ptx CASE_OR_FOLDER...      only make the kernels' PTX for an NVIDIA card";
 
 struct Options {
     memory: u32,
@@ -50,7 +50,7 @@ impl Options {
                 Some(("--device", index)) => options.device = index.parse().or(Err(USAGE))?,
                 Some(("--jobs", count)) => options.jobs = count.parse().or(Err(USAGE))?,
                 None if argument == "--dry" => options.demand = Demand::Acceptance,
-                None if argument == "--nvrtc" => options.only_build = true,
+                None if argument == "--ptx" => options.only_build = true,
                 _ => return Err(USAGE.into()),
             }
         }
@@ -133,7 +133,7 @@ fn replay(options: &Options, device: &Device) -> Tally {
 fn run() -> Result<bool> {
     let options = Options::parse(std::env::args().skip(1))?;
     if options.only_build {
-        return nvrtc::build_all(&options.cases);
+        return ptx::build_all(&options.cases);
     }
     let device = Device::open(options.device)?;
     let Tally {

@@ -33,9 +33,11 @@ impl Llvm {
         library: Option<&[u8]>,
         passes: &str,
         machine: &Machine,
-    ) -> Result<Vec<u8>, Error> {
-        self.build(ir, library, passes, machine, FILE_ASSEMBLY)
-            .map_err(Error::Compile)
+    ) -> Result<String, Error> {
+        let text = self
+            .build(ir, library, passes, machine, FILE_ASSEMBLY)
+            .map_err(Error::Compile)?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
     }
 
     fn build(

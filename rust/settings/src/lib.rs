@@ -162,8 +162,6 @@ pub struct Settings {
     pub llvm_library: Option<PathBuf>,
     /// `ONEAPI_LIBDEVICE`: NVIDIA's library of maths, `libdevice.10.bc`, in place of a search.
     pub libdevice: Option<PathBuf>,
-    /// `ONEAPI_NVRTC_LIBRARY`: NVRTC for the NVIDIA device, in place of a search.
-    pub nvrtc_library: Option<PathBuf>,
     /// `ONEAPI_LOADER_LIBRARY`: Intel's loader. When set, it alone supplies the drivers.
     pub loader_library: Option<PathBuf>,
 }
@@ -195,7 +193,6 @@ impl Settings {
             fault: env.get("ONEAPI_PORTABLE_FAULT")?,
             llvm_library: env.get("ONEAPI_LLVM_LIBRARY")?,
             libdevice: env.get("ONEAPI_LIBDEVICE")?,
-            nvrtc_library: env.get("ONEAPI_NVRTC_LIBRARY")?,
             loader_library: env.get("ONEAPI_LOADER_LIBRARY")?,
         })
     }

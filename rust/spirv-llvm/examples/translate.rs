@@ -1,6 +1,6 @@
 //! Prints a stage of the translation of a SPIR-V file, or how long each stage takes.
 //!
-//!     cargo run --release -p spirv-llvm --example translate -- ir|assembly|ptx|times FILE.spv
+//!     cargo run --release -p spirv-llvm --example translate -- ir|assembly|nvptx-ir|ptx|times FILE.spv
 
 use std::error::Error;
 use std::time::Instant;
@@ -14,7 +14,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [stage, path] = &arguments[..] else {
-        return Err("usage: translate ir|assembly|ptx|times FILE.spv".into());
+        return Err("usage: translate ir|assembly|nvptx-ir|ptx|times FILE.spv".into());
     };
     let bytes = std::fs::read(path)?;
     let spirv: Vec<u32> = bytes
@@ -28,26 +28,37 @@ fn main() -> Result<()> {
     let host = Host::new(&llvm.host().features, oneapi_llvm::vector_maths());
     let translation = cpu::translate(&spirv, &host)?;
     let text = match stage.as_str() {
-        "ir" => translation.ir.into_bytes(),
+        "ir" => translation.ir,
         "assembly" => llvm.assembly(&translation.ir, None, &translation.passes, &llvm.host())?,
+        "nvptx-ir" => nvptx::translate(&spirv, hopper()?)?.ir,
         "ptx" => ptx(llvm, &spirv)?,
         "times" => return times(llvm, &spirv, &host),
         _ => return Err(format!("there is no stage {stage}").into()),
     };
-    print!("{}", String::from_utf8(text)?);
+    print!("{text}");
     Ok(())
 }
 
-/// For compute capability 9.0, with the maths library left as calls.
-fn ptx(llvm: &Llvm, spirv: &[u32]) -> Result<Vec<u8>> {
-    let architecture = Architecture::for_card(90).ok_or("no architecture")?;
+fn hopper() -> Result<Architecture> {
+    Ok(Architecture::for_card(90).ok_or("there is no architecture 9.0")?)
+}
+
+fn ptx(llvm: &Llvm, spirv: &[u32]) -> Result<String> {
+    let architecture = hopper()?;
     let translation = nvptx::translate(spirv, architecture)?;
     let machine = Machine {
         triple: nvptx::TRIPLE.into(),
         cpu: architecture.name(),
         features: nvptx::FEATURES.into(),
     };
-    Ok(llvm.assembly(&translation.ir, None, &translation.passes, &machine)?)
+    let libdevice =
+        std::fs::read(oneapi_testkit::setup("libdevice").join("nvvm/libdevice/libdevice.10.bc"))?;
+    Ok(nvptx::mend(&llvm.assembly(
+        &translation.ir,
+        Some(&libdevice),
+        &translation.passes,
+        &machine,
+    )?))
 }
 
 /// The first build for the CPU, and the least of each stage over 30 more.

@@ -13,7 +13,7 @@ setting(name::String) = strip(c -> isspace(c) || c in "\"'", get(ENV, name, ""))
 function device_variables(loader::Bool)
     device = lowercase(setting("ONEAPI_DEVICE"))
     device in ("", "auto") && (device = "cpu")
-    device == "cuda" && setup("nvrtc")
+    device == "cuda" && setup("libdevice")
     libraries = setup("libraries")
     variables = Dict("ONEAPI_DEVICE" => device)
     loader || return variables

@@ -1,11 +1,12 @@
 //! The engine for NVIDIA cards, on CUDA's driver API.
 //!
-//! libcuda and NVRTC are loaded at run time. A queue is a stream, a marker is an event, and a run
+//! libcuda and LLVM are loaded at run time. A queue is a stream, a marker is an event, and a run
 //! of launches is one launch of a graph, because a graph's node costs a fraction of a launch.
 
 mod builtin;
 mod call;
 mod clock;
+mod compiler;
 mod context;
 mod copy;
 mod disposal;
@@ -21,20 +22,18 @@ use std::ffi::CStr;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute, CUresult};
-use oneapi_nvrtc::Nvrtc;
 use oneapi_settings::Settings;
 
 use self::call::{check, cuda, cuda_value};
 use self::clock::Clock;
+use self::compiler::Compiler;
+pub use self::compiler::Toolchain;
 use self::context::Card;
-use self::program::Compiler;
 use super::{Device, Error, Marker, Memory, MemoryKind, Pattern, Priority};
 use super::{Program, Properties, Queue, Result};
 
 /// CUDA 12.3, the first whose graphs have programmatic dependencies.
 const OLDEST_DRIVER: i32 = 12_030;
-/// Volta, the first whose threads are scheduled independently.
-const OLDEST_CARD: u32 = 70;
 const NVIDIA: u32 = 0x10de;
 
 /// The usable NVIDIA cards. With no card or no libcuda there are none; an error says why the
@@ -50,11 +49,12 @@ pub fn devices(settings: &Settings) -> std::result::Result<Vec<Box<dyn Device>>,
             "the NVIDIA driver offers CUDA {major}.{minor}; install one with 12.3 or later"
         ));
     }
-    let nvrtc = Nvrtc::find(settings, major as u32);
-    let nvrtc = Arc::new(nvrtc.map_err(|error| format!("there is an NVIDIA card, but {error}"))?);
+    let toolchain = Toolchain::find(settings);
+    let toolchain =
+        Arc::new(toolchain.map_err(|error| format!("there is an NVIDIA card, but {error}"))?);
     let (mut devices, mut refusal) = (Vec::<Box<dyn Device>>::new(), None);
     for ordinal in 0..count {
-        match CudaDevice::open(ordinal, &nvrtc) {
+        match CudaDevice::open(ordinal, version, &toolchain) {
             Ok(device) => devices.push(Box::new(device)),
             Err(error) => refusal = Some(error.text().to_owned()),
         }
@@ -91,7 +91,7 @@ struct CudaDevice {
 }
 
 impl CudaDevice {
-    fn open(ordinal: i32, nvrtc: &Arc<Nvrtc>) -> Result<Self> {
+    fn open(ordinal: i32, version: i32, toolchain: &Arc<Toolchain>) -> Result<Self> {
         // SAFETY: a wrong ordinal is an error.
         let device = unsafe { cuda_value!(cuDeviceGet(ordinal)) }?;
         let major = attribute(
@@ -103,20 +103,16 @@ impl CudaDevice {
             Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
         )?;
         let capability = 10 * major + minor;
-        let Some(target) = nvrtc
-            .target(capability)
-            .filter(|_| capability >= OLDEST_CARD)
-        else {
+        let Some(compiler) = Compiler::new(toolchain.clone(), capability) else {
             return Err(Error::Failed(format!(
-                "the {} has compute capability {major}.{minor}; 7.5 is needed, or 7.0 with NVRTC 12",
+                "the {} has compute capability {major}.{minor}, and 7.0 is needed",
                 name(device)?
             )));
         };
-        let compiler = Compiler::new(nvrtc.clone(), target);
-        let properties = properties(device, compiler.identity())?;
+        let properties = properties(device, compiler.identity(version))?;
         let resident_items = u64::from(properties.compute_units * properties.threads_per_unit) * 32;
         // Half of the card is left to other streams while a grid waits in its place.
-        let early_items = if compiler.awaits_previous_grid() {
+        let early_items = if compiler.architecture.awaits_previous_grid() {
             resident_items / 2
         } else {
             0
@@ -149,7 +145,7 @@ impl Device for CudaDevice {
     }
 
     fn build(&self, spirv: &[u32]) -> Result<Box<dyn Program>> {
-        self.load(spirv, &self.compiler.compile(spirv)?)
+        self.load(spirv, &self.compiler.compile(self.card, spirv)?)
     }
 
     fn load(&self, _spirv: &[u32], binary: &[u8]) -> Result<Box<dyn Program>> {

@@ -1,49 +1,17 @@
-//! From SPIR-V, by way of CUDA C, to kernels, and from an argument block to CUDA's parameters.
+//! From a cubin to kernels, and from an argument block to CUDA's parameters.
 
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUDA_KERNEL_NODE_PARAMS, CUfunction_attribute};
-use oneapi_nvrtc::{Nvrtc, Target};
+use spirv_llvm::nvptx;
 
 use super::call::{Handle, cuda, cuda_value};
 use super::context::{Card, Stream};
 use super::disposal::Waste;
-use super::relay::Twin;
+use super::relay::Relayed;
 use crate::{Error, Kernel, KernelProperties, Parameter, ParameterKind, Program, Result};
-
-pub(super) struct Compiler {
-    nvrtc: Arc<Nvrtc>,
-    target: Target,
-}
-
-impl Compiler {
-    pub fn new(nvrtc: Arc<Nvrtc>, target: Target) -> Self {
-        Self { nvrtc, target }
-    }
-
-    pub fn identity(&self) -> String {
-        let ((major, minor), translator) = (self.nvrtc.version(), spirv_cuda::REVISION);
-        format!(
-            "{:?}, NVRTC {major}.{minor}, translator {translator}",
-            self.target
-        )
-    }
-
-    /// Whether its kernels wait for the grid before them, and so may be started early.
-    pub fn awaits_previous_grid(&self) -> bool {
-        matches!(self.target, Target::Cubin(90..) | Target::Ptx(90..))
-    }
-
-    pub fn compile(&self, spirv: &[u32]) -> Result<Vec<u8>> {
-        let source = spirv_cuda::translate(spirv).map_err(|e| Error::Build(e.to_string()))?;
-        let binary = self
-            .nvrtc
-            .compile(&source, self.target, spirv_cuda::NVRTC_OPTIONS);
-        binary.map_err(|e| Error::Build(e.to_string()))
-    }
-}
 
 /// Code on the card. Graphs that have named its kernels keep it loaded.
 pub(super) struct Module {
@@ -55,7 +23,7 @@ impl Module {
     /// Loads a cubin, or PTX that ends in a zero byte.
     pub fn load(card: &'static Card, image: &[u8]) -> Result<Arc<Self>> {
         card.enter()?;
-        // SAFETY: the image is NVRTC's or our own, whole, so it says where it ends.
+        // SAFETY: the image is the driver's or our own, whole, so it says where it ends.
         let handle = Handle(unsafe { cuda_value!(cuModuleLoadData(image.as_ptr().cast())) }?);
         Ok(Arc::new(Self { card, handle }))
     }
@@ -181,11 +149,11 @@ impl Program for CudaProgram {
     }
 
     fn kernel(&self, name: &str, parameters: &[Parameter]) -> Result<Box<dyn Kernel>> {
-        let mut kernel = CudaKernel::new(&self.module, &spirv_cuda::symbol(name), parameters)?;
+        let mut kernel = CudaKernel::new(&self.module, &nvptx::symbol(name), parameters)?;
         // Asking CUDA for a function that is not there would count as an error in its tools.
-        let twin = spirv_cuda::relay::twin(name);
-        if (self.binary.windows(twin.len())).any(|text| text == twin.as_bytes()) {
-            kernel.twin = Twin::load(&self.module, &twin, &kernel).map(Box::new);
+        let reader = nvptx::relay::reader(name);
+        if (self.binary.windows(reader.len())).any(|text| text == reader.as_bytes()) {
+            kernel.relayed = Relayed::load(&self.module, &reader, &kernel).map(Box::new);
         }
         Ok(Box::new(kernel))
     }
@@ -195,7 +163,7 @@ pub(super) struct CudaKernel {
     pub function: Function,
     parameters: Box<[Parameter]>,
     properties: KernelProperties,
-    pub twin: Option<Box<Twin>>,
+    pub relayed: Option<Box<Relayed>>,
 }
 
 impl CudaKernel {
@@ -212,7 +180,7 @@ impl CudaKernel {
             function,
             parameters: parameters.into(),
             properties,
-            twin: None,
+            relayed: None,
         })
     }
 }
@@ -261,7 +229,7 @@ impl Arguments {
                 .first_chunk()
                 .copied()
                 .map_or(0, u32::from_le_bytes);
-            let offset = local_bytes.next_multiple_of(spirv_cuda::LOCAL_ALIGNMENT);
+            let offset = local_bytes.next_multiple_of(nvptx::LOCAL_ALIGNMENT);
             self.block[parameter.offset..][..4].copy_from_slice(&offset.to_le_bytes());
             local_bytes = offset + size;
         }

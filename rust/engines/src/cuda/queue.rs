@@ -95,7 +95,7 @@ impl CudaQueue {
             .then(|| self.relay.prepare(card, chain.clone()))
             .flatten()
         {
-            Some(twins) => (true, self.graphs.launch(&self.stream, form(true), twins)),
+            Some(readers) => (true, self.graphs.launch(&self.stream, form(true), readers)),
             None => (false, self.graphs.launch(&self.stream, form(false), chain)),
         };
         let Some(changed) = launched? else {

@@ -1,14 +1,15 @@
 //! Gives a whole chain new arguments by changing one node.
 //!
 //! Telling CUDA a node's arguments takes the host about as long as a small kernel takes the card.
-//! So while arguments keep changing, a chain runs as its kernels' *twins*, which read theirs from a
-//! buffer, behind one kernel that fills it. A stream runs one graph at a time, so one buffer serves.
+//! So while arguments keep changing, a chain runs as *readers*: copies of its kernels that take their
+//! arguments from a buffer. One *writer* ahead of them fills it. A stream runs one graph at a time,
+//! so one buffer serves.
 
 #![forbid(unsafe_code)]
 
 use std::sync::Arc;
 
-use spirv_cuda::relay::{BYTES, SYMBOL};
+use spirv_llvm::nvptx::relay::{BYTES, WRITER};
 
 use super::context::Card;
 use super::memory::Allocation;
@@ -33,16 +34,16 @@ const CONTENTS: Parameter = Parameter {
 };
 
 /// What a kernel needs to be part of a relayed chain.
-pub(super) struct Twin {
+pub(super) struct Relayed {
     reader: CudaKernel,
     writer: CudaKernel,
 }
 
-impl Twin {
-    /// A twin that takes smaller groups than its original is no use.
+impl Relayed {
+    /// A reader that takes smaller groups than its original is no use.
     pub fn load(module: &Arc<Module>, symbol: &str, original: &CudaKernel) -> Option<Self> {
         let reader = CudaKernel::new(module, symbol, &[ADDRESS]).ok()?;
-        let writer = CudaKernel::new(module, SYMBOL, &[ADDRESS, CONTENTS]).ok()?;
+        let writer = CudaKernel::new(module, WRITER, &[ADDRESS, CONTENTS]).ok()?;
         (reader.properties().max_items >= original.properties().max_items)
             .then_some(Self { reader, writer })
     }
@@ -83,7 +84,7 @@ pub(super) struct Relay {
     buffer: Option<Allocation>,
     /// The writer's arguments: the buffer's address, and what goes there.
     block: Vec<u8>,
-    /// Each twin's one argument.
+    /// Each reader's one argument.
     addresses: Vec<[u8; 8]>,
 }
 
@@ -103,7 +104,7 @@ impl Relay {
         self.block.extend(buffer.to_ne_bytes());
         let mut used = 0;
         for work in chain.clone() {
-            work.kernel.twin.as_ref()?;
+            work.kernel.relayed.as_ref()?;
             self.addresses.push((buffer + used).to_ne_bytes());
             used += work.block.len().next_multiple_of(8);
             self.block.extend(work.block);
@@ -113,17 +114,17 @@ impl Relay {
             return None;
         }
         self.block.resize(CONTENTS.offset + BYTES, 0);
-        let twin = |work: Work<'a>| work.kernel.twin.as_deref().expect("it was checked");
+        let relayed = |work: Work<'a>| work.kernel.relayed.as_deref().expect("it was checked");
         let writer = Work {
-            kernel: &twin(chain.clone().next()?).writer,
+            kernel: &relayed(chain.clone().next()?).writer,
             groups: [(used as u32).div_ceil(8 * ITEMS).max(1), 1, 1],
             items: [ITEMS, 1, 1],
             block: &self.block,
-            // A twin reads its arguments before it waits.
+            // A reader reads its arguments before it waits.
             early: false,
         };
         let readers = chain.zip(&self.addresses).map(move |(work, address)| Work {
-            kernel: &twin(work).reader,
+            kernel: &relayed(work).reader,
             block: address,
             ..work
         });

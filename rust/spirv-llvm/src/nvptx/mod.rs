@@ -1,11 +1,14 @@
 //! Kernels for NVIDIA cards, by way of LLVM's NVPTX target.
 //!
 //! A group is a block and a sub-group is a warp. Maths comes from NVIDIA's libdevice, which must be
-//! linked in if [`needs_libdevice`].
+//! linked in if [`needs_libdevice`]. The PTX that LLVM makes must then go through [`mend`].
 
 mod body;
+mod errata;
 pub mod relay;
 mod wait;
+
+pub use errata::mend;
 
 use crate::error::Error;
 use crate::ir::{Cast, Kernel, Operation, Parameter, Passing, Scalar, Space};
@@ -22,6 +25,12 @@ pub const FEATURES: &str = "+ptx78";
 
 /// The alignment of dynamic shared memory: that of OpenCL's widest vector.
 pub const LOCAL_ALIGNMENT: u32 = 128;
+
+/// LLVM's usual pipeline, less its loop vectoriser, whose vectors of truths make LLVM 18 end the
+/// process. The first part is all that comes before that, and the rest is what matters of the end.
+const PASSES: &str = "thinlto-pre-link<O3>,function(loop(loop-rotate),loop-unroll<O3>,sroa,\
+                      instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg),\
+                      globaldce";
 
 /// LLVM's numbers for the address spaces.
 const GLOBAL: u32 = 1;
@@ -90,7 +99,7 @@ pub fn translate(spirv: &[u32], architecture: Architecture) -> Result<Translatio
     }
     Ok(Translation {
         ir: w.finish(),
-        passes: "default<O3>".into(),
+        passes: PASSES.into(),
     })
 }
 

@@ -1,12 +1,15 @@
 //! A damaged module is refused, or else it builds; nothing panics, and LLVM never objects.
 //!
-//! `ONEAPI_TEST_MUTANTS=200000` makes a longer run.
+//! `ONEAPI_TEST_MUTANTS=200000` makes a longer run, and `ONEAPI_TEST_MODULES` names a folder of
+//! further modules to damage.
+
+use std::collections::BTreeSet;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
 use crate::sheet::kernel;
-use crate::tools::{FEATURES, assemble, object, ptx_for, translate};
+use crate::tools::{FEATURES, assemble, object, ptx_for, translate, words};
 
 fn mutate(words: &mut Vec<u32>, random: &mut StdRng) {
     let [here, there] = [(); 2].map(|()| random.random_range(5..words.len()));
@@ -35,15 +38,26 @@ fn mutated_modules_are_refused_or_built() {
         "i64 SMod i64:? i64:?",
         "f64 ldexp f64:? i32:?",
     ]);
-    let originals = [assemble(FEATURES), assemble(&operations)];
+    let mut originals = vec![assemble(FEATURES), assemble(&operations)];
+    if let Some(folder) = std::env::var_os("ONEAPI_TEST_MODULES") {
+        let files = std::fs::read_dir(folder)
+            .unwrap()
+            .map(|file| file.unwrap().path());
+        let files: BTreeSet<_> = files.collect();
+        originals.extend(
+            files
+                .iter()
+                .map(|file| words(&std::fs::read(file).unwrap())),
+        );
+    }
     let mut refused = 0;
     for seed in 0..mutants {
         let mut random = StdRng::seed_from_u64(seed);
-        let mut words = originals[seed as usize % 2].clone();
+        let mut words = originals[seed as usize / 2 % originals.len()].clone();
         for _ in 0..random.random_range(1..3) {
             mutate(&mut words, &mut random);
         }
-        let outcome = std::panic::catch_unwind(|| match seed / 2 % 2 {
+        let outcome = std::panic::catch_unwind(|| match seed % 2 {
             0 => object(&words).is_err(),
             _ => ptx_for(&words, 90).is_err(),
         });

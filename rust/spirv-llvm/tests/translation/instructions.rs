@@ -298,3 +298,17 @@ fn a_kernel_touches_no_memory_before_the_previous_grid_has_ended() {
     assert!(place("griddepcontrol.wait") < place("ld.global"));
     assert!(!ptx.contains(".nc."));
 }
+
+#[test]
+fn the_ptx_has_no_16_bit_negation_which_nvidia_s_assembler_gets_wrong() {
+    let ptx = ptx(&kernel(&[
+        "i16 SNegate i16:?",
+        "i16 s_abs i16:?",
+        "i8 s_abs i8:?",
+    ]));
+    assert!(ptx.contains("neg.s32") && ptx.contains("abs.s32"), "{ptx}");
+    assert!(
+        !ptx.contains("neg.s16") && !ptx.contains("abs.s16"),
+        "{ptx}"
+    );
+}

@@ -144,3 +144,27 @@ fn different_names_have_different_symbols() {
         assert!(!symbols[..index].contains(symbol));
     }
 }
+
+#[test]
+fn a_loop_that_folds_truths_builds_for_a_card() {
+    let fold = "%all = OpPhi %bool %true %before %both %loop
+        %next = OpIAdd %i32 %turn %one
+        %bytes = OpBitcast %global_i8 %answer
+        %place = OpPtrAccessChain %global_i8 %bytes %turn
+        %flag = OpLoad %i8 %place
+        %low = OpBitwiseAnd %i8 %flag %bit
+        %set = OpIEqual %bool %low %bit
+        %both = OpLogicalAnd %bool %all %set";
+    let declarations = "%true = OpConstantTrue %bool %bit = OpConstant %i8 1
+        %global_i8 = OpTypePointer CrossWorkgroup %i8 %byte =";
+    let text = FEATURES
+        .replace("%byte =", declarations)
+        .replace(
+            "%before = OpLabel",
+            "%before = OpLabel %count = OpLoad %i32 %answer",
+        )
+        .replace("%next = OpIAdd %i32 %turn %one", fold)
+        .replace("%bool %next %two", "%bool %next %count")
+        .replace("OpISub %i32 %a %b", "OpSelect %i32 %both %one %two");
+    assert!(ptx(&text).contains("ld.global.u8"));
+}

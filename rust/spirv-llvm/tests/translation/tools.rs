@@ -19,7 +19,10 @@ static LIBDEVICE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 });
 
 pub fn assemble(text: &str) -> Vec<u32> {
-    let bytes = oneapi_testkit::assemble(text);
+    words(&oneapi_testkit::assemble(text))
+}
+
+pub fn words(bytes: &[u8]) -> Vec<u32> {
     let (words, _) = bytes.as_chunks();
     words.iter().copied().map(u32::from_le_bytes).collect()
 }
@@ -46,7 +49,7 @@ pub fn ptx_for(spirv: &[u32], capability: u32) -> Result<String, Error> {
     };
     let library = nvptx::needs_libdevice(&translation).then(|| &LIBDEVICE[..]);
     let ptx = LLVM.assembly(&translation.ir, library, &translation.passes, &machine);
-    Ok(String::from_utf8(ptx.unwrap_or_else(|error| panic!("{error}"))).unwrap())
+    Ok(nvptx::mend(&ptx.unwrap_or_else(|error| panic!("{error}"))))
 }
 
 pub fn ptx(text: &str) -> String {
