@@ -37,15 +37,15 @@ whole_window(memory::Allocation)::Window = Window(Block(memory), 0, memory.bytes
 
 retain!(shared::Union{Block, Window}) = (Base.@atomic shared.references += 1; shared)
 
-function release!(block::Block)::Nothing
-    (Base.@atomic block.references -= 1) == 0 && free!(block.allocation)
-    return
+"Give back one reference to `shared`, and say whether it was the last."
+function drop_reference!(shared::Union{Block, Window})::Bool
+    # Nobody else can take a reference when this is the only one, which spares the locked update.
+    return (Base.@atomic :acquire shared.references) == 1 ||
+        (Base.@atomic shared.references -= 1) == 0
 end
 
-function release!(window::Window)::Nothing
-    (Base.@atomic window.references -= 1) == 0 && release!(window.block)
-    return
-end
+release!(block::Block)::Nothing = drop_reference!(block) ? free!(block.allocation) : nothing
+release!(window::Window)::Nothing = drop_reference!(window) ? release!(window.block) : nothing
 
 "Copy bytes between two stretches of memory, which may overlap."
 function move_bytes!(to::Allocation, to_offset::Int, from::Allocation, from_offset::Int, bytes::Int)

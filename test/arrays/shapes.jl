@@ -68,18 +68,20 @@ end
     @test reinterpret(UInt8, Array(words)) == 1:64
 end
 
-@testset "the last value for a repeated index stays" begin
-    for n in (5, 4099, oneAPIRs.SCATTER_PART + 17)
-        indices, values = rand(RNG, 1:257, n), Int32.(1:n)
-        @test agrees(setindex!, VECTOR, values, indices)
-        @test agrees((a, v) -> setindex!(a, v, indices), VECTOR, values)
+with_each_tuning() do
+    @testset "the last value for a repeated index stays" begin
+        for n in (5, 4099, oneAPIRs.SCATTER_PART + 17)
+            indices, values = rand(RNG, 1:257, n), Int32.(1:n)
+            @test agrees(setindex!, VECTOR, values, indices)
+            @test agrees((a, v) -> setindex!(a, v, indices), VECTOR, values)
+        end
+        indices = rand(RNG, 1:257, 1025)
+        values = sample(Int32, 1025)
+        # A view that is its own operand sees each earlier write, and a copy does not.
+        @test agrees((a, v) -> (@views a[indices] .+= v; a), VECTOR, values)
+        @test agrees((a, i, v) -> (@views a[i] .+= v; a), VECTOR, indices, values)
+        @test agrees((a, i, v) -> (a[i] .+= v; a), VECTOR, indices, values)
     end
-    indices = rand(RNG, 1:257, 1025)
-    values = sample(Int32, 1025)
-    # A view that is its own operand sees each earlier write, and a copy does not.
-    @test agrees((a, v) -> (@views a[indices] .+= v; a), VECTOR, values)
-    @test agrees((a, i, v) -> (@views a[i] .+= v; a), VECTOR, indices, values)
-    @test agrees((a, i, v) -> (a[i] .+= v; a), VECTOR, indices, values)
 end
 
 @testset "offset axes are honoured or refused" begin

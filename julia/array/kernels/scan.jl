@@ -7,7 +7,7 @@
 can_regroup(op, ::Type) = op isa Union{Commutative, typeof(gcd), typeof(lcm)}
 function can_regroup(::Product, ::Type{T}) where {T}
     # A product of anything else, such as matrices, could overflow in a part and not in the whole.
-    return T <: Union{Integer, Complex{<:Integer}, Float, Saturating}
+    return T <: Union{Integer, Complex{<:Integer}, Float}
 end
 
 """
@@ -49,10 +49,28 @@ function scan_in_parallel!(
     P = scan_partial(op, T)
     partials, start = as_partials(P, T, input), partial_init(P, T, init)
     totals = fold_pass!(op, pass_results(P, DeviceBuffer, pass), partials, pass)
-    scan_lines!(op, totals, P, reader(totals), pass.result, start)
+    scan_totals!(op, totals, totals, pass.result, start)
     scan_runs!(op, dest, T, P, partials, lines, pass.depth, totals, start)
     unsafe_free!(totals)
     return dest
+end
+
+"Scan the `totals` of runs into `dest`, which may be the same vector."
+function scan_totals!(
+    op::Op,
+    dest::oneVector{P},
+    totals::oneVector{P},
+    lines::Lines,
+    init,
+) where {Op, P}
+    run, input = tuning().run, reader(totals)
+    if lines.length > run
+        when_reached(scan_in_parallel!, op, dest, P, input, Pass(lines, 1, run), lines, init)
+    else
+        # A lone run reads no totals, but naming some gives the kernel that the longer levels use.
+        scan_runs!(op, dest, P, P, input, lines, lines.length, totals, init)
+    end
+    return
 end
 
 """
@@ -111,7 +129,7 @@ function scan_products!(
     prefixes = similar(totals)
     inner, run, runs = lines.inner, pass.depth, pass.parts
     for is_trial in (true, false)
-        scan_lines!(op, prefixes, P, reader(totals), pass.result, partial_init(P, T, init))
+        scan_totals!(op, prefixes, totals, pass.result, partial_init(P, T, init))
         foreach_index((inner, runs * lines.outer), run) do I
             i, remaining, own, is_first = run_of(I, lines, run, runs)
             x = @inline input(i)

@@ -65,12 +65,31 @@ element `i` of `input` depends on `dest[i]`, and so on every earlier write to th
 """
 function scatter!(dest::AbstractArray, to::Int, input::Reader, from::Int, n::Int, reads_dest::Bool)
     n > 0 || return
+    if is_quicker_in_order(n)
+        when_reached(write_in_order!, dest, to - 1, input, from - 1, n)
+    else
+        when_reached(write_by_table!, dest, to - 1, input, from - 1, n, reads_dest)
+    end
+    return
+end
+
+# On a CPU the table takes about five times the work of the writes, and two more launches.
+function is_quicker_in_order(n::Int)::Bool
+    return !tuning().is_gpu && (n <= 1 << 14 || device().compute_units <= 5)
+end
+
+# From here on, `to` and `from` count the elements that come before the first.
+function write_in_order!(dest::AbstractArray, to::Int, input::Reader, from::Int, n::Int)
+    return foreach_index(_ -> foreach(i -> (@inbounds dest[to + i] = input(from + i)), 1:n), 1)
+end
+
+function write_by_table!(dest, to::Int, input::Reader, from::Int, n::Int, reads_dest::Bool)
     # The last entry is not a slot. It says whether any element is repeated.
     table = oneVector{Int32}(undef, nextpow(2, 2 * min(n, SCATTER_PART)) + 1)
     for done in 0:SCATTER_PART:(n - 1)
         count = min(n - done, SCATTER_PART)
-        enter_positions!(fill!(table, 0), dest, to + done - 1, count)
-        write_last!(dest, to + done - 1, input, from + done - 1, count, table, reads_dest)
+        enter_positions!(fill!(table, 0), dest, to + done, count)
+        write_last!(dest, to + done, input, from + done, count, table, reads_dest)
     end
     unsafe_free!(table)
     return
