@@ -33,8 +33,8 @@ Random.randn!(rng::AbstractRNG, a::AnyOneArray) = fill_randomly!(normal, a, Base
 function fill_randomly!(sample::F, a::AbstractArray{T}, key::UInt64) where {F, T}
     hasmethod(sample, Tuple{Type{T}, UInt64, UInt64}) ||
         throw(ArgumentError("cannot draw $(nameof(sample)) random numbers of type $T"))
-    written, is_recorded = flat(one_based(a)), is_capturing(task_stream())
-    foreach_index(length(a)) do i
+    written, is_recorded = convert_destination(flat(one_based(a))), is_capturing(task_stream())
+    GC.@preserve a foreach_index(length(a)) do i
         mixed = ifelse(is_recorded, key ⊻ @intrinsic(launch_seed()::UInt64), key)
         bits = philox((halves(i % UInt64)..., 0x00000000, 0x00000000), halves(mixed))
         x, y = UInt64(bits[2]) << 32 | bits[1], UInt64(bits[4]) << 32 | bits[3]

@@ -1,6 +1,6 @@
 # A kernel's exception follows the data that it spoiled, to whichever task reads that.
 
-using oneAPIRs, Test
+using oneAPIRs, Random, Test
 using oneAPIRs: KernelException
 
 include("../support/child.jl")
@@ -89,6 +89,18 @@ in_all_settings("an array is sound again once all of it is replaced") do
         @test in_new_task(() -> Array(y)) isa KernelException
         overwrite!(y)
         @test in_new_task(() -> Array(y)) == [2, 2, 2]
+    end
+end
+
+@testset "so it is after the other operations that write every element" begin
+    for overwrite! in (rand!, y -> circshift!(y, oneArray(Float32[1, 2, 3]), 1))
+        y = spoiled()
+        @test_throws KernelException synchronize()
+        reverse!(y)
+        rand!(view(y, 1:2))
+        @test in_new_task(() -> Array(y)) isa KernelException
+        overwrite!(y)
+        @test in_new_task(() -> Array(y)) isa Vector{Float32}
     end
 end
 

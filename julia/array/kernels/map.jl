@@ -185,6 +185,7 @@ const MAP_KERNELS = (map_flat, map_by_fours, map_cartesian)
 "Set `dest[I] = f(I)` for each `CartesianIndex` of `dest`."
 function tabulate!(f::F, dest::AbstractArray) where {F}
     require_one_based(dest)
-    foreach_index(I -> (@inbounds dest[I] = f(I)), size(dest))
+    written = convert_destination(dest)
+    GC.@preserve dest foreach_index(I -> (@inbounds written[I] = f(I)), size(dest))
     return dest
 end
