@@ -99,6 +99,11 @@ fn a_misused_id_is_refused() {
             "AccessChain:",
         ),
         (
+            "%idle = OpFunction %void None %of_nothing",
+            "%idle = OpFunction %void None %of_array",
+            "OpFunction:",
+        ),
+        (
             "%72 = OpLoad %u64 %count_x Volatile",
             "%72 = OpPhi %u64 %zero %70",
             "OpPhi lacks",
@@ -109,17 +114,39 @@ fn a_misused_id_is_refused() {
 #[test]
 fn an_instruction_out_of_its_place_is_refused() {
     const ORDER: &str = "out of order";
-    refused(&[("%96 =", "%early = OpIAdd %u64 %one %one\n%96 =", ORDER)]);
+    refused(&[
+        ("%void =", "OpCapability Int8\n%void =", ORDER),
+        ("%96 =", "%late = OpConstant %u64 7\n%96 =", ORDER),
+        ("%96 =", "%early = OpIAdd %u64 %one %one\n%96 =", ORDER),
+        ("%94 =", "%late = OpVariable %u64_in Function\n%94 =", ORDER),
+        (
+            "%other_x = OpFunctionParameter %global\n        %90 = OpLabel",
+            "%90 = OpLabel\n%other_x = OpFunctionParameter %global",
+            ORDER,
+        ),
+    ]);
 }
 
 #[test]
 fn a_feature_that_is_not_declared_or_not_a_kernels_is_refused() {
+    const INT8: &str = "OpCapability Int8";
     refused(&[
         ("OpIMul", "OpMatrixTimesMatrix", "OpMatrixTimesMatrix"),
         (
             "BuiltIn GlobalInvocationId",
             "BuiltIn FragCoord",
             "FragCoord",
+        ),
+        (INT8, "OpCapability Geometry", "only shaders have"),
+        (
+            INT8,
+            "OpCapability AtomicFloat32AddEXT",
+            "needs the extension",
+        ),
+        (
+            "OpMemoryModel",
+            "%set = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel",
+            "instruction set GLSL",
         ),
     ]);
 }
@@ -154,6 +181,21 @@ fn operands_of_the_wrong_type_are_refused() {
 #[test]
 fn a_decoration_that_does_not_fit_is_refused() {
     refused(&[
+        (
+            "BuiltIn GlobalInvocationId",
+            "BuiltIn WorkDim",
+            "type of WorkDim",
+        ),
+        (
+            "OpExecutionMode %mirror",
+            "OpExecutionMode %one",
+            "no entry point",
+        ),
+        (
+            "OpDecorate %global_id Constant",
+            "OpGroupMemberDecorate %one %pair 0",
+            "no decoration group",
+        ),
         ("%global_id BuiltIn", "%one BuiltIn", "Input variable"),
         (
             "%global_id Constant",

@@ -2,6 +2,7 @@
 
 mod constants;
 mod decorations;
+mod form;
 mod operands;
 mod parse;
 mod types;
@@ -56,6 +57,7 @@ impl<'a> Module<'a> {
             [source.memory_model.as_ref().ok_or_else(missing)?],
             check_model,
         )?;
+        form::check(source)?;
         each(&source.annotations, |inst| module.annotate(inst))?;
         each(&source.ext_inst_imports, |inst| {
             module

@@ -9,6 +9,7 @@ use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{self, Instruction, Loader, ModuleHeader};
 use rspirv::spirv::{Op, Word};
 
+use super::form::Section;
 use crate::error::{Error, Problem};
 
 const HEADER_WORDS: usize = 5;
@@ -93,6 +94,7 @@ struct Reader {
     expression_ids: HashSet<Word>,
     expressions: Vec<Instruction>,
     in_function: bool,
+    section: Section,
     taken: usize,
 }
 
@@ -114,12 +116,16 @@ impl Consumer for Reader {
         self.in_function = op == Op::Function || self.in_function && op != Op::FunctionEnd;
         // Outside a function, an extended instruction can only be debugging information.
         let is_hint = op == Op::ExecutionModeId || op == Op::ExtInst && !self.in_function;
+        let is_listed = |id| self.expression_ids.contains(&id);
+        let is_expression = inst.result_id.is_some_and(is_listed) && is_pure(op as Word);
         let mut action = ParseAction::Continue;
-        if inst
-            .result_id
-            .is_some_and(|id| self.expression_ids.contains(&id))
-            && is_pure(op as Word)
-        {
+        if !self.section.admit(if is_expression {
+            Op::SpecConstantOp
+        } else {
+            op
+        }) {
+            action = ParseAction::Error("it is out of order".into());
+        } else if is_expression {
             self.expressions.push(inst);
         } else if !is_hint {
             action = self.loader.consume_instruction(inst);
