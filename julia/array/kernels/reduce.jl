@@ -42,6 +42,7 @@ end
 
 function Pass(lines::Lines, lanes::Int, depth::Int)
     (; inner, length, outer) = lines
+    depth <= DEEPEST || throw(ArgumentError("a pass of a reduction is too deep"))
     full_rows, leftover = divrem(inner * length, inner * lanes)
     parts = cld(full_rows, depth)
     results = parts * lanes
@@ -60,13 +61,19 @@ end
 
 # The least that is worth a work-item, and the most rows that a CPU follows well when far apart.
 const SHALLOW = 16
+# On a CPU, a further pass costs about as much as this many rows.
+const CPU_SHALLOW = 128
+# No work-item folds more rows. So the loops count to constants, and a CPU device, which then knows
+# that a small pass ends soon, runs it without waking a thread.
+const DEEPEST = 1024
 
 @noinline function plan_pass(lines::Lines, interleave::Bool)::Pass
     tune = tuning()
-    wanted = clamp(cld(line_count(lines) * lines.length, tune.items), SHALLOW, tune.depth)
+    least = tune.is_gpu ? SHALLOW : min(CPU_SHALLOW, tune.depth)
+    wanted = clamp(cld(line_count(lines) * lines.length, tune.items), least, tune.depth)
     if !tune.is_gpu && lines.inner > tune.width
         return Pass(lines, 1, SHALLOW)
-    elseif lines.length <= 2SHALLOW
+    elseif lines.length <= max(2SHALLOW, least)
         return Pass(lines, 1, lines.length)
     elseif interleave
         return Pass(lines, clamp(tune.width ÷ lines.inner, 1, lines.length ÷ SHALLOW), wanted)
@@ -119,14 +126,17 @@ end
     @inline four(row) = (value(row), value(row + 1), value(row + 2), value(row + 3))
     @inline fold((a, b, c, d)) = combine(combine(a, b), combine(c, d))
     total, row = value(start), start + 1
-    while row + 8 <= common
+    rounds = DEEPEST ÷ 8
+    while (rounds > 0) & (row + 8 <= common)
         left, right = four(row), four(row + 4)
         total = combine(total, combine(fold(left), fold(right)))
-        row += 8
+        row, rounds = row + 8, rounds - 1
     end
-    while row < stop
+    # Up to seven common rows are left, and one that is not full.
+    rounds = 8
+    while (rounds > 0) & (row < stop)
         total = combine(total, value(row))
-        row += 1
+        row, rounds = row + 1, rounds - 1
     end
     return total
 end

@@ -6,7 +6,7 @@
 struct Tuning
     "How many neighbouring elements a reduction reads at once."
     width::Int
-    "The most elements that one work-item reduces in a pass."
+    "The most elements that one work-item reduces in a pass, up to `DEEPEST`."
     depth::Int
     "How many work-items keep the device busy."
     items::Int

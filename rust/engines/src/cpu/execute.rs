@@ -12,7 +12,7 @@ use crate::{Batch, Command, Launch, Pattern, downcast, host};
 
 /// Work of at most this [`cost`] is *brief*. It takes about as long as waking a thread does, so it
 /// is neither timed nor spread.
-const BRIEF: u64 = 128 << 10;
+const BRIEF: u64 = 256 << 10;
 /// The fewest nanoseconds of work that are worth a piece of their own, which another core may take.
 const PIECE: f32 = 2500.0;
 /// With this many pieces for each core, cores that are given unequal work still end together.

@@ -9,8 +9,8 @@
 //! | is expected to be short, or is one group | on its queue's runner, straight after the one before |
 //! | is longer | in pieces, on the runner and on every other core |
 //!
-//! A kernel with a loop may never end, so it never runs on a thread of the program. That is why any
-//! wait can time out.
+//! A kernel whose loops the translator cannot bound may never end, so it never runs on a thread of
+//! the program. That is why any wait can time out.
 
 mod execute;
 mod marker;

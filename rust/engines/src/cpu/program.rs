@@ -75,7 +75,7 @@ impl Kernel for CpuKernel {
 }
 
 impl CpuKernel {
-    /// About how many instructions an item takes at most. A kernel with a loop gives `u32::MAX`.
+    /// About how many instructions an item takes at most. With no bound, it is `u32::MAX`.
     pub fn item_cost(&self) -> u64 {
         self.entry.cost.max(1).into()
     }

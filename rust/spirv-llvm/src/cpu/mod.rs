@@ -13,10 +13,12 @@
 //! | `cut` | finds the regions |
 //! | `shape` | says how each value differs from lane to lane |
 //! | `scratch` | lays out the memory that a group needs |
+//! | `cost` | bounds the work of one item |
 //! | `plan` | says what is handed over, and where the vector copy pays |
 //! | `region`, `scalar`, `vector` | write a region's function and its two copies |
 //! | `run` | calls those functions |
 
+mod cost;
 mod cut;
 mod flatten;
 mod maths;

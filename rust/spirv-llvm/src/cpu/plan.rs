@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Host;
+use super::cost;
 use super::cut::{self, Cut};
 use super::run::FINISHED;
 use super::scratch::{self, Layout};
@@ -42,7 +43,7 @@ pub struct Plan<'a> {
     /// How many items run as one. With 1, no region has a vector copy.
     pub lanes: u32,
     pub merges_groups: bool,
-    /// About how many instructions an item runs, unless the kernel has a loop.
+    /// About how many instructions an item runs, unless a loop might run for long.
     pub cost: Option<u32>,
     /// For each value, whether it follows so cheaply from the item's position and the arguments that
     /// it is computed again, and not stored.
@@ -79,10 +80,6 @@ impl<'a> Plan<'a> {
             .copied();
         let crossing: BTreeSet<_> = crossing.filter(|value| !repeatable[value.0]).collect();
         let has_cuts = cuts.len() > 1;
-        let costs = order
-            .iter()
-            .flat_map(|&block| &kernel.blocks[block].body)
-            .map(|&value| kernel[value].operation.cost());
         Ok(Self {
             host,
             numbers: cuts
@@ -101,9 +98,7 @@ impl<'a> Plan<'a> {
                     .floating(&order)
                     .iter()
                     .any(|&value| tells_group(&kernel, value)),
-            cost: loop_blocks(&kernel, &order, Exit::edges)
-                .is_empty()
-                .then(|| costs.sum::<u32>() + 1),
+            cost: cost::bound(&kernel, &order),
             repeatable,
             liveness,
             cuts,

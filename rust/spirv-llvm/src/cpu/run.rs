@@ -54,7 +54,7 @@ pub struct Kernel {
     pub item_bytes: u64,
     /// Items in a full sub-group.
     pub sub_group_size: u32,
-    /// About how many instructions one item runs at most, or `u32::MAX` if it has a loop.
+    /// About how many instructions one item runs at most, or `u32::MAX` if no bound is known.
     pub cost: u32,
     /// Not zero if no item can tell which group it is in, so that neighbouring groups can run as one.
     merges_groups: u32,

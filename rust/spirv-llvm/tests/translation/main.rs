@@ -1,5 +1,6 @@
 //! The translator's output is built with LLVM. That for the CPU is run, and the PTX is read.
 
+mod cost;
 mod damage;
 mod groups;
 mod instructions;

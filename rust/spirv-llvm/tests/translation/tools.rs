@@ -78,11 +78,15 @@ impl Program {
         Self(LLVM.load(&object).unwrap())
     }
 
+    pub fn kernel(&self, name: &str) -> Kernel {
+        // SAFETY: the symbol names a `Kernel`.
+        unsafe { *(self.0.address(&symbol(name)).unwrap() as *const Kernel) }
+    }
+
     /// Runs a kernel whose arguments take a word each, and stay within their memory. The scratch
     /// memory is full of rubbish, and has room for a little more in local memory.
     pub fn run(&self, name: &str, arguments: &[u64], groups: [u32; 3], items: [u32; 3]) {
-        // SAFETY: the symbol names a `Kernel`.
-        let kernel = unsafe { *(self.0.address(&symbol(name)).unwrap() as *const Kernel) };
+        let kernel = self.kernel(name);
         let count = |sizes: [u32; 3]| sizes.iter().map(|&size| u64::from(size)).product();
         let mut scratch = memory(kernel.scratch_bytes(count(items), [4096].into_iter()) as usize);
         scratch.fill(Line([0xa5; 128]));
