@@ -19,7 +19,7 @@ function timed(code::String)
     GC.gc(false)
     start = time_ns()
     value = Core.eval(Main, expression)
-    synchronize()
+    oneAPIRs.synchronize()
     push!(TIMES, code => time_ns() - start)
     return value
 end

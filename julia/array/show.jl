@@ -4,31 +4,39 @@
 const MAX_SHOWN_BYTES = 1 << 26
 
 function show_elements(show::F, io::IO, a::AbstractArray, args...) where {F}
-    is_cut = get(io, :limit, false)::Bool
-    elements = is_cut && isinteractive() ? elements_or_report(a) : readable(a, is_cut)
-    isnothing(elements) && return nothing
-    return @allowscalar show(io, elements, args...)
-end
-
-"An array with the elements of `a` that Base can print. What spoiled them is thrown from here."
-function readable(a::AbstractArray, is_cut::Bool)::AbstractArray
-    is_cut && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES || return Array(one_based(a))
-    @allowscalar first(a)
-    return Elementwise(one_based(a))
+    get(io, :limit, false)::Bool || return when_reached(show, io, on_host(a), args...)
+    # The text is short, and making it in a buffer lets precompiled code serve every kind of `io`.
+    screen = IOContext(IOContext(IOBuffer(), io), :displaysize => displaysize(io))
+    show_on_screen(show, screen, a, args...)
+    write(io, take!(screen.io))
+    return nothing
 end
 
 # A kernel's failure is often first met when the REPL shows its result. The REPL takes any exception
 # from `show` for a fault of its own, so this reports it as the REPL would have for the expression.
-function elements_or_report(a::AbstractArray)::Union{AbstractArray, Nothing}
+@noinline function show_on_screen(show::F, screen::IOContext, a::AbstractArray, args...) where {F}
     try
-        return readable(a, true)
+        if a isa AnyOneArray && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES
+            when_reached(show_elementwise, show, screen, a, args...)
+        else
+            show(screen, on_host(a), args...)
+        end
     catch failure
-        failure isa InterruptException && rethrow()
+        isinteractive() && !(failure isa InterruptException) || rethrow()
         setglobal!(Base.MainInclude, :err, current_exceptions())
         Base.invokelatest(Base.display_error, stderr, failure, nothing)
-        return nothing
     end
+    return nothing
 end
+
+function show_elementwise(show::F, io::IO, a::AbstractArray, args...) where {F}
+    return @allowscalar show(io, Elementwise(one_based(a)), args...)
+end
+
+"A copy of `a` that Base prints as it would print `a`."
+on_host(a::AbstractArray) = Array(one_based(a))
+on_host(D::oneDiagonal) = Diagonal(Array(D.diag))
+on_host(A::oneTriangular) = typeof(A).name.wrapper(Array(parent(A)))
 
 "Hides from dispatch that an array is on the device."
 struct Elementwise{T, N, A <: AbstractArray{T, N}} <: AbstractArray{T, N}
@@ -47,13 +55,10 @@ function Base._show_nonempty(io::IO, a::AnyOneArray, prefix::String)
 end
 Base.show_zero_dim(io::IO, a::AnyOneArray) = show_elements(Base.show_zero_dim, io, a)
 
-Base.print_array(io::IO, D::oneDiagonal) = Base.print_array(io, Diagonal(Array(D.diag)))
-Base.show(io::IO, D::oneDiagonal) = show(io, Diagonal(Array(D.diag)))
+Base.print_array(io::IO, D::oneDiagonal) = show_elements(Base.print_array, io, D)
+Base.show(io::IO, D::oneDiagonal) = show_elements(show, io, D)
 
-on_host(A::oneTriangular) = typeof(A).name.wrapper(Array(parent(A)))
-on_host(A::AbstractMatrix) = Array(A)
-
-Base.print_array(io::IO, A::oneStructured) = Base.print_array(io, on_host(A))
+Base.print_array(io::IO, A::oneStructured) = show_elements(Base.print_array, io, A)
 function Base._show_nonempty(io::IO, A::oneStructured, prefix::String)
-    return Base._show_nonempty(io, on_host(A), prefix)
+    return show_elements(Base._show_nonempty, io, A, prefix)
 end

@@ -155,9 +155,14 @@ function unsafe_free!(a::oneArray)
 end
 
 @inline function Base.size(a::oneArray)
-    a.step == 0 && return a.dims
-    return (Base.front(a.dims)..., Base.udiv_int(a.window.bytes, a.step))
+    return a.step == 0 ? a.dims : stepped_size(a.dims, a.window, a.step)
 end
+
+# The rare case is a call, since `size` is inlined into every new expression several times.
+@noinline function stepped_size(dims::Dims, window::Window, step::Int)
+    return (Base.front(dims)..., Base.udiv_int(window.bytes, step))
+end
+
 Base.size(::oneArray{<:Any, 0}) = ()
 Base.IndexStyle(::Type{<:oneArray}) = IndexLinear()
 Base.elsize(::Type{<:oneArray{T}}) where {T} = Base.aligned_sizeof(T)

@@ -122,6 +122,8 @@ end
 function field_conversion(@nospecialize(T), value, is_adapted::Bool)
     if !may_have_rule(T)
         has_parts(T) && return conversion(T, value, is_adapted)
+        # A call is precompiled, while inlined code is compiled again for every new container.
+        T <: DenseArray && !isbitstype(T) && return :(@noinline kernel_convert($value))
         return isbitstype(T) ? value : :(kernel_convert($value))
     end
     # Adapt.jl does not look inside a struct that has no rule, so its parts are still untouched.

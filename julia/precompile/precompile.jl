@@ -55,6 +55,7 @@ module Precompile
             precompile(Groups, (groups, items))
         end
         precompile(launches, (Vec, Mat))
+        precompile(oneAPIRs.is_commutative, (Function, Type))
         for count in 1:3, outlines in Iterators.product(ntuple(_ -> (Dims{1}, Dims{2}), count)...)
             precompile(oneAPIRs.common_axes, (Tuple{outlines...},))
         end
@@ -70,6 +71,7 @@ module Precompile
         precompile(fill!, (A, T))
         precompile(kernel_convert, (T,))
         precompile(lastindex, (A, Int))
+        foreach(S -> precompile(oneAPIRs.convert_destination, (array_type(S, N),)), (T, Bool))
         precompile(oneAPIRs.unaliased_array, (A, A))
         precompile(getindex, (A, array_type(Bool, N)))
         for f in Any[Array, collect, copy, similar, kernel_convert, lastindex, length, size, sum]
@@ -83,6 +85,9 @@ module Precompile
         for A in (V, M), reduction in (sum, maximum, minimum)
             precompile(reduction, (A,))
             precompile(reduction, (Function, A))
+        end
+        for A in (V, M)
+            precompile(oneAPIRs.show_on_screen, (typeof(Base.print_array), IOContext{IOBuffer}, A))
         end
         precompile(Core.kwcall, (@NamedTuple{dims::Int}, typeof(sum), M))
         # A broadcast at the top level begins with one such call for each innermost operation.

@@ -75,10 +75,11 @@ end
 
 @testset "the REPL shows a failed array's exception, and `show` throws it" begin
     session = """
-        using oneAPIRs
+        using LinearAlgebra, oneAPIRs
         x = oneArray(Float32[1, 2, 3]);
         sqrt.(x .- 2)
         (1, sqrt.(x .- 2))
+        Diagonal(sqrt.(x .- 2))
         x .- 2
         """
     # Left to itself, Julia would read a pipe without the REPL.
@@ -93,7 +94,7 @@ end
     )
     result = run_captured(julia; input = session)
     output = result.out * result.err
-    @test count("ERROR: KernelException: DomainError", output) == 2
+    @test count("ERROR: KernelException: DomainError", output) == 3
     @test !occursin("showing", output) && !occursin("Stacktrace", output)
     @test occursin("-1.0", output)
     @test_throws KernelException repr("text/plain", sqrt.(oneArray(Float32[-1])))

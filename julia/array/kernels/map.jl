@@ -115,25 +115,28 @@ are_flat(::Tuple{}, ::Dims) = true
 
 "Set each element of `dest` to that of `source`. They share no memory, or all of it in step."
 @inline function map_into!(dest::AbstractArray, source::AbstractArrayOrBroadcasted)
-    launch_map(dest, source, is_flat(dest, size(dest)) & is_flat(source, size(dest)))
+    launch_map(dest, source)
     return dest
 end
 
 "Convert an array that a kernel will write all of. Its memory is then sound, even if it was spoiled."
 convert_destination(dest::AbstractArray) = kernel_convert(dest)
 
-@inline function convert_destination(dest::oneArray)
+@noinline function convert_destination(dest::oneArray)
     (; dims, ptr, memory) = converted = kernel_convert(dest)
     is_whole = sizeof(dest) == allocation(dest).bytes
     return typeof(converted)(dims, ptr, is_whole ? overwritten(memory) : memory)
 end
 
-@inline function launch_map(dest::AbstractArray, source, is_flat::Bool)
+@inline function launch_map(dest::AbstractArray, source)
     # Converting here, inlined, spares the allocation of each `Ref` in `source`.
     GC.@preserve dest source begin
-        block = (convert_destination(dest), kernel_convert(source))
-        isempty(dest) && return
-        stream, kernel, shape = plan_map(kernel_slots(MAP_KERNELS, block), size(dest), is_flat)
+        written, input = block = (convert_destination(dest), kernel_convert(source))
+        isempty(written) && return
+        # The converted arrays are asked, since their sizes are plain fields.
+        dims = size(written)
+        is_straight = input isa Reader || is_flat(written, dims) & is_flat(input, dims)
+        stream, kernel, shape = plan_map(kernel_slots(MAP_KERNELS, block), dims, is_straight)
         submit(stream, kernel, shape, block)
     end
     return

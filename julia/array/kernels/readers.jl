@@ -27,7 +27,7 @@ end
 
 "Set each element of `dest` to what `input` gives for it."
 @inline function map_readers!(dest::AbstractArray, input::Reader)
-    launch_map(flat(dest), input, true)
+    launch_map(flat(dest), input)
     return dest
 end
 
