@@ -107,6 +107,17 @@ module Precompile
         return
     end
 
+    # A long scan is reached by dynamic calls, once for the elements and once for their totals.
+    function running_sums(T)
+        precompile(cumsum, (array_type(T, 1),))
+        for S in (T, oneAPIRs.scan_partial(+, T))
+            V = array_type(S, 1)
+            work = (V, Type{S}, oneAPIRs.FlatReader{V}, oneAPIRs.Pass, oneAPIRs.Lines, Nothing)
+            precompile(oneAPIRs.scan_in_parallel!, (typeof(Base.add_sum), work...))
+        end
+        return
+    end
+
     function own_kernels(T)
         vector, matrix, cube = (oneDeviceArray{T, N, AS.CrossWorkgroup} for N in 1:3)
         precompile_kernel(Tuple{typeof(indexing!), vector, matrix, cube, Int32})
@@ -148,6 +159,7 @@ module Precompile
         end
         foreach(operations, (Float32, Float64))
         foreach(A -> precompile(expressions, (A,)), (Vec, Mat))
+        running_sums(Float32)
         launched_kernels()
         oneAPIRs.seal_image()
     end

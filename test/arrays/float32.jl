@@ -10,6 +10,8 @@ const PROGRAM = """
     for f in (norm, A -> norm(A, 3), A -> std(A; dims = 1), A -> mul!(A + I, A, A, 2.0, 0.5), A -> sort(vec(A)))
         println(f(A) ≈ f(H))
     end
+    v = 1 .+ vec(A) ./ 100
+    println(all(f -> f(v) ≈ f(Array(v)), (cumsum, cumprod, prod)))
     r = 0.1f0:0.3f0:21f0
     println(Array(A .* r) == H .* r)
     println(Array(hash.(A)) == hash.(H))
@@ -19,6 +21,6 @@ const PROGRAM = """
 
 @testset "the iris-xe profile" begin
     result = run_julia(PROGRAM; env = ["ONEAPI_PORTABLE_PROFILE" => "iris-xe"], flags = ["-O0"])
-    @test result.out == "true\n"^8
+    @test result.out == "true\n"^9
     @test !result.ok && occursin("KernelError", result.err) && occursin("Float64", result.err)
 end

@@ -13,7 +13,7 @@ struct Operation
 end
 
 macro operation(body, options...)
-    name = string(Base.remove_linenums!(deepcopy(body)))
+    name = replace(string(Base.remove_linenums!(deepcopy(body))), r"\s+" => " ")
     return esc(:(operation($name, (a, b) -> $body; $(options...))))
 end
 
