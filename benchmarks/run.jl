@@ -47,6 +47,7 @@ function against_bare(device::String, julia::Cmd, bare::Cmd, line::String, basel
 end
 
 function real_drivers()::Vector{Row}
+    run(pipeline(`$(joinpath(ROOT, "deps", "setup")) llvm`; stdout = devnull))
     run(Cmd(`cargo build --quiet --release --example driver-benchmark`; dir = ROOT))
     bare = joinpath(ROOT, "target", "release", "examples", "driver-benchmark")
     on_cpu(command) = `env ONEAPI_DEVICE=cpu $command`

@@ -37,6 +37,12 @@ impl Processor {
     }
 }
 
+/// The number of the core that this thread is on at the moment.
+pub fn current_core() -> i32 {
+    // SAFETY: this only asks.
+    unsafe { libc::sched_getcpu() }
+}
+
 /// Whether this thread rounds to nearest, keeps subnormal numbers and traps on nothing. A program
 /// may have changed that, as Julia's `set_zero_subnormals` does.
 #[inline]

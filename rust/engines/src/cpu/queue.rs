@@ -95,7 +95,7 @@ impl CpuQueue {
         if self.is_idle() {
             self.stream.busy.store(true, Relaxed);
             drop(inbox);
-            self.stream.threads.submit(self.stream.clone());
+            self.stream.threads.submit_from_host(self.stream.clone());
         }
     }
 }
@@ -215,7 +215,10 @@ impl Place {
     /// Whether it is reached within `timeout`.
     pub fn wait(&self, timeout: Duration) -> bool {
         let (stream, deadline) = (&self.stream, Instant::now() + timeout);
-        if stream.threads.spin(timeout, || self.is_reached()) {
+        if stream
+            .threads
+            .spin_for_runner(timeout, || self.is_reached())
+        {
             return true;
         }
         let mut inbox = stream.inbox.lock();

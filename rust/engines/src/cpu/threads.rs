@@ -10,14 +10,14 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use rayon_core::{ThreadBuilder, ThreadPoolBuilder};
 
-use super::processor::reset_float_mode;
+use super::processor::{current_core, reset_float_mode};
 use super::queue::Stream;
 
 /// So many queues can be inside long kernels, and others still advance, however few the cores.
@@ -36,6 +36,8 @@ pub struct Threads {
     schedule: Mutex<Schedule>,
     on_demand: Condvar,
     helpers_started: Once,
+    host_core: LastCore,
+    runner_core: LastCore,
 }
 
 struct Schedule {
@@ -73,6 +75,8 @@ impl Threads {
             }),
             on_demand: Condvar::new(),
             helpers_started: Once::new(),
+            host_core: LastCore::default(),
+            runner_core: LastCore::default(),
         }));
         // A broadcast job cannot be stolen, so no runner ever starts inside another's command.
         pool.spawn_broadcast(move |thread| {
@@ -96,6 +100,12 @@ impl Threads {
         });
     }
 
+    /// As [`Self::submit`], from a thread of the program.
+    pub fn submit_from_host(&self, stream: Arc<Stream>) {
+        self.host_core.note();
+        self.submit(stream);
+    }
+
     /// Has a runner take turns with a stream, until the stream calls [`Self::withdraw`].
     pub fn submit(&self, stream: Arc<Stream>) {
         let mut schedule = self.schedule.lock();
@@ -114,23 +124,16 @@ impl Threads {
         self.demand.fetch_sub(1, Relaxed);
     }
 
-    /// Whether `arrived` becomes true within a moment, and within `timeout`. On a single core,
-    /// looking for it would only keep the thread that brings it from running.
-    pub fn spin(&self, timeout: Duration, arrived: impl Fn() -> bool) -> bool {
-        let start = Instant::now();
-        while !arrived() {
-            if self.cores == 1 || start.elapsed() >= timeout.min(SPIN) {
-                return false;
-            }
-            std::hint::spin_loop();
-        }
-        true
+    /// Whether a runner makes `arrived` true within a moment, and within `timeout`.
+    pub fn spin_for_runner(&self, timeout: Duration, arrived: impl Fn() -> bool) -> bool {
+        self.runner_core.spin(timeout.min(SPIN), arrived)
     }
 
     /// A runner's life.
     fn serve(&self) -> ! {
         loop {
             let stream = self.next();
+            self.runner_core.note();
             while stream.take_turn() {
                 // With more streams than runners, they go round.
                 if self.demand.load(Relaxed) > self.runners {
@@ -144,7 +147,7 @@ impl Threads {
 
     fn next(&self) -> Arc<Stream> {
         loop {
-            self.spin(SPIN, || self.has_ready.load(Relaxed));
+            self.host_core.spin(SPIN, || self.has_ready.load(Relaxed));
             let mut schedule = self.schedule.lock();
             if let Some(stream) = schedule.ready.pop_front() {
                 self.has_ready.store(!schedule.ready.is_empty(), Relaxed);
@@ -154,6 +157,33 @@ impl Threads {
             schedule.awake -= 1;
             self.on_demand.wait(&mut schedule);
         }
+    }
+}
+
+/// The core on which one side, the host or the runners, last ran.
+#[derive(Default)]
+struct LastCore(AtomicI32);
+
+impl LastCore {
+    fn note(&self) {
+        // A store would take the cache line from the other side even if it changed nothing.
+        let core = current_core();
+        if self.0.load(Relaxed) != core {
+            self.0.store(core, Relaxed);
+        }
+    }
+
+    /// Whether that side makes `arrived` true within `time`. On a busy machine the two sides may
+    /// share a core, and then looking would only keep the other from running.
+    fn spin(&self, time: Duration, arrived: impl Fn() -> bool) -> bool {
+        let (start, core) = (Instant::now(), current_core());
+        while !arrived() {
+            if self.0.load(Relaxed) == core || start.elapsed() >= time {
+                return false;
+            }
+            std::hint::spin_loop();
+        }
+        true
     }
 }
 
