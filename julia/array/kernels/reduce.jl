@@ -61,15 +61,16 @@ end
 
 # The least that is worth a work-item, and the most rows that a CPU follows well when far apart.
 const SHALLOW = 16
-# On a CPU, a further pass costs about as much as this many rows.
+# On a CPU, a further pass costs about as much as this many rows. Only a first pass goes so deep,
+# since the last steps of a long sum decide its rounding error.
 const CPU_SHALLOW = 128
 # No work-item folds more rows. So the loops count to constants, and a CPU device, which then knows
 # that a small pass ends soon, runs it without waking a thread.
 const DEEPEST = 1024
 
-@noinline function plan_pass(lines::Lines, interleave::Bool)::Pass
+@noinline function plan_pass(lines::Lines, interleave::Bool, is_first::Bool)::Pass
     tune = tuning()
-    least = tune.is_gpu ? SHALLOW : min(CPU_SHALLOW, tune.depth)
+    least = is_first && !tune.is_gpu ? min(CPU_SHALLOW, tune.depth) : SHALLOW
     wanted = clamp(cld(line_count(lines) * lines.length, tune.items), least, tune.depth)
     if !tune.is_gpu && lines.inner > tune.width
         return Pass(lines, 1, SHALLOW)
@@ -153,7 +154,7 @@ memory `B`. `interleave` is for the first pass, if its `input` needs a lane to b
     lines::Lines;
     interleave = true,
 ) where {R, Op, T, B}
-    pass = plan_pass(lines, interleave && is_commutative(op, T))
+    pass = plan_pass(lines, interleave && is_commutative(op, T), true)
     results = fold_pass!(op, pass_results(T, B, pass), input, pass)
     return fold_remaining(op, results, pass.result)
 end
@@ -161,7 +162,7 @@ end
 # Apart from `fold_lines`, so that it is compiled once for all that is read.
 @noinline function fold_remaining(op::Op, results::oneVector{T, B}, lines::Lines) where {Op, T, B}
     while lines.length > 1
-        pass, partial = plan_pass(lines, is_commutative(op, T)), results
+        pass, partial = plan_pass(lines, is_commutative(op, T), false), results
         results = fold_pass!(op, pass_results(T, B, pass), reader(partial), pass)
         lines = pass.result
         unsafe_free!(partial)
