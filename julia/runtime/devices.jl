@@ -60,10 +60,21 @@ const DEFAULT_DEVICE = Threads.Atomic{Int}(1)
 function started_devices()::Vector{Device}
     @lock DEVICES begin
         if isempty(DEVICES[])
-            count = @query gc_safe oneapi_device_count()::UInt32
+            count = start_runtime()
             append!(DEVICES[], Device[Device(index) for index in 1:Int(count)])
         end
         return DEVICES[]
+    end
+end
+
+# A collection stops threads by a page fault, which Intel's driver mishandles until the runtime has
+# put its own handler in front. So there is none while the devices start.
+function start_runtime()::UInt32
+    was_collecting = GC.enable(false)
+    try
+        return @query gc_safe oneapi_device_count()::UInt32
+    finally
+        GC.enable(was_collecting)
     end
 end
 

@@ -36,6 +36,10 @@
 // Passes local memory, of as many bytes as the `uint64_t` at `offset`.
 #define ONEAPI_PARAMETER_LOCAL 7
 
+// Passes nothing, but says that the kernel uses atomic operations on the `oneapi_memory_t` at
+// `offset`, which another parameter uses. Some devices then refuse host memory there.
+#define ONEAPI_PARAMETER_ATOMICS 8
+
 // Added to `ONEAPI_PARAMETER_USES` or `_MEMORY`: the kernel does not change that memory. Launches
 // that only read do not wait for one another, and spoil nothing there if they fail.
 #define ONEAPI_PARAMETER_READ_ONLY 256
@@ -216,7 +220,7 @@ typedef struct {
   uint32_t max_items;
   // Bytes of local memory that it declares.
   uint32_t local_memory;
-  // Bytes of scratch memory that each item needs.
+  // Bytes of scratch memory that each hardware thread needs.
   uint32_t spill;
 } oneapi_kernel_info_t;
 

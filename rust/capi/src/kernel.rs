@@ -32,6 +32,9 @@ pub const ONEAPI_PARAMETER_OUTPUT: u32 = 5;
 pub const ONEAPI_PARAMETER_SEED: u32 = 6;
 /// Passes local memory, of as many bytes as the `uint64_t` at `offset`.
 pub const ONEAPI_PARAMETER_LOCAL: u32 = 7;
+/// Passes nothing, but says that the kernel uses atomic operations on the `oneapi_memory_t` at
+/// `offset`, which another parameter uses. Some devices then refuse host memory there.
+pub const ONEAPI_PARAMETER_ATOMICS: u32 = 8;
 
 /// Added to `ONEAPI_PARAMETER_USES` or `_MEMORY`: the kernel does not change that memory. Launches
 /// that only read do not wait for one another, and spoil nothing there if they fail.
@@ -75,6 +78,7 @@ fn parameter(
         ONEAPI_PARAMETER_OUTPUT => Parameter::Output,
         ONEAPI_PARAMETER_SEED => Parameter::Seed,
         ONEAPI_PARAMETER_LOCAL => Parameter::Local(offset),
+        ONEAPI_PARAMETER_ATOMICS => Parameter::Atomics(offset),
         _ => return Err(invalid(format!("{kind} is not a kind of parameter"))),
     })
 }
@@ -86,7 +90,7 @@ pub struct oneapi_kernel_info_t {
     pub max_items: u32,
     /// Bytes of local memory that it declares.
     pub local_memory: u32,
-    /// Bytes of scratch memory that each item needs.
+    /// Bytes of scratch memory that each hardware thread needs.
     pub spill: u32,
 }
 

@@ -30,6 +30,8 @@ pub enum ParameterKind {
     Output = 5,
     /// A number that differs for each launch.
     Seed = 6,
+    /// No argument: the launch uses atomic operations on an allocation that the block names.
+    Atomics = 8,
 }
 
 /// One step from a launch's argument block to the kernel's native arguments.

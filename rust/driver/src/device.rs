@@ -1,15 +1,17 @@
 //! The process's devices: those of the one engine that was chosen, as the profile shows them.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use level_zero_sys::*;
 use oneapi_engines as engine;
 use oneapi_settings::{Profile, Settings};
+use parking_lot::Mutex;
 
-use crate::fault;
-use crate::refusal::Result;
+use crate::order::Feed;
+use crate::refusal::{Result, refuse};
 use crate::table::Kind;
+use crate::{discrete, fault};
 
 /// A bad setting leaves no device, and [`Discovery::remarks`] says why.
 static PROFILE: LazyLock<Option<Profile>> = LazyLock::new(|| Settings::from_env().ok()?.profile);
@@ -38,6 +40,23 @@ pub fn appends_lists() -> bool {
 /// Whether a kernel's name may say how much it spills.
 pub fn spills_by_name() -> bool {
     *PROFILE == Some(Profile::Spilling)
+}
+
+/// Whether the driver behaves as Intel's does for a discrete card; see [`crate::discrete`].
+#[inline]
+pub fn is_discrete() -> bool {
+    matches!(*PROFILE, Some(Profile::Discrete | Profile::OldDiscrete))
+}
+
+/// Whether it behaves as release 24.52 of that driver does.
+#[inline]
+pub fn is_old_discrete() -> bool {
+    *PROFILE == Some(Profile::OldDiscrete)
+}
+
+/// How many groups of queues a device has. Group 0 does everything, and group 1 only copies.
+pub fn queue_groups() -> usize {
+    if is_discrete() { 2 } else { 1 }
 }
 
 /// What starting the engine gave.
@@ -74,7 +93,9 @@ pub struct Device {
     /// The engine's, less what the profile takes away.
     pub properties: engine::Properties,
     /// Bytes of device and shared memory that are allocated.
-    pub allocated: AtomicU64,
+    allocated: AtomicU64,
+    /// On a discrete card, the one hardware queue that the streams of each group share.
+    hardware_queues: Mutex<[Option<Arc<Feed>>; 2]>,
 }
 
 impl Device {
@@ -86,11 +107,15 @@ impl Device {
             properties.max_items_per_dim = properties.max_items_per_dim.map(|items| items.min(512));
             properties.local_memory = properties.local_memory.min(64 << 10);
         }
+        if is_discrete() {
+            (properties.vendor, properties.is_cpu) = (discrete::INTEL, false);
+        }
         Self {
             index,
             engine,
             properties,
             allocated: AtomicU64::new(0),
+            hardware_queues: Mutex::default(),
         }
     }
 
@@ -104,6 +129,34 @@ impl Device {
 
     pub fn handle(&self) -> ze_device_handle_t {
         ze_device_handle_t(Kind::Device.handle(self.index))
+    }
+
+    /// Counts bytes against the device's memory, if they fit.
+    pub fn charge(&self, bytes: u64) -> Result<()> {
+        let total = self.properties.memory;
+        let add = |allocated: u64| allocated.checked_add(bytes).filter(|&sum| sum <= total);
+        if let Err(allocated) = self.allocated.fetch_update(Relaxed, Relaxed, add) {
+            refuse!(
+                ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                "{bytes} bytes do not fit beside the {allocated} allocated of {total}"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn refund(&self, bytes: u64) {
+        self.allocated.fetch_sub(bytes, Relaxed);
+    }
+
+    /// The way to the engine for a new stream of a queue group.
+    pub fn feed(&'static self, group: u32, priority: engine::Priority) -> Result<Arc<Feed>> {
+        if !is_discrete() {
+            return Feed::new(self, priority);
+        }
+        match &mut self.hardware_queues.lock()[group as usize] {
+            Some(feed) => Ok(feed.clone()),
+            none => Ok(none.insert(Feed::new(self, priority)?).clone()),
+        }
     }
 
     /// The largest allocation that needs no relaxed limits.

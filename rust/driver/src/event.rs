@@ -11,7 +11,7 @@ use level_zero_sys::*;
 use parking_lot::Mutex;
 
 use crate::context::{Context, Home};
-use crate::order::{self, Pinned, Point, Points, Signal, Source, Track, Usage};
+use crate::order::{self, Pinned, Position, Positions, Signal, Source, Track, Usage};
 use crate::refusal::{Result, require};
 use crate::table::{Guard, Kind, Table};
 
@@ -66,9 +66,9 @@ pub struct Event {
     index: u32,
     signal: Arc<Signal>,
     /// The commands that wait for `signal`.
-    waiters: Points,
+    waiters: Positions,
     /// The appended reset that began `signal`, if one did.
-    reset: Option<Point>,
+    reset: Option<Position>,
     /// The signal before that reset, if a command waits for it and nobody has promised it yet. The
     /// next signal given is this one: a list may wait at a gate and then close it again.
     awaited: Option<Arc<Signal>>,
@@ -94,7 +94,7 @@ impl Event {
             pool,
             index,
             signal,
-            waiters: Points::default(),
+            waiters: Positions::default(),
             reset: None,
             awaited: None,
             usage: Usage::new(),
@@ -161,7 +161,7 @@ impl Event {
     }
 
     /// Refuses a command that might run before the event's appended reset.
-    pub fn check_reset_precedes(&self, command: &Point) -> Result<()> {
+    pub fn check_reset_precedes(&self, command: &Position) -> Result<()> {
         require!(
             self.reset
                 .as_ref()
@@ -174,20 +174,22 @@ impl Event {
 
     fn check_reset_seen(&self) -> Result<()> {
         require!(
-            self.reset.as_ref().is_none_or(Point::is_seen),
+            self.reset.as_ref().is_none_or(Position::is_seen),
             ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
             "the event's appended reset is in flight, so it may still show its old signal"
         );
         Ok(())
     }
 
-    /// Makes the command that ends at `point` the event's source.
-    pub fn signal_at(&mut self, point: Point) -> Result<Arc<Signal>> {
+    /// Makes the command that ends at `position` the event's source.
+    pub fn signal_at(&mut self, position: Position) -> Result<Arc<Signal>> {
         let signal = match self.awaited.take() {
             Some(signal) => signal,
-            None => self.check_reset_precedes(&point).map(|()| self.signal())?,
+            None => self
+                .check_reset_precedes(&position)
+                .map(|()| self.signal())?,
         };
-        signal.promise(point);
+        signal.promise(position);
         Ok(signal)
     }
 
@@ -210,19 +212,19 @@ impl Event {
         Ok(())
     }
 
-    /// Resets the event by the command that ends at `point`.
-    pub fn reset_at(&mut self, point: Point) -> Result<()> {
-        self.check_reset_precedes(&point)?;
+    /// Resets the event by the command that ends at `position`.
+    pub fn reset_at(&mut self, position: Position) -> Result<()> {
+        self.check_reset_precedes(&position)?;
         require!(
             self.signal
                 .source()
-                .into_point()
-                .is_none_or(|source| source.precedes(&point)),
+                .into_position()
+                .is_none_or(|source| source.precedes(&position)),
             ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
             "the reset is not ordered after the command that signals the event"
         );
         require!(
-            self.waiters.precede(&point),
+            self.waiters.precede(&position),
             ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
             "the reset is not ordered after every waiter of the event"
         );
@@ -235,7 +237,7 @@ impl Event {
             self.awaited = Some(self.signal());
             self.signal = Signal::new(self.pool.is_timed());
         }
-        self.renew(Some(point));
+        self.renew(Some(position));
         Ok(())
     }
 
@@ -245,7 +247,7 @@ impl Event {
         Ok(())
     }
 
-    fn renew(&mut self, reset: Option<Point>) {
+    fn renew(&mut self, reset: Option<Position>) {
         // A host thread may already be waiting for a signal that nobody has promised.
         if !self.signal.is_unpromised() {
             self.signal.renew();
@@ -258,9 +260,9 @@ impl Event {
     fn check_settled(&self) -> Result<()> {
         self.check_reset_seen()?;
         require!(
-            !self
-                .signal
-                .with_source(|source| matches!(source, Source::Command(point) if !point.is_seen())),
+            !self.signal.with_source(
+                |source| matches!(source, Source::Command(position) if !position.is_seen())
+            ),
             ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
             "the command that signals the event is in flight: the host has not seen it end"
         );

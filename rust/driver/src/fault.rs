@@ -2,6 +2,9 @@
 //! the loss of the device, which is permanent.
 //!
 //! Every call passes [`check`] before it does anything, so a failed call has no effect.
+//!
+//! A discrete card that is told to lose its device *hangs* instead: every call succeeds, but no
+//! event is seen to signal. The hang becomes a loss when something [looks for it](look_for_hang).
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -9,11 +12,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use level_zero_sys::*;
 use oneapi_settings::Settings;
 
+use crate::device;
 use crate::refusal::{Refusal, Result};
 
 /// Whether a call has anything to check for. The first call finds out.
 static WATCHFUL: AtomicBool = AtomicBool::new(true);
 static PLAN: OnceLock<Option<Plan>> = OnceLock::new();
+static HANG: OnceLock<String> = OnceLock::new();
 static LOSS: OnceLock<String> = OnceLock::new();
 
 /// The call to fail.
@@ -51,6 +56,10 @@ impl Plan {
             "ONEAPI_PORTABLE_FAULT failed call {} of {function}",
             self.call
         );
+        if self.result == ZE_RESULT_ERROR_DEVICE_LOST && device::is_discrete() {
+            HANG.get_or_init(|| reason);
+            return Ok(());
+        }
         Err(match self.result {
             ZE_RESULT_ERROR_DEVICE_LOST => lose_device(&reason),
             result => Refusal::new(result, format_args!("{reason}")),
@@ -96,6 +105,16 @@ pub fn lose_device(reason: &str) -> Refusal {
     let reason = LOSS.get_or_init(|| reason.into());
     WATCHFUL.store(true, Relaxed);
     lost(reason)
+}
+
+#[inline]
+pub fn is_hung() -> bool {
+    HANG.get().is_some()
+}
+
+/// Loses the device if it hangs.
+pub fn look_for_hang() -> Result<()> {
+    HANG.get().map_or(Ok(()), |reason| Err(lose_device(reason)))
 }
 
 pub fn is_device_lost() -> bool {

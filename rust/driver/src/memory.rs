@@ -10,7 +10,8 @@ use oneapi_engines::{self as engine, Command, MemoryKind, Pattern};
 use parking_lot::Mutex;
 
 use crate::context::Home;
-use crate::device::Device;
+use crate::device::{Device, is_discrete};
+use crate::discrete::migration::Protection;
 use crate::order::Usage;
 use crate::refusal::{Refusal, Result, refuse, require};
 
@@ -35,6 +36,9 @@ pub struct Allocation {
     pub device: &'static Device,
     pub usage: Usage,
     freed: AtomicBool,
+    /// Whether it counts against the device's memory yet.
+    resident: Mutex<bool>,
+    protection: Mutex<Option<Protection>>,
     memory: Mutex<Option<Box<dyn engine::Memory>>>,
 }
 
@@ -63,18 +67,15 @@ impl Allocation {
             ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT,
             "the alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"
         );
-        let (charge, total) = (charge(kind, bytes), device.properties.memory);
-        let add = |allocated: u64| allocated.checked_add(charge).filter(|&sum| sum <= total);
-        if let Err(allocated) = device.allocated.fetch_update(Relaxed, Relaxed, add) {
-            refuse!(
-                ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                "{bytes} bytes do not fit beside the {allocated} allocated of {total}"
-            );
-        }
+        // A discrete card finds device memory only when that is first made resident.
+        let resident = !is_discrete() || kind != MemoryKind::Device;
+        let charge = if resident { charge(kind, bytes) } else { 0 };
+        device.charge(charge)?;
         let memory = device
             .engine
             .allocate(kind, bytes, alignment.max(MIN_ALIGNMENT));
-        let memory = memory.inspect_err(|_| _ = device.allocated.fetch_sub(charge, Relaxed))?;
+        let memory = memory.inspect_err(|_| device.refund(charge))?;
+        let migrates = is_discrete() && kind == MemoryKind::Shared;
         Ok(Self {
             base: memory.address(),
             bytes,
@@ -82,6 +83,8 @@ impl Allocation {
             device,
             usage: Usage::new(),
             freed: AtomicBool::new(false),
+            resident: Mutex::new(resident),
+            protection: Mutex::new(migrates.then(|| Protection::new(memory.address(), bytes))),
             memory: Mutex::new(Some(memory)),
         })
     }
@@ -90,9 +93,10 @@ impl Allocation {
     pub fn release(&self) -> Option<Box<dyn engine::Memory>> {
         self.freed.store(true, Relaxed);
         let memory = self.memory.lock().take()?;
-        self.device
-            .allocated
-            .fetch_sub(charge(self.kind, self.bytes), Relaxed);
+        self.protection.lock().take();
+        if *self.resident.lock() {
+            self.device.refund(charge(self.kind, self.bytes));
+        }
         Some(memory)
     }
 
@@ -104,14 +108,21 @@ impl Allocation {
         address.wrapping_sub(self.base) < self.bytes
     }
 
-    /// Refuses another device's own memory.
-    pub fn check_reach(&self, device: &Device) -> Result<()> {
+    /// Readies the memory for use on a device. Refuses another device's own memory.
+    pub fn make_resident(&self, device: &Device) -> Result<()> {
         require!(
             self.kind != MemoryKind::Device || std::ptr::eq(self.device, device),
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
             "the memory at {:#x} belongs to another device",
             self.base
         );
+        if is_discrete() {
+            let mut resident = self.resident.lock();
+            if !*resident {
+                self.device.charge(charge(self.kind, self.bytes))?;
+                *resident = true;
+            }
+        }
         Ok(())
     }
 }
@@ -140,6 +151,19 @@ pub struct Transfer {
 }
 
 impl Transfer {
+    /// The length of a copy between host and device memory.
+    pub fn bytes_across_bus(&self) -> Option<usize> {
+        use MemoryKind::{Device, Host};
+        let kinds = (self.touches.each_ref()).map(|side| side.as_ref().map(|it| it.kind));
+        match (self.command, kinds) {
+            (
+                Command::Copy { bytes, .. },
+                [Some(Device), Some(Host)] | [Some(Host), Some(Device)],
+            ) => Some(bytes),
+            _ => None,
+        }
+    }
+
     pub fn copy(home: &Home, destination: usize, source: usize, bytes: usize) -> Result<Self> {
         let touches = [
             range(home, destination, bytes)?,
@@ -233,7 +257,7 @@ fn range(home: &Home, address: usize, bytes: usize) -> Result<Option<Arc<Allocat
         "the {bytes} bytes at {address:#x} run past the end of their memory"
     );
     if let Some(allocation) = &allocation {
-        allocation.check_reach(home.device)?;
+        allocation.make_resident(home.device)?;
     }
     Ok(allocation)
 }

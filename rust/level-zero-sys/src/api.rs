@@ -130,12 +130,14 @@ api! {
         [4] zeDeviceGetModuleProperties(Device, *mut ze_device_module_properties_t);
         [5] zeDeviceGetCommandQueueGroupProperties(Device, *mut u32, *mut ze_command_queue_group_properties_t);
         [6] zeDeviceGetMemoryProperties(Device, *mut u32, *mut ze_device_memory_properties_t);
+        [7] zeDeviceGetMemoryAccessProperties(Device, *mut ze_device_memory_access_properties_t);
         [13] zeDeviceGetStatus(Device);
     }
     Context {
         [0] zeContextCreate(Driver, *const ze_context_desc_t, *mut Context);
         [1] zeContextDestroy(Context);
         [2] zeContextGetStatus(Context);
+        [4] zeContextMakeMemoryResident(Context, Device, *mut c_void, usize);
     }
     Mem {
         [0] zeMemAllocShared(Context, *const ze_device_mem_alloc_desc_t, *const ze_host_mem_alloc_desc_t, usize, usize, Device, *mut *mut c_void);

@@ -136,6 +136,13 @@ structures! {
         totalSize: u64,
         name: [c_char; ZE_MAX_DEVICE_NAME],
     }
+    ze_device_memory_access_properties_t(ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES, Out) {
+        hostAllocCapabilities: ze_memory_access_cap_flags_t,
+        deviceAllocCapabilities: ze_memory_access_cap_flags_t,
+        sharedSingleDeviceAllocCapabilities: ze_memory_access_cap_flags_t,
+        sharedCrossDeviceAllocCapabilities: ze_memory_access_cap_flags_t,
+        sharedSystemAllocCapabilities: ze_memory_access_cap_flags_t,
+    }
     ze_context_desc_t(ZE_STRUCTURE_TYPE_CONTEXT_DESC, In) {
         flags: u32,
     }

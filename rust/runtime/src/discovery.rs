@@ -2,6 +2,7 @@
 //!
 //! Intel's loader is asked first, for Intel GPUs. If it has none, the portable driver is opened
 //! directly, so the default device needs no loader. Past this module nobody knows which answered.
+//! Discrete GPUs come before integrated ones, whichever drivers they have.
 
 use std::path::Path;
 
@@ -9,7 +10,7 @@ use level_zero_sys::{ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, ZE_RESULT_ERROR_U
 use oneapi_settings::{DeviceChoice, Settings};
 
 use crate::error::{Error, Result};
-use crate::native::{Context, Driver, Library};
+use crate::native::{Context, Driver, Library, Properties, containing_handlers};
 
 const SYSTEM_LOADER: &str = "libze_loader.so.1";
 
@@ -47,30 +48,42 @@ pub fn discover(settings: &Settings, portable_driver: &Path) -> Result<Found> {
 
 impl Found {
     fn search(&mut self, library: Library) {
-        match Driver::start(library) {
+        containing_handlers(|| match Driver::start(library) {
             Ok(drivers) if drivers.is_empty() => {
                 self.notes.push(format!("{library:?} offers no driver."));
             }
-            Ok(drivers) => drivers.into_iter().for_each(|driver| self.open(driver)),
+            Ok(drivers) => self.open(drivers),
             Err(error) => self
                 .notes
                 .push(explain(library, &error, render_node_is_locked())),
+        });
+    }
+
+    fn open(&mut self, drivers: Vec<Driver>) {
+        let mut candidates = Vec::new();
+        for driver in drivers {
+            let devices = driver.devices().unwrap_or_else(|error| {
+                self.notes
+                    .push(format!("A driver gave no devices: {error}."));
+                Vec::new()
+            });
+            self.notes.extend(driver.last_words());
+            for device in devices {
+                let properties = self.note_failure(Properties::query(&driver, device));
+                candidates.extend(properties.map(|properties| (driver, device, properties)));
+            }
+        }
+        candidates.sort_by_key(|(.., properties)| properties.is_integrated);
+        for (driver, device, properties) in candidates {
+            let index = self.contexts.len() as u32;
+            let context = self.note_failure(Context::create(driver, device, properties, index));
+            self.contexts.extend(context);
         }
     }
 
-    fn open(&mut self, driver: Driver) {
-        let devices = driver.devices().unwrap_or_else(|error| {
-            self.notes
-                .push(format!("A driver gave no devices: {error}."));
-            Vec::new()
-        });
-        self.notes.extend(driver.last_words());
-        for device in devices {
-            match Context::create(driver, device, self.contexts.len() as u32) {
-                Ok(context) => self.contexts.push(context),
-                Err(error) => self.notes.push(format!("A device did not start: {error}.")),
-            }
-        }
+    fn note_failure<T>(&mut self, step: Result<T>) -> Option<T> {
+        let note = |error| self.notes.push(format!("A device did not start: {error}."));
+        step.map_err(note).ok()
     }
 }
 

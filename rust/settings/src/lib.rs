@@ -88,10 +88,16 @@ pub enum Profile {
     Legacy,
     /// Scratch memory, as on an Intel GPU: a kernel named `spills_4096` spills that many bytes.
     Spilling,
+    /// A discrete Intel GPU, with all that its driver does and Level Zero does not lead one to
+    /// expect.
+    Discrete,
+    /// The same under release 24.52 of that driver, which has two more such flaws.
+    OldDiscrete,
 }
 
 impl Value for Profile {
-    const TAKES: &'static str = "iris-xe, no-batching, legacy or spilling";
+    const TAKES: &'static str =
+        "iris-xe, no-batching, legacy, spilling, discrete or discrete-24.52";
 
     fn parse(text: &str) -> Option<Self> {
         let words = [
@@ -99,6 +105,8 @@ impl Value for Profile {
             ("no-batching", Self::NoBatching),
             ("legacy", Self::Legacy),
             ("spilling", Self::Spilling),
+            ("discrete", Self::Discrete),
+            ("discrete-24.52", Self::OldDiscrete),
         ];
         one_of(text, &words)
     }

@@ -16,7 +16,8 @@ pub fn is_indirect(graph: &Graph, spaces: &Spaces) -> bool {
     })
 }
 
-/// A parameter for each allocation that the kernel touches, whose kind says what is done to it.
+/// A parameter for each allocation that the kernel touches, whose kind says what is done to it, and
+/// another for each that it uses atomic operations on, which not all memory has.
 pub fn uses(graph: &Graph, indirect: bool, can_throw: bool) -> Vec<Parameter> {
     let read = sources(graph, |it| {
         matches!(it, Operation::Load(_) | Operation::Atomic(_))
@@ -42,7 +43,13 @@ pub fn uses(graph: &Graph, indirect: bool, can_throw: bool) -> Vec<Parameter> {
             ..Parameter::supplied(kind)
         })
     };
-    graph.arrays.iter().filter_map(parameter).collect()
+    let atomic = sources(graph, |it| matches!(it, Operation::Atomic(_)));
+    let atomics = (graph.arrays.iter()).filter(|(_, pointers)| is_in(&atomic, pointers));
+    let atomics = atomics.map(|(&offset, _)| Parameter {
+        offset,
+        ..Parameter::supplied(ParameterKind::Atomics)
+    });
+    (graph.arrays.iter().filter_map(parameter).chain(atomics)).collect()
 }
 
 /// Every pointer from which the address of some such access is derived.

@@ -32,7 +32,7 @@ fn accesses(statements: &str) -> Vec<oneapi_compiler::ParameterKind> {
         .into_iter()
         .map(|(kind, ..)| kind);
     kinds
-        .filter(|kind| matches!(kind, Reads | Writes | Uses))
+        .filter(|kind| matches!(kind, Reads | Writes | Uses | Atomics))
         .collect()
 }
 
@@ -45,6 +45,8 @@ fn each_array_is_named_with_what_is_done_to_it() {
     assert_eq!(accesses(&scatter), [Writes, Reads]);
     let in_place = format!("{load} | pointerset t3 %2 %3 c3 c4 | return c7");
     assert_eq!(accesses(&in_place), [Uses]);
+    let counting = format!("{load} | atomic_add t1 %1 %3 | return c7");
+    assert_eq!(accesses(&counting), [Uses, Reads, Atomics]);
     let forged = format!("{load} | bitcast t3 %3 | pointerset t3 %4 c2 c2 c4 | return c7");
     assert_eq!(accesses(&forged), [Uses, Uses]);
 }

@@ -4,6 +4,8 @@
 //! `zeDeviceGet`.
 
 use std::ffi::{CStr, c_char};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
 
 use level_zero_sys::*;
 
@@ -12,6 +14,7 @@ use crate::device::{self, Device, Discovery};
 use crate::program::fingerprint;
 use crate::refusal::{self, Result, require};
 use crate::table::Kind;
+use crate::{discrete, fault};
 
 fn driver() -> ze_driver_handle_t {
     ze_driver_handle_t(Kind::Driver.handle(0))
@@ -67,6 +70,8 @@ pub fn zeDriverGetProperties(
     driver: ze_driver_handle_t,
     out: Out<ze_driver_properties_t>,
 ) -> Result<()> {
+    /// Intel's driver has another UUID in each process, so nothing may count on a lasting one.
+    static INSTANCE: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(()));
     check_driver(driver)?;
     let [major, minor, patch] = [
         env!("CARGO_PKG_VERSION_MAJOR"),
@@ -76,9 +81,12 @@ pub fn zeDriverGetProperties(
     .map(|number| number.parse().unwrap_or(0_u32));
     out.fill(|_| ze_driver_properties_t {
         uuid: ze_driver_uuid_t {
-            id: *b"oneAPIRs-portabl",
+            id: uuid(u64::from_be_bytes(*b"portable"), *INSTANCE),
         },
-        driverVersion: major << 24 | minor << 16 | patch,
+        driverVersion: match device::is_discrete() {
+            true => discrete::driver_version(),
+            false => major << 24 | minor << 16 | patch,
+        },
         ..Default::default()
     })
 }
@@ -223,7 +231,12 @@ pub fn zeDeviceGetCommandQueueGroupProperties(
         numQueues: 1,
         ..Default::default()
     };
-    out.list_with(count, [group].into_iter(), |out, group| out.fill(|_| group))
+    let copying = ze_command_queue_group_properties_t {
+        flags: ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY,
+        ..group
+    };
+    let groups = [group, copying].into_iter().take(device::queue_groups());
+    out.list_with(count, groups, |out, group| out.fill(|_| group))
 }
 
 pub fn zeDeviceGetMemoryProperties(
@@ -241,6 +254,24 @@ pub fn zeDeviceGetMemoryProperties(
     })
 }
 
+pub fn zeDeviceGetMemoryAccessProperties(
+    device: ze_device_handle_t,
+    out: Out<ze_device_memory_access_properties_t>,
+) -> Result<()> {
+    const ALL: u32 = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+    Device::get(device)?;
+    out.fill(|_| ze_device_memory_access_properties_t {
+        hostAllocCapabilities: match device::is_discrete() {
+            true => ZE_MEMORY_ACCESS_CAP_FLAG_RW,
+            false => ALL,
+        },
+        deviceAllocCapabilities: ALL,
+        sharedSingleDeviceAllocCapabilities: ALL,
+        ..Default::default()
+    })
+}
+
 pub fn zeDeviceGetStatus(device: ze_device_handle_t) -> Result<()> {
-    Device::get(device).map(drop)
+    Device::get(device)?;
+    fault::look_for_hang()
 }

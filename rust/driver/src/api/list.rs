@@ -129,7 +129,11 @@ fn append_transfer(
     make: impl FnOnce(&Home) -> Result<Transfer>,
 ) -> Result<()> {
     let mut list = LISTS.claim(list.0)?;
-    let Transfer { command, touches } = make(list.home())?;
+    let transfer = make(list.home())?;
+    if let (List::Immediate(queue), Some(bytes)) = (&mut *list, transfer.bytes_across_bus()) {
+        queue.prepare_to_copy(bytes)?;
+    }
+    let Transfer { command, touches } = transfer;
     let action = Action::Run(Batch {
         commands: &[command],
         arguments: &[],
@@ -138,7 +142,7 @@ fn append_transfer(
         touches
             .iter()
             .flatten()
-            .for_each(|allocation| track.lease(&allocation.usage));
+            .for_each(|allocation| track.pin(&allocation.usage));
     })
 }
 

@@ -31,6 +31,22 @@ pub fn zeContextGetStatus(context: ze_context_handle_t) -> Result<()> {
     Context::get(context).map(drop)
 }
 
+pub fn zeContextMakeMemoryResident(
+    context: ze_context_handle_t,
+    device: ze_device_handle_t,
+    memory: Out<c_void>,
+    bytes: usize,
+) -> Result<()> {
+    let (context, address) = (Context::get(context)?, memory.address());
+    let allocation = context.find(address).ok_or_else(|| unallocated(address))?;
+    require!(
+        bytes <= allocation.base + allocation.bytes - address,
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        "the {bytes} bytes at {address:#x} run past the end of their memory"
+    );
+    allocation.make_resident(Device::get(device)?)
+}
+
 /// Checks a descriptor, and says whether it lifts the limit on an allocation's size.
 fn is_relaxed<T: Structure>(desc: &In<T>) -> Result<bool> {
     desc.descriptor()?;

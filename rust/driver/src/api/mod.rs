@@ -40,9 +40,11 @@ pub fn entry_points() -> Api {
         device: zeInit zeDriverGet zeDriverGetApiVersion zeDriverGetProperties
             zeDriverGetExtensionProperties zeDriverGetLastErrorDescription zeDeviceGet
             zeDeviceGetProperties zeDeviceGetComputeProperties zeDeviceGetModuleProperties
-            zeDeviceGetCommandQueueGroupProperties zeDeviceGetMemoryProperties zeDeviceGetStatus;
-        memory: zeContextCreate zeContextDestroy zeContextGetStatus zeMemAllocShared
-            zeMemAllocDevice zeMemAllocHost zeMemFree zeMemGetAllocProperties zeMemGetAddressRange;
+            zeDeviceGetCommandQueueGroupProperties zeDeviceGetMemoryProperties
+            zeDeviceGetMemoryAccessProperties zeDeviceGetStatus;
+        memory: zeContextCreate zeContextDestroy zeContextGetStatus zeContextMakeMemoryResident
+            zeMemAllocShared zeMemAllocDevice zeMemAllocHost zeMemFree zeMemGetAllocProperties
+            zeMemGetAddressRange;
         program: zeModuleCreate zeModuleDestroy zeModuleGetNativeBinary zeModuleGetKernelNames
             zeModuleBuildLogDestroy zeModuleBuildLogGetString zeKernelCreate zeKernelDestroy
             zeKernelSetGroupSize zeKernelSuggestGroupSize zeKernelSetArgumentValue

@@ -7,10 +7,10 @@ use level_zero_sys::*;
 
 use super::boundary::{In, Out};
 use crate::context::Home;
-use crate::device;
 use crate::order::Pinned;
 use crate::program::{BUILD_LOGS, KERNELS, Kernel, MODULES, Module};
 use crate::refusal::{self, Result, refuse, require};
+use crate::{device, discrete};
 
 /// A log that is asked for is made whether or not the build succeeds.
 pub fn zeModuleCreate(
@@ -27,16 +27,23 @@ pub fn zeModuleCreate(
         ZE_RESULT_ERROR_INVALID_SIZE,
         "the module is empty"
     );
+    let (flags, local_memory) = (flags.to_string_lossy(), home.device.properties.local_memory);
     let result = out.set_with(|| {
-        let module = match desc.get()?.format {
-            ZE_MODULE_FORMAT_IL_SPIRV => Module::from_spirv(home, input, &flags.to_string_lossy())?,
+        let format = desc.get()?.format;
+        let module = match format {
+            ZE_MODULE_FORMAT_IL_SPIRV => Module::from_spirv(home, input, &flags)?,
             ZE_MODULE_FORMAT_NATIVE => Module::from_native(home, input)?,
             other => refuse!(
                 ZE_RESULT_ERROR_INVALID_ENUMERATION,
                 "{other} is no module format"
             ),
         };
-        MODULES.insert(Arc::new(module)).map(ze_module_handle_t)
+        let module = Arc::new(module);
+        if device::is_discrete() && format == ZE_MODULE_FORMAT_IL_SPIRV {
+            discrete::check_rounding(input, &flags)?;
+            discrete::check_local_memory(&module, local_memory)?;
+        }
+        MODULES.insert(module).map(ze_module_handle_t)
     });
     if !log.is_null() {
         let text = if result.is_ok() {

@@ -10,6 +10,7 @@ pub use queue::Queue;
 pub use regular::{Regular, Stamp};
 
 use crate::context::Home;
+use crate::device;
 use crate::order::{Operation, Track};
 use crate::refusal::{Result, refuse, require};
 use crate::table::{Kind, Table};
@@ -38,7 +39,8 @@ impl List {
         }
     }
 
-    /// Appends an operation whose items spill so many bytes each. `hold` leases what it names.
+    /// Appends an operation whose hardware threads spill so many bytes each. `hold` pins what it
+    /// names.
     #[inline]
     pub fn append(
         &mut self,
@@ -83,9 +85,9 @@ impl List {
 
 fn check_ordinal(ordinal: u32) -> Result<()> {
     require!(
-        ordinal == 0,
+        (ordinal as usize) < device::queue_groups(),
         ZE_RESULT_ERROR_INVALID_ARGUMENT,
-        "there is no queue group {ordinal}, only 0"
+        "there is no queue group {ordinal}"
     );
     Ok(())
 }

@@ -3,18 +3,23 @@
 //! All the lists of one call are checked before any is submitted.
 
 use level_zero_sys::*;
-use oneapi_engines::Priority;
+use oneapi_engines::{Command, Priority};
 
 use super::{LISTS, Regular, check_ordinal};
 use crate::context::Home;
 use crate::device;
-use crate::order::{Events, Operation, Stream, Timeout, Track};
+use crate::discrete::{BLOCKING_COPY_BYTES, migration};
+use crate::order::{Action, Events, Operation, Stream, Timeout, Track};
 use crate::refusal::{Result, refuse, require};
 
 pub struct Queue {
     pub stream: Stream,
     in_order: bool,
     synchronous: bool,
+    /// It belongs to the group of queues that only copy.
+    only_copies: bool,
+    /// On a discrete card: a barrier with an event has come since the last small copy.
+    has_dependencies: bool,
 }
 
 impl Queue {
@@ -42,7 +47,9 @@ impl Queue {
             ),
         };
         Ok(Self {
-            stream: Stream::new(home, priority)?,
+            stream: Stream::new(home, desc.ordinal, priority)?,
+            only_copies: desc.ordinal == 1,
+            has_dependencies: false,
             in_order: desc.flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER != 0 && !device::is_legacy(),
             synchronous: desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS,
         })
@@ -55,9 +62,28 @@ impl Queue {
         spill: u32,
         hold: impl FnOnce(&mut Track),
     ) -> Result<()> {
+        match operation.action {
+            Action::Barrier | Action::Wait => self.has_dependencies |= !operation.events.is_empty(),
+            Action::Run(batch) if self.only_copies => require!(
+                !(batch.commands.iter()).any(|command| matches!(command, Command::Launch(_))),
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                "a queue of this group only copies"
+            ),
+            _ => {}
+        }
         self.stream.reserve_scratch(spill)?;
         self.stream.submit(operation, self.in_order, hold)?;
-        self.finish_if_synchronous()
+        self.finish()
+    }
+
+    /// Comes before a copy of so many bytes between host and device memory. A discrete card makes a
+    /// small one on the calling thread, which first waits for all of an in-order list's work.
+    pub fn prepare_to_copy(&mut self, bytes: usize) -> Result<()> {
+        let is_small = device::is_discrete() && bytes <= BLOCKING_COPY_BYTES;
+        if is_small && self.in_order && !std::mem::take(&mut self.has_dependencies) {
+            self.stream.end()?.wait(Timeout::NEVER)?;
+        }
+        Ok(())
     }
 
     /// Submits closed lists, as a command queue does.
@@ -69,7 +95,7 @@ impl Queue {
                 self.stream.order_all()?;
             }
         }
-        self.finish_if_synchronous()
+        self.finish()
     }
 
     /// Submits closed lists between waits and a signal, as an immediate list does.
@@ -92,12 +118,17 @@ impl Queue {
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
             "the immediate list lacks the in-order flag"
         );
+        require!(
+            !device::is_old_discrete() || self.stream.is_drained(),
+            ZE_RESULT_ERROR_INVALID_ARGUMENT,
+            "in this release, the list would not wait for the work in flight before it"
+        );
         self.stream.bracket(events, |stream| {
             lists
                 .iter()
                 .try_for_each(|list| LISTS.claim(list.0)?.regular()?.submit(stream))
         })?;
-        self.finish_if_synchronous()
+        self.finish()
     }
 
     fn admit(
@@ -125,8 +156,12 @@ impl Queue {
         Ok(())
     }
 
+    /// Ends every submission.
     #[inline]
-    fn finish_if_synchronous(&mut self) -> Result<()> {
+    fn finish(&mut self) -> Result<()> {
+        if device::is_old_discrete() {
+            migration::install_again();
+        }
         if self.synchronous {
             self.stream.end()?.wait(Timeout::NEVER)
         } else {

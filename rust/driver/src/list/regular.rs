@@ -1,7 +1,7 @@
 //! A regular list: a recording that is submitted whole once it is closed.
 //!
-//! It leases what it names as it records, until its reset, which cannot happen in flight. So
-//! submitting it leases nothing.
+//! It pins what it names as it records, until its reset, which cannot happen in flight. So
+//! submitting it pins nothing.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::check_ordinal;
 use crate::context::Home;
 use crate::device;
 use crate::event::Event;
-use crate::order::{Action, Events, Ledger, Operation, Recording, Stream, Track};
+use crate::order::{Action, Events, ListStatus, Operation, Recording, Stream, Track};
 use crate::refusal::{Result, require};
 
 /// Names one recording: a regular list between two resets. The default names none.
@@ -48,17 +48,17 @@ pub struct Regular {
     entries: Vec<Entry>,
     recording: Recording,
     waits: Vec<ze_event_handle_t>,
-    /// The most bytes that an item of any of its kernels spills.
+    /// The most bytes that a hardware thread of any of its kernels spills.
     pub(super) spill: u32,
     track: Track,
-    ledger: Arc<Ledger>,
+    status: Arc<ListStatus>,
     pub(super) stamp: Stamp,
 }
 
 impl Regular {
     pub fn new(home: Home, desc: &ze_command_list_desc_t) -> Result<Self> {
         check_ordinal(desc.commandQueueGroupOrdinal)?;
-        let ledger = Arc::<Ledger>::default();
+        let status = Arc::<ListStatus>::default();
         Ok(Self {
             home,
             in_order: desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0 && !device::is_legacy(),
@@ -67,13 +67,13 @@ impl Regular {
             recording: Recording::default(),
             waits: Vec::new(),
             spill: 0,
-            track: Track::recording(ledger.clone()),
+            track: Track::recording(status.clone()),
             stamp: Stamp::first(),
-            ledger,
+            status,
         })
     }
 
-    /// The short cut for a launch that was checked, and all of it leased, under `stamp`: records
+    /// The short cut for a launch that was checked, and all of it pinned, under `stamp`: records
     /// it if this is still that recording and the launch just lengthens it.
     #[inline(always)]
     pub fn repeat(&mut self, stamp: Stamp, launch: Launch, arguments: &[u8]) -> bool {
@@ -127,7 +127,7 @@ impl Regular {
             None
         };
         if !events.is_empty() || reset.is_some() {
-            self.lease_events(events, reset)?;
+            self.pin_events(events, reset)?;
         }
         let action = action.map(|batch| self.recording.extend(batch));
         if let Action::Run((_, end)) = action
@@ -147,7 +147,7 @@ impl Regular {
         Ok(())
     }
 
-    fn lease_events(&mut self, events: Events, reset: Option<ze_event_handle_t>) -> Result<()> {
+    fn pin_events(&mut self, events: Events, reset: Option<ze_event_handle_t>) -> Result<()> {
         let mut named = events
             .waits
             .iter()
@@ -158,7 +158,7 @@ impl Regular {
             .clone()
             .try_for_each(|event| Event::lock(event, &self.home).map(drop))?;
         named.try_for_each(|event| {
-            Event::lock(event, &self.home).map(|event| self.track.lease(&event.usage))
+            Event::lock(event, &self.home).map(|event| self.track.pin(&event.usage))
         })
     }
 
@@ -171,7 +171,7 @@ impl Regular {
             "the list is not closed"
         );
         require!(
-            !self.ledger.is_spoiled(),
+            !self.status.is_spoiled(),
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
             "memory or an event that the list names is gone; reset the list"
         );
@@ -192,7 +192,7 @@ impl Regular {
                 signal: entry.signal,
             };
             stream.submit(Operation { action, events }, self.in_order, |track| {
-                self.ledger.submit(track)
+                self.status.submit(track)
             })?;
         }
         Ok(())
@@ -215,7 +215,7 @@ impl Regular {
 
     pub(super) fn check_idle(&self) -> Result<()> {
         require!(
-            !self.ledger.is_in_flight(),
+            !self.status.is_in_flight(),
             ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
             "the list is in flight: the host has not seen its last submission end"
         );

@@ -12,7 +12,7 @@ use oneapi_engines::{self as engine, Batch, Command, Launch, Priority, Queue};
 use parking_lot::Mutex;
 
 use super::signal::Side;
-use super::{Signal, linger};
+use super::{Signal, reorder};
 use crate::device::Device;
 use crate::fault;
 use crate::refusal::Result;
@@ -84,7 +84,7 @@ struct State {
     /// Empty, or headed by a wait for a signal that holds this feed.
     backlog: VecDeque<Step>,
     /// Unordered commands that later ones may still overtake, oldest first.
-    lingering: Vec<(Recording, Option<Arc<Signal>>)>,
+    deferred: Vec<(Recording, Option<Arc<Signal>>)>,
 }
 
 /// A locked feed, and the feeds that it has woken.
@@ -95,13 +95,13 @@ struct Sender<'a> {
 }
 
 impl Feed {
-    pub(super) fn new(device: &'static Device, priority: Priority) -> Result<Arc<Self>> {
+    pub fn new(device: &'static Device, priority: Priority) -> Result<Arc<Self>> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let queue = device.engine.queue(priority)?;
         let state = Mutex::new(State {
             queue,
             backlog: VecDeque::new(),
-            lingering: Vec::new(),
+            deferred: Vec::new(),
         });
         Ok(Arc::new(Self {
             id: NEXT.fetch_add(1, Relaxed),
@@ -129,7 +129,7 @@ impl Feed {
     pub(super) fn wait(self: &Arc<Self>, signal: &Arc<Signal>) -> Result<()> {
         self.send(|sender| {
             // What came before must not be held, and may be what gives the signal.
-            if !sender.state.lingering.is_empty() && !signal.is_issued() {
+            if !sender.state.deferred.is_empty() && !signal.is_issued() {
                 sender.release()?;
             }
             let state = &mut *sender.state;
@@ -151,21 +151,21 @@ impl Feed {
         self.send(|sender| sender.issue(signal, side))
     }
 
-    /// As [`Self::run`], but lets later commands go first; see [`linger`].
+    /// As [`Self::run`], but lets later commands go first; see [`reorder`].
     pub(super) fn run_late(
         self: &Arc<Self>,
         batch: Batch,
         signal: Option<Arc<Signal>>,
     ) -> Result<()> {
         let mut state = self.state.lock();
-        if state.lingering.is_empty() {
-            linger::watch(self)?;
+        if state.deferred.is_empty() {
+            reorder::watch(self)?;
         }
-        state.lingering.push((Recording::of(batch), signal));
+        state.deferred.push((Recording::of(batch), signal));
         Ok(())
     }
 
-    /// Sends the lingering commands on, so that what follows comes after them.
+    /// Sends the deferred commands on, so that what follows comes after them.
     pub(super) fn release(self: &Arc<Self>) -> Result<()> {
         self.send(|sender| sender.release())
     }
@@ -209,7 +209,7 @@ impl Sender<'_> {
 
     /// Last first, so that every pair that may overtake does.
     fn release(&mut self) -> engine::Result<()> {
-        while let Some((recording, signal)) = self.state.lingering.pop() {
+        while let Some((recording, signal)) = self.state.deferred.pop() {
             // Their appends have succeeded, so it is too late to fail them.
             self.run(recording.batch(), signal.as_ref())
                 .map_err(too_late)?;

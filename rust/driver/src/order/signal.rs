@@ -11,7 +11,7 @@ use oneapi_engines::{self as engine, Marker, Queue};
 use parking_lot::{Condvar, Mutex};
 
 use super::feed::Feed;
-use super::{Point, linger};
+use super::{Position, reorder};
 use crate::device::Device;
 use crate::fault;
 use crate::refusal::{Refusal, Result, refuse};
@@ -22,13 +22,13 @@ pub enum Source {
     #[default]
     Unknown,
     Host,
-    Command(Point),
+    Command(Position),
 }
 
 impl Source {
-    pub fn into_point(self) -> Option<Point> {
+    pub fn into_position(self) -> Option<Position> {
         match self {
-            Self::Command(point) => Some(point),
+            Self::Command(position) => Some(position),
             Self::Unknown | Self::Host => None,
         }
     }
@@ -49,6 +49,8 @@ impl Timeout {
     pub const NEVER: Self = Self(u64::MAX);
     /// A wait looks this often whether the device was lost.
     const SLICE: Duration = Duration::from_millis(100);
+    /// Only a wait that has lasted this long looks for a hang.
+    const SUSPICIOUS: Duration = Duration::from_millis(500);
 }
 
 pub struct Signal {
@@ -110,8 +112,8 @@ impl Signal {
         self.with_source(|source| matches!(source, Source::Unknown))
     }
 
-    pub fn promise(&self, point: Point) {
-        self.state.lock().source = Source::Command(point);
+    pub fn promise(&self, position: Position) {
+        self.state.lock().source = Source::Command(position);
     }
 
     pub(super) fn is_issued(&self) -> bool {
@@ -157,7 +159,7 @@ impl Signal {
         let mut state = self.state.lock();
         if !state.issued {
             state.held.push(feed.clone());
-        } else if matches!(&state.source, Source::Command(point) if !point.is_seen())
+        } else if matches!(&state.source, Source::Command(position) if !position.is_seen())
             && state.place.is_some_and(|(_, id)| id != feed.id)
         {
             queue.wait(&**state.marker(Side::End))?;
@@ -177,6 +179,9 @@ impl Signal {
                     return Ok(());
                 }
                 fault::check_device()?;
+                if start.elapsed() >= Timeout::SUSPICIOUS {
+                    fault::look_for_hang()?;
+                }
             }
         }
         Err(Refusal::NOT_READY)
@@ -184,16 +189,20 @@ impl Signal {
 
     /// May give up early.
     fn wait_for(&self, time: Duration) -> Result<bool> {
+        if fault::is_hung() {
+            std::thread::sleep(time);
+            return Ok(false);
+        }
         let mut state = self.state.lock();
         if !state.issued {
             drop(state);
-            linger::release_all();
+            reorder::release_all();
             state = self.state.lock();
         }
-        let point = match &state.source {
+        let position = match &state.source {
             Source::Host => return Ok(true),
-            Source::Command(point) if point.is_seen() => return Ok(true),
-            Source::Command(point) if state.issued => point.clone(),
+            Source::Command(position) if position.is_seen() => return Ok(true),
+            Source::Command(position) if state.issued => position.clone(),
             _ if time.is_zero() => return Ok(false),
             _ => {
                 self.on_issue.wait_for(&mut state, time);
@@ -204,7 +213,7 @@ impl Signal {
         drop(state);
         let reached = marker.wait(time)?;
         if reached {
-            point.see();
+            position.see();
         }
         Ok(reached)
     }

@@ -1,18 +1,19 @@
 //! What an immediate list and a command queue both are: somewhere to submit operations.
 //!
-//! Waits, barriers and in-order commands are steps of the *main* timeline, which holds back all
-//! that follows. An unordered command starts after the main timeline but ends on a *strand* of its
+//! Waits, barriers and in-order commands are steps of the *main* sequence, which holds back all
+//! that follows. An unordered command starts after the main sequence but ends on a *strand* of its
 //! own, which nothing comes after until a barrier, or a wait for its event, joins it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use level_zero_sys::*;
 use oneapi_engines::{Batch, Priority};
 
 use super::feed::Feed;
+use super::sequence::Cause;
 use super::signal::Side;
-use super::timeline::Cause;
-use super::{Point, Points, Signal, Source, Track};
+use super::{Position, Positions, Signal, Source, Track};
 use crate::context::Home;
 use crate::event::Event;
 use crate::refusal::{Result, require};
@@ -67,12 +68,14 @@ pub struct Operation<'a> {
 
 pub struct Stream {
     pub home: Home,
+    /// A number that no other stream has had; never 0.
+    id: u64,
     feed: Arc<Feed>,
     main: Track,
     strands: Vec<Track>,
     /// The last commands that ran anything.
-    work: Points,
-    /// The most bytes that an item of any kernel so far has spilled.
+    work: Positions,
+    /// The most bytes that a hardware thread of any kernel so far has spilled.
     scratch: u32,
     /// For synchronising with the whole stream.
     end: Arc<Signal>,
@@ -80,21 +83,26 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(home: Home, priority: Priority) -> Result<Self> {
-        let feed = Feed::new(home.device, priority)?;
+    pub fn new(home: Home, group: u32, priority: Priority) -> Result<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let (id, feed) = (
+            NEXT.fetch_add(1, Relaxed),
+            home.device.feed(group, priority)?,
+        );
         Ok(Self {
-            main: Track::main(feed.id),
+            id,
+            main: Track::main(id),
             feed,
             home,
             strands: Vec::new(),
-            work: Points::default(),
+            work: Positions::default(),
             scratch: 0,
             end: Signal::new(false),
             end_is_current: false,
         })
     }
 
-    /// Submits an operation. `hold` gets the track whose last step it is, to lease what it names.
+    /// Submits an operation. `hold` gets the track whose last step it is, to pin what it names.
     #[inline]
     pub fn submit(
         &mut self,
@@ -194,22 +202,22 @@ impl Stream {
             self.feed.wait(&signal)?;
             match signal.source() {
                 Source::Unknown => self.main.step_after(Cause::Signal(signal)),
-                Source::Command(point) => self.follow(point),
+                Source::Command(position) => self.follow(position),
                 Source::Host => {}
             }
         }
         Ok(())
     }
 
-    /// Orders the main timeline after a point.
-    fn follow(&mut self, point: Point) {
-        point.join(self.feed.id);
-        if !self.main.holds(&point) && !point.is_seen() {
-            self.main.step_after(Cause::Point(point));
+    /// Orders the main sequence after a position.
+    fn follow(&mut self, position: Position) {
+        position.join(self.id);
+        if !self.main.holds(&position) && !position.is_seen() {
+            self.main.step_after(Cause::Position(position));
         }
     }
 
-    /// Orders the main timeline after every strand.
+    /// Orders the main sequence after every strand.
     pub fn order_all(&mut self) -> Result<()> {
         if self.strands.is_empty() {
             return Ok(());
@@ -222,7 +230,7 @@ impl Stream {
         self.feed.release()
     }
 
-    /// Picks a strand whose past adds no order, and starts it from the main timeline.
+    /// Picks a strand whose past adds no order, and starts it from the main sequence.
     #[cold]
     fn fork(&mut self) -> Result<usize> {
         let free = self
@@ -233,27 +241,32 @@ impl Stream {
             Some(index) => index,
             None if self.strands.len() == MAX_STRANDS => self.order_all().map(|()| 0)?,
             None => {
-                self.strands.push(Track::strand(self.feed.id));
+                self.strands.push(Track::strand(self.id));
                 self.strands.len() - 1
             }
         };
-        self.strands[index].step_after(Cause::Point(self.main.tail()));
+        self.strands[index].step_after(Cause::Position(self.main.tail()));
         Ok(index)
     }
 
-    /// Makes room for a kernel whose items spill so many bytes each.
+    /// Makes room for a kernel whose hardware threads spill so many bytes each.
     #[inline]
     pub fn reserve_scratch(&mut self, spill: u32) -> Result<()> {
         if spill > self.scratch {
             require!(
-                self.work.are_seen(),
+                self.is_drained(),
                 ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-                "scratch memory cannot grow from {} to {spill} bytes an item under work in flight; drain the stream first",
+                "scratch memory cannot grow from {} to {spill} bytes a thread under work in flight; drain the stream first",
                 self.scratch
             );
             self.scratch = spill;
         }
         Ok(())
+    }
+
+    /// Whether the host has seen the end of all that ran anything.
+    pub fn is_drained(&self) -> bool {
+        self.work.are_seen()
     }
 
     fn tracks(&self) -> impl Iterator<Item = &Track> {
@@ -275,16 +288,16 @@ impl Stream {
         // A program that polls must find the same marker again, or it might never see one reached.
         if !self.end_is_current {
             self.feed.release()?;
-            let point = if self.strands.is_empty() {
+            let position = if self.strands.is_empty() {
                 self.main.tail()
             } else {
                 let mut end = Track::default();
                 self.tracks()
-                    .for_each(|track| end.step_after(Cause::Point(track.tail())));
+                    .for_each(|track| end.step_after(Cause::Position(track.tail())));
                 end.tail()
             };
             self.end.renew();
-            self.end.promise(point);
+            self.end.promise(position);
             self.feed.run(Batch::EMPTY, Some(&self.end))?;
             self.end_is_current = true;
         }

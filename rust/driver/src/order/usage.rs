@@ -1,10 +1,10 @@
 //! Which commands still name a kernel, an allocation or an event.
 //!
-//! A timeline and an object that it uses share a *lease*: the tick of the last use. Renewing it is
-//! a plain store, and it lapses by itself when that tick is seen, so a launch counts no references
-//! and finishing one costs nothing.
+//! A sequence and an object that it uses share a *pin*, which holds the tick of the last use. The
+//! object cannot be destroyed until that tick is seen. Using it again is a plain store, and the pin
+//! expires by itself, so a launch counts no references and finishing one costs nothing.
 //!
-//! A regular list is a timeline too, whose step ends at its reset. Until then it pins its kernels.
+//! A regular list is a sequence too, whose step ends at its reset. Until then it pins its kernels.
 //! Memory and events may go once it has run, but then it cannot run again.
 
 use std::collections::HashMap;
@@ -14,20 +14,20 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 
 use parking_lot::Mutex;
 
-use super::timeline::{Cause, Point, Points, Timeline};
+use super::sequence::{Cause, Position, Positions, Sequence};
 use crate::refusal::{Result, refuse, require};
 
 /// What has become of a regular list since its reset.
 #[derive(Default)]
-pub struct Ledger {
+pub struct ListStatus {
     submitted: AtomicBool,
     /// The end of its last submission.
-    submission: Mutex<Points>,
+    submission: Mutex<Positions>,
     /// Whether something that it names is gone.
     spoiled: AtomicBool,
 }
 
-impl Ledger {
+impl ListStatus {
     /// Notes that the list is in flight until the last step of `track` is seen.
     pub fn submit(&self, track: &Track) {
         track.note_in(&mut self.submission.lock());
@@ -54,28 +54,28 @@ pub enum Pinned {
     UntilReset,
 }
 
-struct Lease {
-    timeline: Arc<Timeline>,
+struct Pin {
+    sequence: Arc<Sequence>,
     until: AtomicU64,
-    /// If the timeline is a regular list's.
-    list: Option<Arc<Ledger>>,
+    /// If the sequence is a regular list's.
+    list: Option<Arc<ListStatus>>,
 }
 
-impl Lease {
-    fn has_lapsed(&self) -> bool {
-        self.timeline.has_seen(self.until.load(Relaxed))
+impl Pin {
+    fn has_expired(&self) -> bool {
+        self.sequence.has_seen(self.until.load(Relaxed))
     }
 }
 
-/// Whether the other party to a lease still exists.
-fn is_shared(lease: &Arc<Lease>) -> bool {
-    Arc::strong_count(lease) > 1
+/// Whether the other party to a pin still exists.
+fn is_shared(pin: &Arc<Pin>) -> bool {
+    Arc::strong_count(pin) > 1
 }
 
-/// The object's side of its leases.
+/// The object's side of its pins.
 pub struct Usage {
     id: u64,
-    leases: Mutex<Vec<Arc<Lease>>>,
+    pins: Mutex<Vec<Arc<Pin>>>,
 }
 
 impl Usage {
@@ -83,7 +83,7 @@ impl Usage {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self {
             id: NEXT.fetch_add(1, Relaxed),
-            leases: Mutex::default(),
+            pins: Mutex::default(),
         }
     }
 
@@ -94,10 +94,10 @@ impl Usage {
 
     /// Lets the object, which is a `noun`, go; or refuses because a command still names it.
     pub fn retire(&self, noun: &str, pinned: Pinned) -> Result<()> {
-        let leases = self.leases.lock();
-        let running = || leases.iter().filter(|lease| !lease.has_lapsed());
-        for lease in running() {
-            let Some(list) = lease.list.as_ref().filter(|list| !list.is_in_flight()) else {
+        let pins = self.pins.lock();
+        let running = || pins.iter().filter(|pin| !pin.has_expired());
+        for pin in running() {
+            let Some(list) = pin.list.as_ref().filter(|list| !list.is_in_flight()) else {
                 refuse!(
                     ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
                     "a command in flight names the {noun}: the host has not seen it end"
@@ -109,52 +109,52 @@ impl Usage {
                 "a regular list names the {noun}, and has not been reset"
             );
         }
-        let lists = running().filter_map(|lease| lease.list.as_ref());
+        let lists = running().filter_map(|pin| pin.list.as_ref());
         lists.for_each(|list| list.spoiled.store(true, Relaxed));
         Ok(())
     }
 }
 
-/// The appender's side of a timeline: its last step, and its leases.
+/// The appender's side of a sequence: its last step, and its pins.
 #[derive(Default)]
 pub struct Track {
-    timeline: Arc<Timeline>,
+    sequence: Arc<Sequence>,
     tick: u64,
-    list: Option<Arc<Ledger>>,
-    leases: HashMap<u64, Arc<Lease>, BuildHasherDefault<IdHasher>>,
+    list: Option<Arc<ListStatus>>,
+    pins: HashMap<u64, Arc<Pin>, BuildHasherDefault<IdHasher>>,
 }
 
 impl Track {
     /// The main track of a stream, which all that follows comes after.
     pub(super) fn main(stream: u64) -> Self {
         Self {
-            timeline: Timeline::new(stream, u64::MAX),
+            sequence: Sequence::new(stream, u64::MAX),
             ..Self::default()
         }
     }
 
     pub(super) fn strand(stream: u64) -> Self {
         Self {
-            timeline: Timeline::new(stream, 0),
+            sequence: Sequence::new(stream, 0),
             ..Self::default()
         }
     }
 
     /// The track of a regular list, with its first step begun.
-    pub fn recording(ledger: Arc<Ledger>) -> Self {
+    pub fn recording(status: Arc<ListStatus>) -> Self {
         Self {
             tick: 1,
-            list: Some(ledger),
+            list: Some(status),
             ..Self::default()
         }
     }
 
     /// Lets go of all that a regular list has named.
     pub fn restart(&mut self) {
-        self.timeline.skip_to(self.tick);
-        if let Some(ledger) = &self.list {
-            ledger.submitted.store(false, Relaxed);
-            ledger.spoiled.store(false, Relaxed);
+        self.sequence.skip_to(self.tick);
+        if let Some(status) = &self.list {
+            status.submitted.store(false, Relaxed);
+            status.spoiled.store(false, Relaxed);
         }
         self.step();
     }
@@ -166,65 +166,65 @@ impl Track {
     /// Takes a step that waits for `cause`.
     pub(super) fn step_after(&mut self, cause: Cause) {
         self.step();
-        self.timeline.add_edge(self.tick, cause);
+        self.sequence.add_edge(self.tick, cause);
     }
 
     /// The end of the last step.
-    pub(super) fn tail(&self) -> Point {
-        Point {
-            timeline: self.timeline.clone(),
+    pub(super) fn tail(&self) -> Position {
+        Position {
+            sequence: self.sequence.clone(),
             tick: self.tick,
         }
     }
 
-    pub(super) fn holds(&self, point: &Point) -> bool {
-        point.is_on(&self.timeline)
+    pub(super) fn holds(&self, position: &Position) -> bool {
+        position.is_on(&self.sequence)
     }
 
-    /// Whether the stream's main timeline comes after the last step.
+    /// Whether the stream's main sequence comes after the last step.
     pub(super) fn is_joined(&self) -> bool {
-        self.timeline.is_joined(self.tick)
+        self.sequence.is_joined(self.tick)
     }
 
     pub(super) fn is_seen(&self) -> bool {
-        self.timeline.has_seen(self.tick)
+        self.sequence.has_seen(self.tick)
     }
 
-    /// Adds the end of the last step to `points`.
+    /// Adds the end of the last step to `positions`.
     #[inline]
-    pub fn note_in(&self, points: &mut Points) {
-        points.note(&self.timeline, self.tick);
+    pub fn note_in(&self, positions: &mut Positions) {
+        positions.note(&self.sequence, self.tick);
     }
 
     /// Keeps an object in use until the last step is seen.
     #[inline]
-    pub fn lease(&mut self, usage: &Usage) {
-        match self.leases.get(&usage.id) {
-            Some(lease) => lease.until.store(self.tick, Relaxed),
-            None => self.first_lease(usage),
+    pub fn pin(&mut self, usage: &Usage) {
+        match self.pins.get(&usage.id) {
+            Some(pin) => pin.until.store(self.tick, Relaxed),
+            None => self.first_pin(usage),
         }
     }
 
-    /// Each side sheds the leases of departed parties before it grows.
+    /// Each side sheds the pins of departed parties before it grows.
     #[cold]
-    fn first_lease(&mut self, usage: &Usage) {
-        let lease = Arc::new(Lease {
-            timeline: self.timeline.clone(),
+    fn first_pin(&mut self, usage: &Usage) {
+        let pin = Arc::new(Pin {
+            sequence: self.sequence.clone(),
             until: AtomicU64::new(self.tick),
             list: self.list.clone(),
         });
-        if self.leases.len() == self.leases.capacity() {
-            self.leases.retain(|_, lease| is_shared(lease));
-            self.leases.reserve(self.leases.len());
+        if self.pins.len() == self.pins.capacity() {
+            self.pins.retain(|_, pin| is_shared(pin));
+            self.pins.reserve(self.pins.len());
         }
-        self.leases.insert(usage.id, lease.clone());
-        let mut leases = usage.leases.lock();
-        if leases.len() == leases.capacity() {
-            leases.retain(is_shared);
-            let kept = leases.len();
-            leases.reserve(kept);
+        self.pins.insert(usage.id, pin.clone());
+        let mut pins = usage.pins.lock();
+        if pins.len() == pins.capacity() {
+            pins.retain(is_shared);
+            let kept = pins.len();
+            pins.reserve(kept);
         }
-        leases.push(lease);
+        pins.push(pin);
     }
 }
 

@@ -7,10 +7,10 @@
 
 use std::sync::Arc;
 
-use oneapi_engines::{Parameter, ParameterKind};
+use oneapi_engines::{MemoryKind, Parameter, ParameterKind};
 
 use super::{LARGE_BUFFERS, Module};
-use crate::device::SMALL_ALLOCATION;
+use crate::device::{SMALL_ALLOCATION, is_discrete};
 use crate::list::Stamp;
 use crate::memory::{Allocation, unallocated};
 use crate::order::Track;
@@ -34,7 +34,7 @@ enum Binding {
 /// A remembered allocation.
 struct Memory {
     allocation: Arc<Allocation>,
-    leased_by: Stamp,
+    pinned_by: Stamp,
 }
 
 impl Memory {
@@ -45,11 +45,13 @@ impl Memory {
 
 pub struct Arguments {
     slots: Box<[(Parameter, Binding)]>,
+    /// The arguments that must not be host memory, as the device has no atomic operations there.
+    atomic: Vec<usize>,
     block: Box<[u8]>,
     memories: Vec<Memory>,
     /// The one to forget next, unless it is bound.
     oldest: usize,
-    /// The recording in which the next launch needs no checks and no leases, having had them.
+    /// The recording in which the next launch needs no checks and no pins, having had them.
     pub checked_for: Stamp,
 }
 
@@ -65,6 +67,11 @@ impl Arguments {
                 .iter()
                 .map(|&parameter| (parameter, Binding::Unset))
                 .collect(),
+            atomic: if is_discrete() {
+                entry.atomic.clone()
+            } else {
+                Vec::new()
+            },
             block: vec![0; entry.block_bytes()].into(),
             memories: Vec::with_capacity(pointers.count() + SPARE_MEMORIES),
             oldest: 0,
@@ -137,7 +144,15 @@ impl Arguments {
                 let address = value
                     .and_then(<[u8]>::first_chunk)
                     .map_or(0, |bytes| usize::from_ne_bytes(*bytes));
-                (self.bind(module, address)?, address)
+                let binding = self.bind(module, address)?;
+                let is_host = matches!(binding, Binding::Memory(memory)
+                    if self.memories[memory as usize].allocation.kind == MemoryKind::Host);
+                require!(
+                    !is_host || !self.atomic.contains(&index),
+                    ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                    "argument {index} is host memory, on which the device has no atomic operations"
+                );
+                (binding, address)
             }
             (ParameterKind::Local, None) => (self.local(module, bytes)?, bytes),
             (ParameterKind::Value, None) => refuse!(
@@ -177,7 +192,7 @@ impl Arguments {
             None if address == 0 => return Ok(Binding::Null),
             None => self.remember(look_up(module, address)?),
         };
-        if self.memories[index].leased_by != self.checked_for {
+        if self.memories[index].pinned_by != self.checked_for {
             self.checked_for = Stamp::default();
         }
         Ok(Binding::Memory(index as u32))
@@ -186,7 +201,7 @@ impl Arguments {
     fn remember(&mut self, allocation: Arc<Allocation>) -> usize {
         let memory = Memory {
             allocation,
-            leased_by: Stamp::default(),
+            pinned_by: Stamp::default(),
         };
         if self.memories.len() < self.memories.capacity() {
             self.memories.push(memory);
@@ -224,18 +239,18 @@ impl Arguments {
         Ok(local)
     }
 
-    /// Leases the memory that they point to.
+    /// Pins the memory that they point to.
     #[inline]
-    pub fn lease(&self, track: &mut Track) {
-        bound(&self.slots).for_each(|memory| track.lease(&self.memories[memory].allocation.usage));
+    pub fn pin(&self, track: &mut Track) {
+        bound(&self.slots).for_each(|memory| track.pin(&self.memories[memory].allocation.usage));
     }
 
-    /// Notes that a launch was checked and leased for a recording.
+    /// Notes that a launch was checked and pinned for a recording.
     #[inline]
     pub fn stamp(&mut self, stamp: Stamp) {
         self.checked_for = stamp;
         if stamp != Stamp::default() {
-            bound(&self.slots).for_each(|memory| self.memories[memory].leased_by = stamp);
+            bound(&self.slots).for_each(|memory| self.memories[memory].pinned_by = stamp);
         }
     }
 }
@@ -255,7 +270,7 @@ fn look_up(module: &Module, address: usize) -> Result<Arc<Allocation>> {
         .context
         .find_or_end(address)
         .ok_or_else(|| unallocated(address))?;
-    memory.check_reach(module.home.device)?;
+    memory.make_resident(module.home.device)?;
     require!(
         memory.bytes as u64 <= SMALL_ALLOCATION || module.source.large_buffers,
         ZE_RESULT_ERROR_UNSUPPORTED_SIZE,

@@ -16,8 +16,6 @@ use crate::table::{Kind, Table};
 
 pub static KERNELS: Table<Kernel> = Table::new(Kind::Kernel);
 
-/// The most scratch memory for one group.
-const MAX_GROUP_SCRATCH: u64 = 1 << 20;
 /// A group of this size keeps a GPU busy and a CPU's vector loop long.
 const SUGGESTED_ITEMS: u32 = 256;
 
@@ -31,7 +29,7 @@ pub struct Kernel {
     has_indirect_access: bool,
     pub required_items: Option<[u32; 3]>,
     pub properties: KernelProperties,
-    /// Bytes that each item is said to spill.
+    /// Bytes that each hardware thread is said to spill.
     pub spill: u32,
     pub usage: Usage,
 }
@@ -162,7 +160,7 @@ impl Kernel {
     #[inline(always)]
     fn command(&self, groups: [u32; 3]) -> Launch {
         Launch {
-            // SAFETY: a list that takes the command has a lease on the kernel, which keeps it
+            // SAFETY: a list that takes the command has a pin on the kernel, which keeps it
             // until the command has ended or is gone.
             kernel: unsafe { KernelRef::new(&*self.engine) },
             groups,
@@ -187,8 +185,8 @@ impl Kernel {
             arguments: self.arguments.block(),
         });
         list.append(Operation { action, events }, self.spill, |track| {
-            track.lease(&self.usage);
-            self.arguments.lease(track);
+            track.pin(&self.usage);
+            self.arguments.pin(track);
         })?;
         self.arguments.stamp(list.stamp());
         Ok(())
@@ -207,13 +205,6 @@ impl Kernel {
             self.has_indirect_access || !self.needs_indirect_access,
             ZE_RESULT_ERROR_INVALID_KERNEL_ATTRIBUTE_VALUE,
             "the kernel reaches memory through an address that is no pointer argument, so it needs the indirect-access flags"
-        );
-        require!(
-            self.spill == 0 || u64::from(self.spill) * volume(self.items) <= MAX_GROUP_SCRATCH,
-            ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-            "a group of {:?} that spills {} bytes an item needs more than 1 MiB of scratch memory",
-            self.items,
-            self.spill
         );
         Ok(())
     }

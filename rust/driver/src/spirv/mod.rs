@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod atomics;
 mod flow;
 mod indirect;
 mod layout;
@@ -32,6 +33,8 @@ pub struct EntryPoint {
     pub required_items: Option<[u32; 3]>,
     /// Whether it surely reaches global memory other than through a pointer argument.
     pub indirect: bool,
+    /// The parameters through which it surely makes atomic operations.
+    pub atomic: Vec<usize>,
 }
 
 impl EntryPoint {
@@ -127,7 +130,12 @@ impl Reader<'_> {
             });
             end = offset + bytes;
         }
+        let sources = atomics::sources(function);
+        let is_atomic = |&index: &usize| {
+            (function.parameters[index].result_id).is_some_and(|id| sources.contains(&id))
+        };
         Ok(EntryPoint {
+            atomic: (0..parameters.len()).filter(is_atomic).collect(),
             name: CString::new(name.as_str()).map_err(|error| error.to_string())?,
             parameters,
             required_items: self.required_items(*id),

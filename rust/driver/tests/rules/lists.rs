@@ -257,7 +257,7 @@ fn every_one_of_many_lists_and_allocations_is_kept_track_of() {
 
 #[test]
 fn a_repeated_launch_is_checked_again_when_anything_but_values_has_changed() {
-    isolated(&[NULL, SPILLING], || {
+    isolated(&[NULL], || {
         let z = &Session::new();
         let (x, y, module, batch) = (
             z.device_memory(16),
@@ -265,8 +265,7 @@ fn a_repeated_launch_is_checked_again_when_anything_but_values_has_changed() {
             z.module(),
             z.regular(),
         );
-        let [affine, chase, spilling] =
-            ["affine", "chase", "spills_2048"].map(|name| z.kernel_of(module, name));
+        let [affine, chase] = ["affine", "chase"].map(|name| z.kernel_of(module, name));
         z.ok(z.launch(batch, z.affine(affine, y, 1, 1)));
         z.ok(z.launch(batch, z.affine(affine, x, 1, 1)));
         z.ok(ze!(z, zeCommandListReset(batch)));
@@ -286,16 +285,13 @@ fn a_repeated_launch_is_checked_again_when_anything_but_values_has_changed() {
             "INVALID_KERNEL_ATTRIBUTE_VALUE",
             "indirect",
         );
-        z.ok(z.launch(batch, spilling));
-        z.ok(ze!(z, zeKernelSetGroupSize(spilling, 1024, 1, 1)));
-        z.refused(z.launch(batch, spilling), "OUT_OF_DEVICE_MEMORY", "1 MiB");
         z.close(batch);
         z.refused(z.launch(batch, affine), "INVALID_ARGUMENT", "is closed");
     });
 }
 
 #[test]
-fn scratch_memory_grows_only_on_a_drained_stream_and_has_a_limit() {
+fn scratch_memory_grows_only_on_a_drained_stream_whatever_the_size_of_a_group() {
     const FULL: &str = "OUT_OF_DEVICE_MEMORY";
     isolated(&[NULL, SPILLING], || {
         let z = &Session::new();
@@ -317,10 +313,8 @@ fn scratch_memory_grows_only_on_a_drained_stream_and_has_a_limit() {
         );
         z.finish(stream);
         z.ok(z.append_list(stream, batch, NO_EVENT));
-        z.ok(ze!(z, zeKernelSetGroupSize(large, 256, 1, 1)));
+        z.ok(ze!(z, zeKernelSetGroupSize(large, 1024, 1, 1)));
         z.ok(z.launch(stream, large));
-        z.ok(ze!(z, zeKernelSetGroupSize(large, 257, 1, 1)));
-        z.refused(z.launch(stream, large), FULL, "1 MiB");
         z.finish(stream);
     });
 }

@@ -17,6 +17,9 @@ pub(super) struct Card {
     device: CUdevice,
     /// The most items of a grid that may be set up while the one before it runs.
     pub early_items: u64,
+    /// Whether the host may touch managed memory while any kernel runs. Under WSL 2 and on Tegra it
+    /// may not, even memory that the kernel does not use.
+    pub shares_managed_memory: bool,
     pub disposal: Disposal,
     /// Made at first use: that takes a fraction of a second, and some of the card's memory.
     context: OnceLock<Handle<sys::CUctx_st>>,
@@ -24,10 +27,11 @@ pub(super) struct Card {
 }
 
 impl Card {
-    pub fn new(device: CUdevice, early_items: u64) -> Self {
+    pub fn new(device: CUdevice, early_items: u64, shares_managed_memory: bool) -> Self {
         Self {
             device,
             early_items,
+            shares_managed_memory,
             disposal: Disposal::default(),
             context: OnceLock::new(),
             builtins: OnceLock::new(),

@@ -5,8 +5,9 @@
 //! graph of its own only when it comes back; until then it rewrites the *spare* graph of its form.
 //! A lone launch has no spare: its own graph is a little cheaper than launching it, another's dearer.
 //!
-//! Instantiation is paid for from a balance that launches add to. That bounds its share of the
-//! time for any program, and when the balance is short and there is no spare, launches go direct.
+//! Instantiation is paid for from a *budget*, counted in launches, that each launch adds to.
+//! That bounds its share of the
+//! time for any program, and when the budget is short and there is no spare, launches go direct.
 
 #![forbid(unsafe_code)]
 
@@ -14,8 +15,8 @@
 const CAPACITY: usize = 64;
 /// How many sequences are remembered, to notice one that comes back.
 const SIGHTINGS: usize = 512;
-/// The balance at first, and at most: enough for the phases of a short loop, with no delay.
-const FULL_BALANCE: usize = 16 * price(32);
+/// The budget at first, and at most: enough for the phases of a short loop, with no delay.
+const FULL_BUDGET: usize = 16 * price(32);
 
 /// The launches that pay for one graph. By then it has cost a tenth of launching them directly.
 const fn price(nodes: usize) -> usize {
@@ -45,7 +46,7 @@ struct Entry<G> {
 pub(super) struct GraphCache<G> {
     entries: Vec<Entry<G>>,
     sightings: Vec<u64>,
-    balance: usize,
+    budget: usize,
     clock: u64,
 }
 
@@ -54,7 +55,7 @@ impl<G> GraphCache<G> {
         Self {
             entries: Vec::new(),
             sightings: Vec::new(),
-            balance: FULL_BALANCE,
+            budget: FULL_BUDGET,
             clock: 0,
         }
     }
@@ -67,7 +68,7 @@ impl<G> GraphCache<G> {
         instantiate: impl FnOnce() -> Result<G, E>,
     ) -> Result<Option<&mut G>, E> {
         self.clock += 1;
-        self.balance = (self.balance + form.nodes).min(FULL_BALANCE);
+        self.budget = (self.budget + form.nodes).min(FULL_BUDGET);
         let mut index = self.position(|entry| entry.form == form && entry.sequence == sequence);
         if index.is_none() {
             let recurs = self.sight(sequence);
@@ -107,8 +108,8 @@ impl<G> GraphCache<G> {
     }
 
     fn pay(&mut self, form: Form) -> bool {
-        let left = self.balance.checked_sub(price(form.nodes));
-        self.balance = left.unwrap_or(self.balance);
+        let left = self.budget.checked_sub(price(form.nodes));
+        self.budget = left.unwrap_or(self.budget);
         left.is_some()
     }
 

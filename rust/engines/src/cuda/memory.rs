@@ -25,6 +25,10 @@ impl Allocation {
         alignment: usize,
     ) -> Result<Self> {
         card.enter()?;
+        let kind = match kind {
+            MemoryKind::Shared if !card.shares_managed_memory => MemoryKind::Host,
+            kind => kind,
+        };
         let with_slack = |slack| {
             let (base, remains) = match allocate(kind, bytes + slack) {
                 Err(Error::OutOfMemory(_)) if card.disposal.free_now() => {

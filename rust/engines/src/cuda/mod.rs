@@ -117,8 +117,12 @@ impl CudaDevice {
         } else {
             0
         };
+        let concurrent = attribute(
+            device,
+            Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS,
+        )?;
         // A device lives as long as the process.
-        let card = Box::leak(Box::new(Card::new(device, early_items)));
+        let card = Box::leak(Box::new(Card::new(device, early_items, concurrent != 0)));
         Ok(Self {
             properties,
             compiler,

@@ -17,7 +17,7 @@ const MOST_NODES: usize = 256;
 /// Lone launches just after a chain this long come from a host that is ahead and has run out of
 /// lists. Graphs of one node would keep the card behind, so this many are launched to overlap.
 const LONG_CHAIN: usize = 32;
-const STRAGGLERS: usize = 64;
+const DIRECT_AFTER_CHAIN: usize = 64;
 
 pub(super) struct CudaQueue {
     stream: Stream,
@@ -25,8 +25,8 @@ pub(super) struct CudaQueue {
     churn: Churn,
     relay: Relay,
     copier: Copier,
-    /// How many more lone launches count as stragglers.
-    stragglers: usize,
+    /// How many more lone launches are launched directly.
+    direct_left: usize,
     /// The last thing on the stream is a kernel that lets the next one start early.
     may_overlap: bool,
 }
@@ -43,18 +43,18 @@ impl CudaQueue {
             churn: Churn::default(),
             relay: Relay::default(),
             copier: Copier::default(),
-            stragglers: 0,
+            direct_left: 0,
             may_overlap: false,
         })
     }
 
     /// Runs some launches, or one other command.
     fn run_some(&mut self, commands: &[Command], batch: Batch) -> Result<()> {
-        let (stragglers, overlaps) = (take(&mut self.stragglers), take(&mut self.may_overlap));
+        let (direct_left, overlaps) = (take(&mut self.direct_left), take(&mut self.may_overlap));
         let stream = &self.stream;
         match commands[0] {
-            Command::Launch(_) if commands.len() == 1 && stragglers > 0 => {
-                self.stragglers = stragglers - 1;
+            Command::Launch(_) if commands.len() == 1 && direct_left > 0 => {
+                self.direct_left = direct_left - 1;
                 self.run_directly(works(commands, batch), overlaps)
             }
             Command::Launch(_) => self.run_chain(commands, batch),
@@ -103,7 +103,7 @@ impl CudaQueue {
         };
         self.churn.note(nodes, relayed, changed);
         if early && nodes >= LONG_CHAIN {
-            self.stragglers = STRAGGLERS;
+            self.direct_left = DIRECT_AFTER_CHAIN;
         }
         Ok(())
     }

@@ -102,7 +102,8 @@ fn every_item_of_a_long_run_of_chains_sees_its_own_launchs_arguments() {
                 &(first..first + 32).map(&mut step).collect::<Vec<_>>(),
             )
             .unwrap();
-            // Stragglers, which overlap, and at times so many that the rest are graphs of one node.
+            // Lone launches, which overlap, and at times so many that the rest are graphs of one
+            // node.
             for k in 0..batch % 7 * (batch % 17) {
                 launch(&mut *queue, &[step(k)]).unwrap();
             }

@@ -12,8 +12,6 @@ use crate::handle::MemoryId;
 use crate::native::{Context, KernelLimits};
 use crate::operand::{Access, Operand};
 
-/// The most scratch memory that one group may need.
-const MAX_GROUP_SPILL: u32 = 1 << 20;
 /// Far more than any device takes as arguments.
 const MAX_BLOCK: u64 = 1 << 20;
 
@@ -45,6 +43,9 @@ pub enum Parameter {
     Seed,
     /// Passes local memory, of as many bytes as the 64-bit number at this offset.
     Local(u32),
+    /// Passes nothing, but says that the kernel uses atomic operations on the memory whose handle
+    /// is at this offset. A launch is refused if the device has none for that kind of memory.
+    Atomics(u32),
 }
 
 impl Parameter {
@@ -52,9 +53,11 @@ impl Parameter {
     fn end(self) -> u64 {
         match self {
             Self::Value { offset, size } => u64::from(offset) + u64::from(size),
-            Self::Pointer(at) | Self::Uses(at, _) | Self::Memory(at, _) | Self::Local(at) => {
-                u64::from(at) + 8
-            }
+            Self::Pointer(at)
+            | Self::Uses(at, _)
+            | Self::Memory(at, _)
+            | Self::Local(at)
+            | Self::Atomics(at) => u64::from(at) + 8,
             Self::Fault | Self::Output | Self::Seed => 0,
         }
     }
@@ -74,7 +77,7 @@ pub struct KernelInfo {
     pub max_items: u32,
     /// Bytes of local memory that it declares.
     pub local_memory: u32,
-    /// Bytes of scratch memory that each item needs.
+    /// Bytes of scratch memory that each hardware thread needs.
     pub spill: u32,
 }
 
@@ -89,6 +92,8 @@ pub struct Signature {
     handles: Box<[(u32, Access)]>,
     /// Where it holds those whose address is an argument.
     bases: Box<[u32]>,
+    /// Where it holds those that must not be host memory, as the device has no atomics there.
+    atomics: Box<[u32]>,
     pub block_size: usize,
     pub can_fail: bool,
     pub prints: bool,
@@ -105,6 +110,7 @@ impl Signature {
         limits: &KernelLimits,
     ) -> Result<Self> {
         let (mut arguments, mut handles, mut bases) = (Vec::new(), Vec::new(), Vec::new());
+        let mut atomics = Vec::new();
         for &parameter in parameters {
             require!(
                 parameter.end() <= MAX_BLOCK
@@ -120,6 +126,10 @@ impl Signature {
                     handles.push((offset, access));
                     bases.push(offset);
                 }
+                Parameter::Atomics(offset) => {
+                    atomics.push(offset);
+                    continue;
+                }
                 _ => {}
             }
             arguments.push(parameter);
@@ -130,26 +140,25 @@ impl Signature {
             limits.arguments,
             arguments.len()
         );
-        let local_memory = context.properties.local_memory;
         require!(
-            limits.local_memory <= local_memory,
-            "kernel {name:?} needs {} bytes of local memory for each group, but {} has only \
-             {local_memory}. Make its local arrays smaller",
-            limits.local_memory,
-            context.properties.name
+            (atomics.iter()).all(|at| handles.iter().any(|handle| handle.0 == *at)),
+            "kernel {name:?} is said to use atomic operations on memory that it does not use"
         );
+        atomics.retain(|_| !context.properties.host_atomics);
+        if limits.local_memory > context.properties.local_memory {
+            return Err(
+                context.lacks_local_memory(&format!("kernel {name:?}"), limits.local_memory)
+            );
+        }
         let pointers = arguments
             .iter()
             .filter(|it| matches!(it, Parameter::Pointer(_)));
         let raw = indirect || pointers.count() > handles.len() - bases.len();
-        let by_spill = MAX_GROUP_SPILL
-            .checked_div(limits.spill)
-            .unwrap_or(u32::MAX);
         Ok(Self {
             context,
             name,
             info: KernelInfo {
-                max_items: limits.max_items.min(by_spill).max(1),
+                max_items: limits.max_items.max(1),
                 local_memory: limits.local_memory,
                 spill: limits.spill,
             },
@@ -159,6 +168,7 @@ impl Signature {
             arguments: arguments.into(),
             handles: handles.into(),
             bases: bases.into(),
+            atomics: atomics.into(),
             block_size: parameters.iter().map(|p| p.end()).max().unwrap_or(0) as usize,
         })
     }
@@ -172,6 +182,13 @@ impl Signature {
             let access = if is_whole { Access::Overwrite } else { access };
             (bits != 0).then(|| Operand::new((bits & !OVERWRITES).into(), access))
         })
+    }
+
+    /// Those that must not be host memory.
+    #[inline]
+    pub fn atomic_memory(&self, block: &[u8]) -> impl Iterator<Item = MemoryId> {
+        let handles = (self.atomics.iter()).map(|&offset| word_at(block, offset) & !OVERWRITES);
+        handles.filter(|&bits| bits != 0).map(MemoryId::from)
     }
 
     /// Those whose addresses it passes, in order.

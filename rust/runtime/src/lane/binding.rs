@@ -78,7 +78,9 @@ impl Binding {
                     }
                     continue;
                 }
-                Parameter::Uses(..) => unreachable!("it is not an argument"),
+                Parameter::Uses(..) | Parameter::Atomics(_) => {
+                    unreachable!("it is not an argument")
+                }
             };
             if std::mem::replace(sent, word) != word || stale {
                 self.native

@@ -130,6 +130,10 @@ impl State {
         effects: impl IntoIterator<Item = Effect<'a>>,
     ) -> Result {
         self.submit_batch(Reason::Operation)?;
+        if self.would_block_the_host(command) {
+            self.timeline.record(1);
+            self.append(Command::Barrier, None, true)?;
+        }
         let since = self.timeline.recorded();
         let seq = self.timeline.record(weight);
         (effects.into_iter()).for_each(|effect| self.journal.note(seq, effect));
@@ -148,6 +152,15 @@ impl State {
             self.poll_in_passing();
         }
         Ok(())
+    }
+
+    /// Whether the driver would wait for the lane's work inside the append, with our locks held,
+    /// unless a barrier with a signal comes first.
+    #[inline]
+    fn would_block_the_host(&self, command: Command) -> bool {
+        let errata = &self.lane.services.context.properties.errata;
+        matches!(command, Command::Copy { bytes, crosses_bus: true, .. }
+            if bytes <= errata.blocking_copy_bytes && !self.is_drained())
     }
 
     /// Tells a running profile that the operations after `since` are going to the driver.
@@ -233,6 +246,7 @@ impl State {
         self.counts.submissions += 1;
         let mut hold = |event| timeline.hold(seq, Held::Event(event));
         let sent = (self.sink).send(seq, command, after, mark.as_ref(), &mut hold);
+        self.lane.services.context.after_submission();
         match mark {
             Some(event) if sent.is_ok() => self.timeline.mark(event),
             // Nobody may wait for it, yet the device may still signal it.

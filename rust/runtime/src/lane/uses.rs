@@ -49,6 +49,9 @@ impl Use {
         if !self.is_done() {
             self.lane.visit(State::poll).transpose()?;
         }
+        if !self.is_done() {
+            self.lane.services.context.check_status()?;
+        }
         Ok(self.is_done())
     }
 

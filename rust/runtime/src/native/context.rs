@@ -2,11 +2,15 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use level_zero_sys::*;
 
-use super::{Driver, Properties, call, release};
+use super::{Block, Driver, MemoryKind, Properties, call, page_faults, release};
 use crate::error::{Error, Result};
+
+/// How often a host that is kept waiting asks whether the device still works.
+pub(super) const STATUS_PERIOD: Duration = Duration::from_millis(200);
 
 /// A device with its own context. Everything else is made from one, which therefore lives for ever.
 pub struct Context {
@@ -21,11 +25,20 @@ pub struct Context {
     /// How many blocks were freed. While this stands still, an address names one allocation.
     pub(super) frees: AtomicU64,
     pub(super) events: AtomicU64,
+    /// How many blocks of shared memory there are.
+    pub(super) shared_blocks: AtomicU64,
+    created: Instant,
+    /// In which [`STATUS_PERIOD`] since then the device's status was last asked for.
+    status_asked: AtomicU64,
 }
 
 impl Context {
-    pub fn create(driver: Driver, device: ze_device_handle_t, index: u32) -> Result<&'static Self> {
-        let properties = Properties::query(&driver, device)?;
+    pub fn create(
+        driver: Driver,
+        device: ze_device_handle_t,
+        properties: Properties,
+        index: u32,
+    ) -> Result<&'static Self> {
         let (description, mut handle) = Default::default();
         // SAFETY: the driver is live, and the pointers are to locals.
         unsafe {
@@ -34,7 +47,7 @@ impl Context {
                 zeContextCreate(driver.handle, &description, &mut handle)
             )
         }?;
-        Ok(Box::leak(Box::new(Self {
+        let context: &Self = Box::leak(Box::new(Self {
             driver,
             device,
             handle,
@@ -43,7 +56,16 @@ impl Context {
             ended: OnceLock::new(),
             frees: AtomicU64::new(0),
             events: AtomicU64::new(0),
-        })))
+            shared_blocks: AtomicU64::new(0),
+            created: Instant::now(),
+            status_asked: AtomicU64::new(0),
+        }));
+        if context.properties.errata.handles_page_faults {
+            // The driver installs its handler at the first shared allocation. That must be now,
+            // while the program expects it and `containing_handlers` is watching.
+            Block::new(context, MemoryKind::Shared, 1, 1).inspect_err(|_| context.destroy())?;
+        }
+        Ok(context)
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -70,6 +92,34 @@ impl Context {
     #[inline]
     pub fn usable(&self) -> Result {
         self.ended.get().map_or(Ok(()), |end| Err(end.clone()))
+    }
+
+    /// For a host that has found work unfinished: fails if it will never finish.
+    ///
+    /// After a reset of the GPU, Intel's driver goes on answering that events are not ready. It
+    /// looks for a hang only within one long wait, and ours are short. Asking costs a system call
+    /// for each engine, so it is done once in a period.
+    pub fn check_status(&self) -> Result {
+        let period = (self.created.elapsed().as_millis() / STATUS_PERIOD.as_millis()) as u64;
+        let is_due = self.status_asked.load(Relaxed) < period
+            && self.status_asked.fetch_max(period, Relaxed) < period;
+        if is_due {
+            // SAFETY: a device's handle lives as long as the process.
+            // A loss is remembered, and any other failure only means that the driver cannot tell.
+            let _ = unsafe { call!(self, zeDeviceGetStatus(self.device)) };
+        }
+        match self.is_lost() {
+            true => Err(Error::DeviceLost),
+            false => Ok(()),
+        }
+    }
+
+    /// Follows each submission, which may have moved shared memory to the device.
+    #[inline]
+    pub fn after_submission(&self) {
+        if self.properties.errata.reinstalls_handler && self.shared_blocks.load(Relaxed) > 0 {
+            page_faults::stay_in_front();
+        }
     }
 
     pub fn is_lost(&self) -> bool {

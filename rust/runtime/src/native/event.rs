@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use level_zero_sys::*;
 
+use super::context::STATUS_PERIOD;
 use super::{Context, call, release};
 use crate::error::Result;
 use crate::lock::{Mutex, Rank};
@@ -117,12 +118,22 @@ impl Event {
     }
 
     /// Waits for a host-visible event, and says whether it was signalled in time.
-    pub fn wait(&self, timeout: Duration) -> Result<bool> {
-        let nanos = timeout.as_nanos().try_into().unwrap_or(u64::MAX);
-        let api = self.pool.context.api();
-        // SAFETY: the event is live.
-        let result = unsafe { (api.zeEventHostSynchronize)(self.handle, nanos) };
-        self.readiness("zeEventHostSynchronize", result)
+    pub fn wait(&self, mut timeout: Duration) -> Result<bool> {
+        let context = self.pool.context;
+        loop {
+            let slice = timeout.min(STATUS_PERIOD);
+            let nanos = slice.as_nanos() as u64;
+            // SAFETY: the event is live.
+            let result = unsafe { (context.api().zeEventHostSynchronize)(self.handle, nanos) };
+            if self.readiness("zeEventHostSynchronize", result)? {
+                return Ok(true);
+            }
+            context.check_status()?;
+            timeout -= slice;
+            if timeout.is_zero() {
+                return Ok(false);
+            }
+        }
     }
 
     fn readiness(&self, call: &'static str, result: ze_result_t) -> Result<bool> {

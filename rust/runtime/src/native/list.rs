@@ -20,6 +20,15 @@ pub enum Priority {
     High,
 }
 
+/// Which part of a device runs a list. Lists of one engine may wait in one hardware queue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    #[default]
+    Compute,
+    /// One that runs no kernels, and so works beside them, if the device has one.
+    Copy,
+}
+
 /// One thing for the device to do.
 #[derive(Clone, Copy)]
 pub enum Command<'a> {
@@ -29,6 +38,8 @@ pub enum Command<'a> {
         to: Address,
         from: Address,
         bytes: u64,
+        /// One side is host memory, and the other device memory.
+        crosses_bus: bool,
     },
     Fill {
         to: Address,
@@ -111,8 +122,15 @@ impl List {
     }
 
     /// A list that submits each command as it is appended.
-    pub fn immediate(context: &'static Context, priority: Priority) -> Result<Self> {
+    pub fn immediate(
+        context: &'static Context,
+        engine: Engine,
+        priority: Priority,
+    ) -> Result<Self> {
         let mut description = context.queue_description(priority);
+        if engine == Engine::Copy {
+            description.ordinal = context.properties.copy_ordinal;
+        }
         if context.properties.in_order {
             description.flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER;
         }
@@ -162,7 +180,9 @@ impl List {
                     };
                     append!(zeCommandListAppendLaunchKernel(kernel, &groups))
                 }
-                Command::Copy { to, from, bytes } => append!(zeCommandListAppendMemoryCopy(
+                Command::Copy {
+                    to, from, bytes, ..
+                } => append!(zeCommandListAppendMemoryCopy(
                     to.pointer(),
                     from.pointer(),
                     bytes as usize

@@ -6,18 +6,21 @@
 
 mod context;
 mod driver;
+mod errata;
 mod event;
 mod list;
 mod memory;
 mod module;
+mod page_faults;
 mod properties;
 
 pub use context::Context;
 pub use driver::{Driver, Library};
 pub use event::{Event, EventPool, Visibility};
-pub use list::{Command, List, NativeHandles, Priority, Queue};
+pub use list::{Command, Engine, List, NativeHandles, Priority, Queue};
 pub use memory::{Address, Block, MemoryKind};
 pub use module::{Format, Kernel, KernelLimits, Module};
+pub use page_faults::containing_handlers;
 pub use properties::Properties;
 
 use crate::error::Result;

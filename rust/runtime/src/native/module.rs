@@ -24,8 +24,10 @@ pub struct Module {
 }
 
 impl Module {
-    /// Any array may outgrow 4 GB, and a kernel is built before its arguments are known.
-    pub const OPTIONS: &CStr = c"-ze-opt-greater-than-4GB-buffer-required";
+    /// Any array may outgrow 4 GB, and a kernel is built before its arguments are known. Without
+    /// the second option, Intel's compiler only approximates 32-bit quotients and square roots.
+    pub const OPTIONS: &CStr =
+        c"-ze-opt-greater-than-4GB-buffer-required -ze-fp32-correctly-rounded-divide-sqrt";
 
     pub fn build(context: &'static Context, format: Format, code: &[u8]) -> Result<Self> {
         let description = ze_module_desc_t {
@@ -48,16 +50,19 @@ impl Module {
             )
         };
         let log = (!log.is_null()).then(|| BuildLog(context, log));
-        match built {
-            Ok(()) => Ok(Self { context, handle }),
-            Err(error @ Error::Driver { .. }) if !error.is_out_of_memory() => {
-                let log = log.and_then(|log| log.text().ok()).unwrap_or_default();
+        let Err(error) = built else {
+            return Ok(Self { context, handle });
+        };
+        let log = log.and_then(|log| log.text().ok()).unwrap_or_default();
+        Err(match (local_memory_wanted(&error), error) {
+            (Some(bytes), _) => context.lacks_local_memory("the kernel", bytes),
+            (None, error @ Error::Driver { .. }) if !error.is_out_of_memory() => {
                 let device = &context.properties.name;
                 let message = format!("{device} cannot build the module: {error}\n{log}");
-                Err(Error::Build(message.trim_end().into()))
+                Error::Build(message.trim_end().into())
             }
-            Err(error) => Err(error),
-        }
+            (None, error) => error,
+        })
     }
 
     pub fn binary(&self) -> Result<Vec<u8>> {
@@ -75,6 +80,25 @@ impl Drop for Module {
     fn drop(&mut self) {
         // SAFETY: its kernels held the module, so they are gone.
         unsafe { release!(self.context, zeModuleDestroy(self.handle)) }
+    }
+}
+
+/// Intel's driver calls too much local memory a lack of device memory, and says more only in words.
+fn local_memory_wanted(error: &Error) -> Option<u32> {
+    let words = error.is_out_of_memory().then(|| error.to_string())?;
+    let (_, rest) = words.split_once("Size of SLM (")?;
+    rest.split_once(')')?.0.parse().ok()
+}
+
+impl Context {
+    /// The error for a `kernel` that declares more `bytes` of local memory than the device has.
+    pub fn lacks_local_memory(&self, kernel: &str, bytes: u32) -> Error {
+        let (device, limit) = (&self.properties.name, self.properties.local_memory);
+        Error::InvalidArgument(format!(
+            "{kernel} needs {bytes} bytes of local memory for each group, but {device} has only \
+             {limit}. Make its local arrays smaller. The count includes a few words that a kernel \
+             with barriers needs if it can throw"
+        ))
     }
 }
 
@@ -110,7 +134,7 @@ impl Drop for BuildLog {
 pub struct KernelLimits {
     pub arguments: u32,
     pub max_items: u32,
-    /// Bytes of scratch memory for each item.
+    /// Bytes of scratch memory for each hardware thread.
     pub spill: u32,
     pub local_memory: u32,
 }

@@ -4,6 +4,7 @@ use std::ffi::CStr;
 
 use level_zero_sys::*;
 
+use super::errata::Errata;
 use super::{Driver, call, enumerate, text};
 use crate::error::{Error, Result};
 
@@ -16,6 +17,10 @@ pub struct Properties {
     pub vendor: u32,
     /// Whether it is a CPU, whose kernels want few barriers and long groups.
     pub is_cpu: bool,
+    /// Whether it shares the host's memory, rather than having its own.
+    pub is_integrated: bool,
+    /// Whether kernels may use atomic operations on host memory.
+    pub host_atomics: bool,
     /// Whether kernels may use 16-bit floats.
     pub float16: bool,
     /// Whether kernels may use 64-bit floats.
@@ -53,7 +58,10 @@ pub struct Properties {
     pub(crate) max_allocation: u64,
     pub(crate) max_fill_pattern: usize,
     pub(crate) compute_ordinal: u32,
+    /// The group of queues that only copy, or else the one that computes.
+    pub(crate) copy_ordinal: u32,
     pub(crate) kernel_group_limits: bool,
+    pub(crate) errata: Errata,
 }
 
 impl Properties {
@@ -63,6 +71,7 @@ impl Properties {
         let mut core = ze_device_properties_t::default();
         let mut compute = ze_device_compute_properties_t::default();
         let mut module = ze_device_module_properties_t::default();
+        let mut access = ze_device_memory_access_properties_t::default();
         // SAFETY: the handles are live, and each result has its own structure or sized buffer.
         let (memories, groups) = unsafe {
             call!(driver, zeDriverGetApiVersion(driver.handle, &mut api))?;
@@ -70,6 +79,10 @@ impl Properties {
             call!(driver, zeDeviceGetProperties(device, &mut core))?;
             call!(driver, zeDeviceGetComputeProperties(device, &mut compute))?;
             call!(driver, zeDeviceGetModuleProperties(device, &mut module))?;
+            call!(
+                driver,
+                zeDeviceGetMemoryAccessProperties(device, &mut access)
+            )?;
             (
                 enumerate(|n, items| call!(driver, zeDeviceGetMemoryProperties(device, n, items)))?,
                 enumerate(|n, items| {
@@ -88,16 +101,20 @@ impl Properties {
             .position(|group| group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE != 0)
             .filter(|_| general)
             .ok_or_else(|| Error::NoDevice(format!("{name} cannot run kernels")))?;
+        let only_copies = |group: &ze_command_queue_group_properties_t| {
+            group.flags == ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY && group.numQueues > 0
+        };
+        let errata = Errata::of(&core, about.driverVersion);
         let extensions = driver.extensions()?;
         let has = |name: &CStr| extensions.iter().any(|e| e.as_bytes() == name.to_bytes());
-        let batching = has(ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME)
+        let appends_lists = has(ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME)
             && (driver.api().zeCommandListImmediateAppendCommandListsExp).is_some();
         Ok(Self {
+            // Not the driver's UUID, which Intel's driver makes from the clock.
             build_identity: format!(
-                "{name} {:x}:{:x} {:x?} {} {:x?} {}",
+                "{name} {:x}:{:x} {} {:x?} {}",
                 core.vendorId,
                 core.deviceId,
-                about.uuid.id,
                 about.driverVersion,
                 module.nativeKernelSupported.id,
                 module.flags,
@@ -105,6 +122,8 @@ impl Properties {
             name,
             vendor: core.vendorId,
             is_cpu: core.r#type == ZE_DEVICE_TYPE_CPU,
+            is_integrated: core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED != 0,
+            host_atomics: access.hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC != 0,
             float16: module.flags & ZE_DEVICE_MODULE_FLAG_FP16 != 0,
             float64: module.flags & ZE_DEVICE_MODULE_FLAG_FP64 != 0,
             max_items: compute.maxTotalGroupSize,
@@ -127,12 +146,14 @@ impl Properties {
             timestamp_bits: core.timestampValidBits,
             api_version: [ZE_MAJOR_VERSION(api), ZE_MINOR_VERSION(api)],
             driver_version: about.driverVersion,
-            batching,
+            batching: appends_lists && !errata.batches_overtake,
             // Older drivers accept the in-order flag and ignore it, so no trial can tell.
-            in_order: batching || api >= ZE_API_VERSION_1_7,
+            in_order: appends_lists || api >= ZE_API_VERSION_1_7,
             max_allocation: core.maxMemAllocSize,
             max_fill_pattern: groups[ordinal].maxMemoryFillPatternSize,
             compute_ordinal: ordinal as u32,
+            copy_ordinal: groups.iter().position(only_copies).unwrap_or(ordinal) as u32,
+            errata,
             kernel_group_limits: has(ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME),
         })
     }

@@ -6,12 +6,12 @@ use std::collections::hash_map::Entry;
 use smallvec::SmallVec;
 
 use super::Runtime;
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::handle::{KernelId, StreamId};
 use crate::kernel::{Launch, Shape, Signature};
 use crate::lane::Binding;
 use crate::memory::Claim;
-use crate::native::Address;
+use crate::native::{Address, MemoryKind};
 use crate::operand::Operand;
 use crate::stream::{Signatures, Stream};
 
@@ -41,6 +41,7 @@ impl Runtime {
         );
         let grid = shape.resolve(&device.properties, signature.info.max_items)?;
         let capture = route.capture()?;
+        route.device.make_room_for_scratch(signature.info.spill)?;
 
         let mut operands = SmallVec::<[Operand; 16]>::new();
         (signature.operands(block)).for_each(|operand| operands.push(operand));
@@ -49,6 +50,11 @@ impl Runtime {
         let mut bases = SmallVec::<[Address; 16]>::new();
         for id in signature.passed_memory(block) {
             bases.push(claim.get(id)?.address);
+        }
+        for id in signature.atomic_memory(block) {
+            if claim.get(id)?.kind == MemoryKind::Host {
+                return Err(no_host_atomics(signature));
+            }
         }
         if grid.is_empty() {
             return route.each_lane(|state| state.check());
@@ -86,4 +92,13 @@ impl Runtime {
             Entry::Vacant(entry) => entry.insert(self.kernel(kernel)?.signature.clone()),
         })
     }
+}
+
+#[cold]
+fn no_host_atomics(signature: &Signature) -> Error {
+    Error::Unsupported(format!(
+        "kernel {:?} uses atomic operations on an array in host memory, which {} cannot do. \
+         Keep that array in device or shared memory",
+        signature.name, signature.context.properties.name
+    ))
 }

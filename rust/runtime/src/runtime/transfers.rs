@@ -29,13 +29,20 @@ const MAX_PATTERN: usize = 128;
 type Location = (MemoryId, u64);
 
 fn copy_between(claim: &Claim, to: Location, from: Location, bytes: u64) -> Result<Transfer> {
-    let to = claim.get(to.0)?.range(to.1, bytes)?;
-    let from = claim.get(from.0)?.range(from.1, bytes)?;
+    use MemoryKind::{Device, Host};
+    let (target, source) = (claim.get(to.0)?, claim.get(from.0)?);
+    let (to, from) = (target.range(to.1, bytes)?, source.range(from.1, bytes)?);
+    let crosses_bus = matches!((target.kind, source.kind), (Device, Host) | (Host, Device));
     require!(
         to.0.abs_diff(from.0) >= bytes,
         "a copy of {bytes} bytes overlaps its own source; copy through other memory"
     );
-    Ok(Transfer::Copy { to, from, bytes })
+    Ok(Transfer::Copy {
+        to,
+        from,
+        bytes,
+        crosses_bus,
+    })
 }
 
 fn read(memory: MemoryId) -> Operand {

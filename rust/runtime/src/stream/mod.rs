@@ -26,7 +26,7 @@ use crate::handle::KernelId;
 use crate::kernel::Signature;
 use crate::lane::{Lane, LaneKind, State, Use};
 use crate::memory::{Allocations, Claim};
-use crate::native::Priority;
+use crate::native::{Engine, Priority};
 use crate::profile::Reason;
 use crate::timeline::LaneId;
 
@@ -111,7 +111,11 @@ impl Route {
         };
         let (queue, mut lanes) = (kind == StreamKind::Queue, SmallVec::new());
         while lanes.len() < count {
-            let lane = device.lanes.acquire(LaneKind { priority, queue });
+            let lane = device.lanes.acquire(LaneKind {
+                engine: Engine::Compute,
+                priority,
+                queue,
+            });
             lanes.push(
                 lane.inspect_err(|_| lanes.iter().for_each(|&taken| device.lanes.release(taken)))?,
             );

@@ -12,6 +12,7 @@ pub enum Transfer {
         to: Address,
         from: Address,
         bytes: u64,
+        crosses_bus: bool,
     },
     Fill {
         to: Address,
@@ -24,7 +25,17 @@ pub enum Transfer {
 impl Transfer {
     pub fn command(&self) -> Command<'_> {
         match *self {
-            Self::Copy { to, from, bytes } => Command::Copy { to, from, bytes },
+            Self::Copy {
+                to,
+                from,
+                bytes,
+                crosses_bus,
+            } => Command::Copy {
+                to,
+                from,
+                bytes,
+                crosses_bus,
+            },
             Self::Fill {
                 to,
                 ref pattern,

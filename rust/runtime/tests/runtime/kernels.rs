@@ -172,7 +172,26 @@ fn a_stream_drains_before_a_kernel_that_spills_more_than_any_before() {
         gate.open();
         rig.block_on(|_| launch(large)).unwrap();
         assert_eq!(rig.read(stream, cell), 3);
-        assert_eq!(rig.kernel_info(large).unwrap().max_items, (1 << 20) / 16384);
+        let max_items = |kernel| rig.kernel_info(kernel).unwrap().max_items;
+        assert_eq!(max_items(large), max_items(rig.step));
+    });
+}
+
+#[test]
+fn unused_memory_goes_back_once_before_scratch_memory_grows() {
+    with_defaults(&[NULL_DEVICE, SPILLING], |rig| {
+        let (cell, stream) = (rig.cell(0), rig.stream());
+        let (large, garbage) = (
+            rig.kernel(c"spills_512", &STEP),
+            rig.memory(stream, 64 << 20).0,
+        );
+        let launch = |stream| rig.call(stream, large, [cell.into(), cell.into(), 1, 1]);
+        assert_eq!(launch(stream), Err(Error::Collect(Collection::Quick)));
+        rig.free(garbage).unwrap();
+        launch(stream).unwrap();
+        assert!(rig.memory_usage(0).unwrap().reserved < 64 << 20);
+        rig.sync(stream).unwrap();
+        launch(rig.stream()).unwrap();
     });
 }
 

@@ -5,6 +5,7 @@
 
 mod batching;
 mod devices;
+mod discrete;
 mod failures;
 mod faults;
 mod graphs;

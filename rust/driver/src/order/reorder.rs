@@ -1,8 +1,9 @@
 //! Makes unordered commands really overtake each other.
 //!
-//! A command of a list with no order lingers in its feed, and those that linger together run last
-//! first. They go on when something waits for one of them, or else after a moment, for which one
-//! thread is started when first needed. It sleeps while nothing lingers.
+//! A command of a list with no order is *deferred*: its feed keeps it back, and sends all that it
+//! has kept to the engine last first. That happens when something waits for one of them, or else
+//! after a moment, for which one thread is started when first needed. It sleeps while nothing is
+//! deferred.
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -25,12 +26,12 @@ static WATCH: Mutex<Watch> = Mutex::new(Watch {
 });
 static ON_WATCH: Condvar = Condvar::new();
 
-/// Sees to it that the commands about to linger in a feed are released.
+/// Sees to it that the commands about to be deferred in a feed are released.
 pub fn watch(feed: &Arc<Feed>) -> Result<()> {
     let mut watch = WATCH.lock();
     if !watch.started {
         if let Err(error) = std::thread::Builder::new()
-            .name("ze-linger".into())
+            .name("ze-reorder".into())
             .spawn(sweep)
         {
             refuse!(
@@ -51,7 +52,7 @@ pub fn watch(feed: &Arc<Feed>) -> Result<()> {
     Ok(())
 }
 
-/// Releases whatever lingers now. The caller holds no feed and no signal.
+/// Releases whatever is deferred now. The caller holds no feed and no signal.
 pub fn release_all() {
     let feeds = std::mem::take(&mut WATCH.lock().feeds);
     feeds

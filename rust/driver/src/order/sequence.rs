@@ -1,7 +1,8 @@
 //! The order of work, and how much of it the host has seen end.
 //!
-//! A timeline numbers steps that end in order. An edge says that a step comes after a point of
-//! another timeline. A point is seen only once everything before it is, on every timeline.
+//! A *sequence* is a series of steps that end in order, and a step's number in it is its *tick*. A
+//! *position* is a sequence and a tick. An *edge* says that a step comes after a position of
+//! another sequence. A position is seen only once everything before it is, on every sequence.
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use parking_lot::Mutex;
 use super::Signal;
 
 #[derive(Default)]
-pub struct Timeline {
-    /// The id of its stream's feed, or 0.
+pub struct Sequence {
+    /// The id of its stream, or 0.
     stream: u64,
     /// Whatever that stream does from now on comes after this tick.
     joined: AtomicU64,
@@ -25,21 +26,21 @@ pub struct Timeline {
 /// What a step comes after.
 #[derive(Clone)]
 pub enum Cause {
-    Point(Point),
+    Position(Position),
     /// Whatever will give this signal, which was not known when the wait was appended.
     Signal(Arc<Signal>),
 }
 
 impl Cause {
-    fn point(self) -> Option<Point> {
+    fn position(self) -> Option<Position> {
         match self {
-            Self::Point(point) => Some(point),
-            Self::Signal(signal) => signal.source().into_point(),
+            Self::Position(position) => Some(position),
+            Self::Signal(signal) => signal.source().into_position(),
         }
     }
 }
 
-impl Timeline {
+impl Sequence {
     pub fn new(stream: u64, joined: u64) -> Arc<Self> {
         Arc::new(Self {
             stream,
@@ -56,7 +57,7 @@ impl Timeline {
         self.seen.load(Acquire) >= tick
     }
 
-    /// As [`Self::see`], for a timeline with no edges and one writer.
+    /// As [`Self::see`], for a sequence with no edges and one writer.
     pub fn skip_to(&self, tick: u64) {
         self.seen.store(tick, Release);
     }
@@ -65,16 +66,16 @@ impl Timeline {
         self.edges.lock().push_back((tick, cause));
     }
 
-    /// Something unseen that comes before `tick`. Edges from seen points are dropped on the way.
-    fn unseen_cause(&self, tick: u64) -> Option<Point> {
+    /// Something unseen that comes before `tick`. Edges from seen positions are dropped on the way.
+    fn unseen_cause(&self, tick: u64) -> Option<Position> {
         let mut passed = 0;
         loop {
             let mut edges = self.edges.lock();
             while edges.pop_front_if(|(at, _)| *at <= passed).is_some() {}
             let (at, cause) = edges.front().filter(|(at, _)| *at <= tick)?.clone();
             drop(edges);
-            match cause.point() {
-                Some(point) if !point.is_seen() => return Some(point),
+            match cause.position() {
+                Some(position) if !position.is_seen() => return Some(position),
                 _ => passed = at,
             }
         }
@@ -88,18 +89,18 @@ impl Timeline {
     }
 
     /// Notes that the host has seen a step end. Its causes are marked first, so that a thread that
-    /// finds a point seen finds them seen as well.
+    /// finds a position seen finds them seen as well.
     pub fn see(&self, tick: u64) {
-        let mut causes: Vec<Point> = Vec::new();
+        let mut causes: Vec<Position> = Vec::new();
         loop {
-            let (timeline, tick) = causes
+            let (sequence, tick) = causes
                 .last()
-                .map_or((self, tick), |point| (&point.timeline, point.tick));
-            if let Some(cause) = timeline.unseen_cause(tick) {
+                .map_or((self, tick), |position| (&position.sequence, position.tick));
+            if let Some(cause) = sequence.unseen_cause(tick) {
                 causes.push(cause);
                 continue;
             }
-            timeline.seen.fetch_max(tick, Release);
+            sequence.seen.fetch_max(tick, Release);
             if causes.pop().is_none() {
                 return;
             }
@@ -109,53 +110,54 @@ impl Timeline {
 
 /// The end of one step.
 #[derive(Clone)]
-pub struct Point {
-    pub(super) timeline: Arc<Timeline>,
+pub struct Position {
+    pub(super) sequence: Arc<Sequence>,
     pub(super) tick: u64,
 }
 
-impl Point {
+impl Position {
     pub fn is_seen(&self) -> bool {
-        self.timeline.has_seen(self.tick)
+        self.sequence.has_seen(self.tick)
     }
 
     pub fn see(&self) {
-        self.timeline.see(self.tick);
+        self.sequence.see(self.tick);
     }
 
-    pub(super) fn is_on(&self, timeline: &Arc<Timeline>) -> bool {
-        Arc::ptr_eq(&self.timeline, timeline)
+    pub(super) fn is_on(&self, sequence: &Arc<Sequence>) -> bool {
+        Arc::ptr_eq(&self.sequence, sequence)
     }
 
-    /// Notes that the stream's main timeline now comes after this point, if it is of that stream.
+    /// Notes that the stream's main sequence now comes after this position, if it is of that
+    /// stream.
     pub(super) fn join(&self, stream: u64) {
-        if self.timeline.stream == stream {
-            self.timeline.joined.fetch_max(self.tick, Relaxed);
+        if self.sequence.stream == stream {
+            self.sequence.joined.fetch_max(self.tick, Relaxed);
         }
     }
 
-    /// Whether this point is sure to be passed before `later`, the newest step of a stream, is.
+    /// Whether this position is sure to be passed before `later`, the newest step of a stream, is.
     pub fn precedes(&self, later: &Self) -> bool {
-        let covered = |by: &Self| by.is_on(&self.timeline) && self.tick <= by.tick;
+        let covered = |by: &Self| by.is_on(&self.sequence) && self.tick <= by.tick;
         let is_joined =
-            self.timeline.stream == later.timeline.stream && self.timeline.is_joined(self.tick);
+            self.sequence.stream == later.sequence.stream && self.sequence.is_joined(self.tick);
         if is_joined || self.is_seen() {
             return true;
         }
         // Backwards and breadth first: the edge sought is nearly always among the last few.
         let mut frontier = VecDeque::from([later.clone()]);
         let mut followed = HashSet::new();
-        while let Some(point) = frontier.pop_front() {
-            if covered(&point) {
+        while let Some(position) = frontier.pop_front() {
+            if covered(&position) {
                 return true;
             }
-            if let Some((tick, cause)) = point.timeline.last_edge(point.tick)
-                && followed.insert((Arc::as_ptr(&point.timeline), tick))
+            if let Some((tick, cause)) = position.sequence.last_edge(position.tick)
+                && followed.insert((Arc::as_ptr(&position.sequence), tick))
             {
-                frontier.extend(cause.point());
+                frontier.extend(cause.position());
                 frontier.push_back(Self {
                     tick: tick - 1,
-                    ..point
+                    ..position
                 });
             }
         }
@@ -164,33 +166,33 @@ impl Point {
     }
 }
 
-/// Some points, of which only the last on each timeline is kept.
+/// Some positions, of which only the last on each sequence is kept.
 #[derive(Default)]
-pub struct Points(Vec<Point>);
+pub struct Positions(Vec<Position>);
 
-impl Points {
+impl Positions {
     #[inline]
-    pub(super) fn note(&mut self, timeline: &Arc<Timeline>, tick: u64) {
-        match self.0.iter_mut().find(|point| point.is_on(timeline)) {
-            Some(point) => point.tick = point.tick.max(tick),
-            None => self.add(timeline, tick),
+    pub(super) fn note(&mut self, sequence: &Arc<Sequence>, tick: u64) {
+        match self.0.iter_mut().find(|position| position.is_on(sequence)) {
+            Some(position) => position.tick = position.tick.max(tick),
+            None => self.add(sequence, tick),
         }
     }
 
-    fn add(&mut self, timeline: &Arc<Timeline>, tick: u64) {
-        self.0.retain(|point| !point.is_seen());
-        self.0.push(Point {
-            timeline: timeline.clone(),
+    fn add(&mut self, sequence: &Arc<Sequence>, tick: u64) {
+        self.0.retain(|position| !position.is_seen());
+        self.0.push(Position {
+            sequence: sequence.clone(),
             tick,
         });
     }
 
     pub fn are_seen(&self) -> bool {
-        self.0.iter().all(Point::is_seen)
+        self.0.iter().all(Position::is_seen)
     }
 
-    pub fn precede(&self, later: &Point) -> bool {
-        self.0.iter().all(|point| point.precedes(later))
+    pub fn precede(&self, later: &Position) -> bool {
+        self.0.iter().all(|position| position.precedes(later))
     }
 
     pub fn clear(&mut self) {
