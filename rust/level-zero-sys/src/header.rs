@@ -1,6 +1,7 @@
 //! Checks the declarations against `ze_api.h` and `ze_ddi.h`, by compiling static assertions.
 //!
 //! A name that an old header lacks is passed over, but only if it is listed here as newer.
+//! `test/dry-gpu` gives the prefix of current headers in `_ONEAPI_CURRENT_HEADERS`, and then none is.
 
 use std::process::Command;
 
@@ -90,11 +91,14 @@ fn claims() -> Vec<(&'static str, String)> {
 
 #[test]
 fn declarations_agree_with_the_header() {
-    let include = oneapi_testkit::setup("headers").join("include/level_zero");
+    let current = std::env::var_os("_ONEAPI_CURRENT_HEADERS");
+    let newer = if current.is_some() { &[] } else { NEWER };
+    let prefix = current.map_or_else(|| oneapi_testkit::setup("headers"), Into::into);
+    let include = prefix.join("include/level_zero");
     let header = std::fs::read_to_string(include.join("ze_api.h")).unwrap();
     let mut source = String::from("#include <stddef.h>\n#include \"ze_ddi.h\"\n");
     for (name, claim) in claims() {
-        if header.contains(name) || !NEWER.contains(&name) {
+        if header.contains(name) || !newer.contains(&name) {
             source += &format!("_Static_assert({claim}, {claim:?});\n");
         }
     }

@@ -13,6 +13,16 @@ function test_new_modules()
     isempty(names) && return
     is_valid(name) = success(pipeline(`$SPIRV_VAL $(joinpath(MODULES, name))`; stderr))
     @test filter(!is_valid, names) == []
-    foreach(name -> rm(joinpath(MODULES, name)), names)
+    foreach(name -> discard(joinpath(MODULES, name)), names)
     return
+end
+
+"Remove a module. If test/dry-gpu has asked for them, it gets one copy of each that is distinct."
+function discard(path::String)
+    kept = get(ENV, "_ONEAPI_KEPT_MODULE_DIR", "")
+    if !isempty(kept)
+        entry, spirv = first(split(basename(path), '-')), read(path, String)
+        write(joinpath(kept, "$entry-$(string(hash(spirv); base = 16)).spv"), spirv)
+    end
+    return rm(path)
 end
