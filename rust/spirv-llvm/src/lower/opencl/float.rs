@@ -74,12 +74,39 @@ fn unary<'a>(name: &'static str, x: Term<'a>, options: Options) -> Option<Term<'
 fn sin_pi(x: Term, quarters: f64) -> Term {
     let turn = x - (x * 0.5).intrinsic("trunc", &[]) * 2.0;
     let nearest = (turn * 2.0).intrinsic("rint", &[]);
-    let angle = (turn - nearest * 0.5) * PI;
+    let rest = turn - nearest * 0.5;
+    let (sine, cosine) = match x.scalar {
+        Scalar::F64 => sin_cos_pi(rest),
+        _ => ((rest * PI).maths("sin", &[]), (rest * PI).maths("cos", &[])),
+    };
     let quadrant = (nearest + quarters).cast(Cast::FpToSi, Scalar::I32);
-    let size = (quadrant & 1)
-        .equals(0)
-        .select(angle.maths("sin", &[]), angle.maths("cos", &[]));
+    let size = (quadrant & 1).equals(0).select(sine, cosine);
     (quadrant & 2).equals(0).select(size, -size)
+}
+
+/// The sine and cosine of π`x`, for a Float64 of at most a quarter, to within a unit in the last
+/// place. Formulas such as Julia's `cosc` magnify the error, and rounding π`x` first would double it.
+/// These are Taylor series, whose first varying term is carried in two parts.
+fn sin_cos_pi<'a>(x: Term<'a>) -> (Term<'a>, Term<'a>) {
+    /// What the coefficients of the first and second power lose by being rounded.
+    const LOST: [f64; 2] = [1.224_646_799_147_353_2e-16, -3.132_647_754_369_855_7e-16];
+    let coefficient = |power: u32| {
+        let factor = |n: u32| PI / f64::from(n) * if n.is_multiple_of(2) { -1.0 } else { 1.0 };
+        x.like((1..=power).map(factor).product::<f64>())
+    };
+    let fma = |a: Term<'a>, b: Term<'a>, c: Term<'a>| a.intrinsic("fma", &[b, c]);
+    let square = x * x;
+    // All of a series but the rounded part of its term of the power `first`, divided by that power.
+    let small = |first: u32| {
+        let later = (1..8).rev().map(|term| coefficient(first + 2 * term));
+        let sum = later.fold(coefficient(first + 16), |sum, next| fma(sum, square, next));
+        fma(sum, square, x.like(LOST[first as usize - 1]))
+    };
+    let below = fma(fma(x, x, -square), coefficient(2), square * small(2));
+    (
+        fma(x, coefficient(1), x * small(1)),
+        fma(square, coefficient(2), below) + 1.0,
+    )
 }
 
 fn binary<'a>(name: &'static str, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
