@@ -10,6 +10,7 @@
 //! | module | job |
 //! |---|---|
 //! | `flatten` | turns small branches into selects, so that items need not part there |
+//! | `narrow` | keeps products of 32-bit integers in 32 bits |
 //! | `cut` | finds the regions |
 //! | `shape` | says how each value differs from lane to lane |
 //! | `scratch` | lays out the memory that a group needs |
@@ -22,6 +23,7 @@ mod cost;
 mod cut;
 mod flatten;
 mod maths;
+mod narrow;
 mod plan;
 mod region;
 #[allow(unsafe_code)]
@@ -45,13 +47,34 @@ use plan::Plan;
 /// What the scratch memory of [`Kernel::run`] must be aligned to.
 pub const SCRATCH_ALIGNMENT: usize = 128;
 
-/// The vectorising is done, so little more than tidying is left, and LLVM's usual pipeline would
-/// take several times as long. Without `no-verify-fixpoint`, `instcombine` may end the process.
-const TIDY: &str = "mem2reg,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,\
-                    loop-mssa(licm),simplifycfg";
+/// What kind of loops of its own a kernel has.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Loops {
+    None,
+    /// Each is in a region that has a vector copy.
+    Vectorised,
+    Scalar,
+}
 
-/// For a loop that runs one item at a time, which may do a vector's worth of work by itself.
-const TUNE: &str = ",early-cse<memssa>,slp-vectorizer,instcombine<no-verify-fixpoint>";
+/// The vectorising is done, so little more than tidying is left, and LLVM's usual pipeline would
+/// take several times as long.
+fn passes(loops: Loops) -> String {
+    // Without its parameter, this pass may end the process.
+    const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+    const UNROLL: &str = "loop-unroll<O3;no-partial;no-runtime;no-peeling;no-upperbound>";
+    // Julia's loops pass a flag from one branch to the next, which jump threading removes.
+    let tune = format!(
+        "jump-threading,simplifycfg,early-cse,{COMBINE},loop-mssa(loop-rotate,licm),{UNROLL},\
+         simplifycfg,early-cse<memssa>,{COMBINE}"
+    );
+    let rest = match loops {
+        Loops::None => format!("simplifycfg,early-cse,{COMBINE},loop-mssa(licm),simplifycfg"),
+        Loops::Vectorised => tune,
+        // An item that runs alone may do a vector's worth of work by itself.
+        Loops::Scalar => format!("{tune},slp-vectorizer,{COMBINE}"),
+    };
+    format!("function(mem2reg,{rest})")
+}
 
 /// What translation must know of the processor and its C library.
 #[derive(Clone, Debug)]
@@ -86,39 +109,36 @@ pub fn translate(spirv: &[u32], host: &Host) -> Result<Translation, Error> {
             division_traps: true,
         },
     )?;
-    let (mut w, mut has_scalar_loops) = (Writer::default(), false);
+    let (mut w, mut loops) = (Writer::default(), Loops::None);
     w.tables(&program.tables, 0);
     for kernel in program.kernels {
         let place = format!("the kernel {:?}", kernel.name);
-        let plan = Plan::new(flatten_if_small(kernel, host), host)
+        let plan = Plan::new(suit_to_vectors(kernel, host), host)
             .map_err(|problem| problem.within(place))?;
-        has_scalar_loops |= write_kernel(&mut w, &plan)?;
+        loops = loops.max(write_kernel(&mut w, &plan)?);
     }
-    let passes = format!(
-        "function({TIDY}{})",
-        if has_scalar_loops { TUNE } else { "" }
-    );
+
     Ok(Translation {
         ir: w.finish(),
-        passes,
+        passes: passes(loops),
     })
 }
 
-fn flatten_if_small(mut kernel: ir::Kernel, host: &Host) -> ir::Kernel {
+fn suit_to_vectors(mut kernel: ir::Kernel, host: &Host) -> ir::Kernel {
     if plan::is_small(&kernel) {
+        narrow::run(&mut kernel);
         flatten::run(&mut kernel, host.simd_width());
     }
     kernel
 }
 
-/// The functions of the regions, and the [`Kernel`] that lists them. Says whether any has a loop
-/// that only scalar code runs.
-fn write_kernel(w: &mut Writer, plan: &Plan) -> Result<bool, Error> {
-    let mut has_scalar_loops = false;
+/// The functions of the regions, and the [`Kernel`] that lists them.
+fn write_kernel(w: &mut Writer, plan: &Plan) -> Result<Loops, Error> {
+    let mut loops = Loops::None;
     let (symbol, mut regions) = (symbol(&plan.kernel.name), Vec::new());
     for (number, cut) in plan.cuts.iter().enumerate() {
         let function = format!("@{symbol}.{number}");
-        has_scalar_loops |= region::write(w, plan, number, &function)?;
+        loops = loops.max(region::write(w, plan, number, &function)?);
         regions.push(format!(
             "{{ ptr, i32 }} {{ ptr {function}, i32 {} }}",
             cut.kind as u32
@@ -140,5 +160,5 @@ fn write_kernel(w: &mut Writer, plan: &Plan) -> Result<bool, Error> {
          i64 {group_bytes}, i64 {item_bytes}, i32 {SUB_GROUP_SIZE}, i32 {cost}, i32 {merges}, \
          i32 {count}, ptr @{symbol}.regions }}"
     ));
-    Ok(has_scalar_loops)
+    Ok(loops)
 }

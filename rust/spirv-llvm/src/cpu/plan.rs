@@ -18,6 +18,8 @@ const MOST_OPERATIONS: usize = 6000;
 const MOST_PRIVATE_BYTES: u64 = 4096;
 /// The most operations that are repeated to spare storing a value.
 const MOST_REPEATED: u32 = 12;
+/// The most operations in a trivial map.
+const TRIVIAL_OPERATIONS: usize = 24;
 /// The most loads and stores in a light region.
 const LIGHT_ACCESSES: usize = 8;
 /// How much arithmetic a loop needs for each gather, for its vector copy to be the quicker.
@@ -30,6 +32,26 @@ pub fn is_small(kernel: &Kernel) -> bool {
         .map(|block| block.body.len() + block.exit.edges().len())
         .sum::<usize>()
         <= MOST_OPERATIONS
+}
+
+/// Whether a kernel does a few operations along one dimension, as `a .+= 1` does. Its time then goes
+/// on stepping and on its guard, which longer vectors halve.
+fn is_trivial_map(kernel: &Kernel, order: &[Label]) -> bool {
+    let is_plain = |&value: &Value| match kernel[value].operation {
+        Operation::Position(position) => position == Position::Global(0),
+        operation => !matches!(
+            operation,
+            Operation::Variable(_) | Operation::Maths(_) | Operation::Select
+        ),
+    };
+    let body: Vec<_> = order
+        .iter()
+        .flat_map(|&block| &kernel.blocks[block].body)
+        .copied()
+        .collect();
+    body.len() <= TRIVIAL_OPERATIONS
+        && body.iter().chain(&kernel.floating(order)).all(is_plain)
+        && loop_blocks(kernel, order, Exit::edges).is_empty()
 }
 
 pub struct Plan<'a> {
@@ -67,10 +89,12 @@ impl<'a> Plan<'a> {
             .iter()
             .filter(|(_, variable)| variable.space == Space::Private);
         let private_bytes: u64 = private.map(|(_, variable)| variable.bytes).sum();
-        let lanes = if is_small(&kernel) && private_bytes <= MOST_PRIVATE_BYTES {
-            host.simd_width()
-        } else {
+        let lanes = if !is_small(&kernel) || private_bytes > MOST_PRIVATE_BYTES {
             1
+        } else if cuts.len() == 1 && is_trivial_map(&kernel, &order) {
+            2 * host.simd_width()
+        } else {
+            host.simd_width()
         };
 
         let repeatable = repeatable(&kernel, &order);

@@ -11,7 +11,7 @@ use super::plan::{Plan, Region};
 use super::run::FINISHED;
 use super::scratch::{self, Place, STATES};
 use super::shape::Shapes;
-use super::{SCRATCH_ALIGNMENT, scalar, vector};
+use super::{Loops, SCRATCH_ALIGNMENT, scalar, vector};
 use crate::SUB_GROUP_SIZE;
 use crate::error::Error;
 use crate::ir::{Cast, Compare, Exit, Operation, Passing, Position, Scalar, Value};
@@ -23,8 +23,7 @@ pub const VECTOR_END: &str = "vector.end";
 pub const SCALAR: &str = "scalar";
 pub const SCALAR_END: &str = "scalar.end";
 
-/// Says whether the region has a loop that only scalar code runs.
-pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Result<bool, Error> {
+pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Result<Loops, Error> {
     let region = Region::new(plan, number);
     let shapes = (plan.lanes > 1).then(|| Shapes::of(&plan.kernel, plan.lanes));
     let shapes = shapes.filter(|shapes| region.suits_vectors(shapes));
@@ -36,7 +35,11 @@ pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Resu
     w.end_function(&format!(
         "internal void {function}(ptr %arguments, ptr %span, ptr %scratch) nounwind \"no-builtins\""
     ))?;
-    Ok(region.has_loops() && !has_vector_copy)
+    Ok(match (region.has_loops(), has_vector_copy) {
+        (false, _) => Loops::None,
+        (true, true) => Loops::Vectorised,
+        (true, false) => Loops::Scalar,
+    })
 }
 
 /// What both copies use: the function's arguments, and the counters of its loops.

@@ -170,7 +170,12 @@ impl Writer {
     }
 
     /// The lanes at `indices` of `a` followed by `b`.
-    pub fn shuffle(&mut self, a: &Operand, b: &Operand, indices: std::ops::Range<u32>) -> Operand {
+    pub fn shuffle(
+        &mut self,
+        a: &Operand,
+        b: &Operand,
+        indices: impl ExactSizeIterator<Item = u32>,
+    ) -> Operand {
         let (lanes, indices) = (
             indices.len() as u32,
             list(indices.map(|index| format!("i32 {index}"))),

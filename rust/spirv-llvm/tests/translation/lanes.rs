@@ -4,7 +4,7 @@
 use crate::sheet::Sheet;
 use crate::tools::{Program, address};
 
-const ITEMS: u64 = 43;
+const ITEMS: u64 = 59;
 
 /// Whether an item's `a` and `b`, which have `bits` bits, pass the comparison `name`.
 fn compare(name: &str, bits: u32, a: u64, b: u64) -> bool {
@@ -100,9 +100,30 @@ fn a_guard_stops_exactly_the_items_that_fail_it() {
 }
 
 #[test]
-fn widening_clamping_and_dividing_an_id_give_each_item_its_own_result() {
+fn widening_multiplying_clamping_and_dividing_an_id_give_each_item_its_own_result() {
     type Model = fn(u64, u64) -> u64;
-    let cases: [(&[&str], Model); 5] = [
+    let cases: [(&[&str], Model); 7] = [
+        (
+            &[
+                "i32 UConvert %a",
+                "i64 UConvert %last",
+                "i64 IMul %last i64:3528531795",
+                "i32 UConvert %last",
+                "i64 UConvert %last",
+            ],
+            |a, _| (a as u32).wrapping_mul(3_528_531_795).into(),
+        ),
+        (
+            &[
+                "i32 UConvert %a",
+                "i64 UConvert %last",
+                "i64 IMul %last %last",
+                "i64 ShiftRightLogical %last i64:32",
+                "i32 UConvert %last",
+                "i64 UConvert %last",
+            ],
+            |a, _| u64::from(a as u32).pow(2) >> 32,
+        ),
         (&["i32 UConvert %a", "i64 SConvert %last"], |a, _| {
             a as i32 as u64
         }),

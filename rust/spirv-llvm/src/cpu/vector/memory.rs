@@ -15,6 +15,19 @@ impl VectorCopy<'_> {
                 this.w.splat(&x, ty.lanes)
             }
             _ if stride == scalar.bytes() as i64 => this.w.load(ty, base, alignment),
+            // Every other element, as in complex numbers. Neither load passes the last lane's.
+            _ if stride == 2 * scalar.bytes() as i64 => {
+                let middle = this.w.offset(
+                    base,
+                    &Operand::index(u64::from(ty.lanes - 1) * scalar.bytes()),
+                );
+                let (low, high) = (
+                    this.w.load(ty, base, alignment),
+                    this.w.load(ty, &middle, 1),
+                );
+                let index = |lane| 2 * lane + u32::from(2 * lane >= ty.lanes);
+                this.w.shuffle(&low, &high, (0..ty.lanes).map(index))
+            }
             _ => this.w.assemble(ty, |w, lane| {
                 let address = w.offset(
                     base,
