@@ -6,6 +6,9 @@
 //!         run the vector copy; if it hands over, run the scalar copy for each of those items
 //!     run the scalar copy for each item that is left
 //! ```
+//!
+//! The counters are mostly hidden from LLVM. Its strength reduction would otherwise follow every
+//! address through all these loops, which takes it longer than the rest of the build together.
 
 use super::plan::{Plan, Region};
 use super::run::FINISHED;
@@ -15,7 +18,7 @@ use super::{Loops, SCRATCH_ALIGNMENT, scalar, vector};
 use crate::SUB_GROUP_SIZE;
 use crate::error::Error;
 use crate::ir::{Cast, Compare, Exit, Operation, Passing, Position, Scalar, Value};
-use crate::text::{Operand, Type, Values, Writer, value};
+use crate::text::{Operand, Type, Values, Writer};
 
 /// The blocks where each copy starts, and where it goes once it has run its items.
 pub const VECTOR: &str = "vector";
@@ -79,17 +82,6 @@ fn add(w: &mut Writer, a: &Operand, b: &Operand) -> Operand {
 
 fn multiply(w: &mut Writer, a: &Operand, b: &Operand) -> Operand {
     w.binary("mul nuw nsw", a, b)
-}
-
-/// An item's index in its row, plane or group, with its origin hidden. LLVM's strength reduction
-/// would otherwise follow every address through all the loops over items, which takes it longer than
-/// the rest of the build together.
-fn opaque(w: &mut Writer, index: &Operand) -> Operand {
-    value!(
-        w,
-        index.ty,
-        "call i64 asm \"\", \"=r,0\"({index}) nounwind willreturn memory(none)"
-    )
 }
 
 fn round_up(w: &mut Writer, number: &Operand, unit: u64) -> Operand {
@@ -211,7 +203,7 @@ impl<'a> Frame<'a> {
             w.jump(label);
             w.label(label);
             let index = w.load(Scalar::I64, counter, 8);
-            let index = opaque(w, &index);
+            let index = w.opaque(&index);
             w.store(&index, counter, 8);
         }
         w.store(&zero, x, 8);
@@ -253,7 +245,7 @@ impl<'a> Frame<'a> {
             if axis > 0 || is_hot {
                 index
             } else {
-                opaque(w, &index)
+                w.opaque(&index)
             }
         });
         let mut linear = local[2].clone();

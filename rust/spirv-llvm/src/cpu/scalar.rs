@@ -3,7 +3,7 @@
 use super::maths;
 use super::plan::Point;
 use super::region::{Frame, Item, SCALAR, SCALAR_END, restore, save};
-use crate::ir::{Exit, Label, Operation, Scalar, Value};
+use crate::ir::{Cast, Exit, Label, Operation, Scalar, Value};
 use crate::text::{Form, Operand, Values, Writer, emit};
 
 /// `points` are those where the vector copy hands over, in the order of their numbers from 1.
@@ -96,8 +96,14 @@ impl ScalarCopy<'_> {
     fn instruction(&mut self, value: Value) {
         let plan = self.frame.region.plan;
         let (node, operands) = (&plan.kernel[value], self.values.operands(self.w, value));
+        let is_loaded = |&value: &Value| matches!(plan.kernel[value].operation, Operation::Load(_));
         let result = match node.operation {
             Operation::Maths(name) => maths::call(self.w, plan.host, name, node.scalar, &operands),
+            Operation::Select
+                if node.scalar.is_float() && node.operands[1..].iter().all(is_loaded) =>
+            {
+                select_bits(self.w, &operands)
+            }
             _ => self.w.instruction(node, &operands),
         };
         self.values.set(self.w, value, Form::Base, result);
@@ -125,4 +131,17 @@ impl ScalarCopy<'_> {
             }
         }
     }
+}
+
+/// Selects between two floats as integers. x86 would select them by a branch, and a choice between
+/// two elements, as in a merge, is seldom predictable.
+fn select_bits(w: &mut Writer, operands: &[Operand]) -> Operand {
+    let float = operands[1].ty.scalar;
+    let mask = w.cast(Cast::SExt, &operands[0], float.word());
+    let mask = w.opaque(&mask);
+    let [a, b] = [1, 2].map(|index| w.cast(Cast::Bitcast, &operands[index], float.word()));
+    let difference = w.binary("xor", &a, &b);
+    let change = w.binary("and", &difference, &mask);
+    let bits = w.binary("xor", &b, &change);
+    w.cast(Cast::Bitcast, &bits, float)
 }

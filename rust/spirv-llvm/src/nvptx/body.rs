@@ -3,9 +3,9 @@
 //! Pointers are generic, and each is cast to its address space where it is used. LLVM then moves
 //! the arithmetic on it into that space too.
 
-use super::{GLOBAL, SHARED, local_variable};
+use super::{GLOBAL, SHARED, local_variable, maths};
 use crate::ir::{
-    Access, Atomic, Cast, ENTRY, Exit, Kernel, Node, Operation, Position, Scalar, Space,
+    Access, Atomic, Binary, Cast, ENTRY, Exit, Kernel, Node, Operation, Position, Scalar, Space,
 };
 use crate::text::{Form, Operand, Type, Values, Writer, list, value};
 
@@ -36,8 +36,10 @@ pub fn write(w: &mut Writer, kernel: &Kernel, arguments: &[Operand]) {
     for block in order {
         values.start(w, &values.label(block));
         for &value in &kernel.blocks[block].body {
-            let operands = values.operands(w, value);
-            let result = instruction(w, &kernel[value], operands);
+            let result = element(w, kernel, &mut values, &kernel[value]).unwrap_or_else(|| {
+                let operands = values.operands(w, value);
+                instruction(w, &kernel[value], operands)
+            });
             values.set(w, value, Form::Base, result);
         }
         match &kernel.blocks[block].exit {
@@ -46,6 +48,27 @@ pub fn write(w: &mut Writer, kernel: &Kernel, arguments: &[Operand]) {
             Exit::Return => w.jump(END),
         }
     }
+}
+
+/// An offset by a multiple of a word, as an index into an array of those. In that form LLVM derives
+/// one address from another, and so keeps fewer registers.
+fn element(w: &mut Writer, kernel: &Kernel, values: &mut Values, node: &Node) -> Option<Operand> {
+    let (Operation::Offset, &[array, bytes]) = (node.operation, &node.operands[..]) else {
+        return None;
+    };
+    // The factors of a product in an earlier block may not have been kept.
+    let product = Some(&kernel[bytes]).filter(|product| {
+        product.operation == Operation::Binary(Binary::Mul) && values.has(bytes)
+    })?;
+    let word = Type::from(Scalar::integer(
+        kernel.constant(product.operands[1])?.checked_mul(8)?,
+    )?);
+    let [array, index] = [array, product.operands[0]].map(|value| values.get(w, value, Form::Base));
+    Some(value!(
+        w,
+        array.ty,
+        "getelementptr {word}, {array}, {index}"
+    ))
 }
 
 fn floating(w: &mut Writer, kernel: &Kernel, node: &Node, arguments: &[Operand]) -> Operand {
@@ -126,14 +149,7 @@ fn instruction(w: &mut Writer, node: &Node, mut operands: Vec<Operand>) -> Opera
             AWAIT_GRID,
             &[Operand::named(Scalar::I32, "%early")],
         ),
-        Operation::Maths(name) => {
-            let suffix = if operands[0].ty.scalar == Scalar::F32 {
-                "f"
-            } else {
-                ""
-            };
-            w.call(node.scalar, &format!("__nv_{name}{suffix}"), &operands, "")
-        }
+        Operation::Maths(name) => maths::call(w, name, node.scalar, &operands),
         Operation::Atomic {
             atomic: which,
             space,

@@ -5,6 +5,7 @@
 
 mod body;
 mod errata;
+mod maths;
 pub mod relay;
 mod wait;
 

@@ -125,6 +125,16 @@ impl Writer {
         )
     }
 
+    /// An integer of which the optimiser knows nothing. It costs no instruction.
+    pub fn opaque(&mut self, x: &Operand) -> Operand {
+        value!(
+            self,
+            x.ty,
+            "call {} asm \"\", \"=r,0\"({x}) nounwind willreturn memory(none)",
+            x.ty
+        )
+    }
+
     pub fn jump(&mut self, target: &str) {
         emit!(self, "br label %{target}");
     }
