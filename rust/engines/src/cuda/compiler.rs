@@ -106,17 +106,21 @@ impl Compiler {
         )
     }
 
-    /// Gives a cubin, so that a later process need not assemble the PTX again.
+    /// Gives a cubin, so that a later process need not assemble the PTX again. But the driver hands
+    /// out only relocatable code, in which a call costs the whole kernel registers. So PTX that has
+    /// functions is kept as it is, for the driver to assemble whole and to cache by itself.
     pub fn compile(&self, card: &'static Card, spirv: &[u32]) -> Result<Vec<u8>> {
-        let ptx = self.toolchain.ptx(spirv, self.architecture)?;
+        let ptx = self.toolchain.ptx(spirv, self.architecture)? + "\0";
+        if ptx.contains(".func") {
+            return Ok(ptx.into_bytes());
+        }
         card.enter()?;
         assemble(ptx.into_bytes())
     }
 }
 
-/// Has the driver assemble PTX for the current card.
+/// Has the driver assemble PTX, which ends in a zero byte, for the current card.
 fn assemble(mut ptx: Vec<u8>) -> Result<Vec<u8>> {
-    ptx.push(0);
     let mut log = [0_u8; 4096];
     let mut options = [
         CUjit_option::CU_JIT_ERROR_LOG_BUFFER,

@@ -1,4 +1,4 @@
-//! From a cubin to kernels, and from an argument block to CUDA's parameters.
+//! From a cubin or PTX to kernels, and from an argument block to CUDA's parameters.
 
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
