@@ -102,7 +102,7 @@ impl Event {
     }
 
     /// Takes an event for a command of a list from `home`.
-    pub fn lock(handle: ze_event_handle_t, home: &Home) -> Result<Guard<'static, Self>> {
+    pub fn lock(handle: ze_event_handle_t, home: &Home) -> Result<Guard<Self>> {
         let event = EVENTS.lock(handle.0)?;
         require!(
             Arc::ptr_eq(&event.pool.context, &home.context),

@@ -1,19 +1,13 @@
-//! Handles, and the objects behind them.
-//!
-//! A handle is a kind, a slot and that slot's generation, never an address, so a stale or foreign
-//! one is refused. Slots are never freed or moved. One word in a slot holds both the generation
-//! and whether the object is in use; no lock is shared between objects.
+//! Handles, and the objects behind them: the tables of `oneapi_handles`, with Level Zero's refusals.
 
-use std::cell::UnsafeCell;
 use std::ffi::c_void;
-use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::*};
+use std::ptr::without_provenance_mut;
 
 use level_zero_sys::*;
-use parking_lot::Mutex;
+use oneapi_handles::{Locked, Miss};
 
 use crate::fault;
-use crate::refusal::{Refusal, Result, require};
+use crate::refusal::{Refusal, Result};
 
 /// The kinds of handle.
 #[derive(Clone, Copy)]
@@ -29,12 +23,6 @@ pub enum Kind {
     BuildLog,
     Kernel,
 }
-
-const CHUNK: usize = 512;
-const CHUNKS: usize = 4096;
-/// A handle's low 24 bits are its slot, the next 8 its kind, and the rest its generation.
-const KIND_SHIFT: u32 = 24;
-const GENERATION: usize = 1 << 32;
 
 impl Kind {
     fn noun(self) -> &'static str {
@@ -52,9 +40,9 @@ impl Kind {
         }
     }
 
-    /// The first handle of this kind for a slot.
+    /// The handle of a driver or a device, which live for ever and are in no table.
     pub fn handle(self, index: usize) -> *mut c_void {
-        std::ptr::without_provenance_mut((self as usize) << KIND_SHIFT | index)
+        without_provenance_mut(oneapi_handles::fixed(self as u64, index) as usize)
     }
 
     /// The refusal of a handle that names no object of this kind.
@@ -62,7 +50,7 @@ impl Kind {
     pub fn unknown(self, handle: *mut c_void) -> Refusal {
         let (result, reason) = if handle.is_null() {
             (ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "is null")
-        } else if (handle.addr() >> KIND_SHIFT) as u8 == self as u8 {
+        } else if oneapi_handles::kind_of(handle.addr() as u64) == self as u64 {
             (
                 ZE_RESULT_ERROR_INVALID_ARGUMENT,
                 "is stale: its object was destroyed",
@@ -80,146 +68,67 @@ impl Kind {
     }
 }
 
-/// Aligned so that threads with objects of their own share no cache line.
-#[repr(C, align(64))]
-struct Slot<T> {
-    /// The object's handle while it is free to take; else that, changed by [`TAKEN`] or [`VACANT`].
-    /// Either change gives another slot's handle, so nothing that leads here can match it.
-    state: AtomicUsize,
-    object: UnsafeCell<Option<T>>,
-}
-
-const TAKEN: usize = 1;
-const VACANT: usize = 2;
-
-impl<T> Slot<T> {
-    /// Takes the object, or gives the state that the slot is in.
-    fn take(&self, handle: usize) -> std::result::Result<Guard<'_, T>, usize> {
-        self.state
-            .compare_exchange(handle, handle ^ TAKEN, Acquire, Relaxed)?;
-        Ok(Guard { slot: self, handle })
-    }
-}
+/// Exclusive use of an object.
+pub type Guard<T> = Locked<T, ()>;
 
 /// All the objects of one kind.
-pub struct Table<T> {
+pub struct Table<T: 'static> {
     kind: Kind,
-    /// Each is null, or is leaked when it is made.
-    chunks: [AtomicPtr<[Slot<T>; CHUNK]>; CHUNKS],
-    vacancies: Mutex<Vacancies>,
-}
-
-struct Vacancies {
-    /// The next handles of slots that have been used.
-    freed: Vec<usize>,
-    /// The first slot that has not.
-    next: usize,
+    slots: oneapi_handles::Table<T>,
 }
 
 impl<T: Send> Table<T> {
     pub const fn new(kind: Kind) -> Self {
-        Self {
-            kind,
-            chunks: [const { AtomicPtr::new(std::ptr::null_mut()) }; CHUNKS],
-            vacancies: Mutex::new(Vacancies {
-                freed: Vec::new(),
-                next: 0,
-            }),
-        }
+        let slots = oneapi_handles::Table::new(kind as u64);
+        Self { kind, slots }
     }
 
     /// Gives an object its handle.
     pub fn insert(&self, object: T) -> Result<*mut c_void> {
-        let mut vacancies = self.vacancies.lock();
-        let handle = match vacancies.freed.pop() {
-            Some(handle) => std::ptr::without_provenance_mut(handle),
-            None => self.grow(&mut vacancies.next)?,
-        };
-        let slot = self.slot(handle)?;
-        // SAFETY: the slot was vacant, and is ours until its state is stored.
-        unsafe { *slot.object.get() = Some(object) };
-        slot.state.store(handle.addr(), Release);
-        Ok(handle)
-    }
-
-    fn grow(&self, next: &mut usize) -> Result<*mut c_void> {
-        let index = *next;
-        require!(
-            index < CHUNK * CHUNKS,
-            ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
-            "no {} handle is left",
-            self.kind.noun()
-        );
-        if index.is_multiple_of(CHUNK) {
-            let vacant = |index| Slot::<T> {
-                state: AtomicUsize::new(index ^ VACANT),
-                object: UnsafeCell::new(None),
-            };
-            let chunk: Box<[_]> = (index..index + CHUNK).map(vacant).collect();
-            self.chunks[index / CHUNK].store(Box::into_raw(chunk).cast(), Release);
-        }
-        *next += 1;
-        Ok(self.kind.handle(index))
-    }
-
-    #[inline(always)]
-    fn slot(&self, handle: *mut c_void) -> Result<&Slot<T>> {
-        let chunk = self.chunks[handle.addr() / CHUNK % CHUNKS].load(Acquire);
-        // SAFETY: a chunk is never freed. Threads share it, but only one at a time has an object.
-        match unsafe { chunk.as_ref() } {
-            Some(chunk) => Ok(&chunk[handle.addr() % CHUNK]),
-            None => Err(self.kind.unknown(handle)),
-        }
+        let vacancy = self.slots.vacancy().ok_or_else(|| {
+            let noun = self.kind.noun();
+            Refusal::new(
+                ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+                format_args!("no {noun} handle is left"),
+            )
+        })?;
+        Ok(without_provenance_mut(vacancy.fill(object, ()) as usize))
     }
 
     /// Takes an object that has one user at a time, and refuses if it has another.
     #[inline(always)]
-    pub fn claim(&self, handle: *mut c_void) -> Result<Guard<'_, T>> {
-        let taken = self.slot(handle)?.take(handle.addr());
-        taken.map_err(|state| self.unavailable(handle, state))
+    pub fn claim(&self, handle: *mut c_void) -> Result<Guard<T>> {
+        let taken = self.slots.try_lock(handle.addr() as u64);
+        taken.map_err(|miss| self.refusal(handle, miss))
     }
 
     /// Takes an object that threads may share, for a moment.
     #[inline]
-    pub fn lock(&self, handle: *mut c_void) -> Result<Guard<'_, T>> {
-        let slot = self.slot(handle)?;
+    pub fn lock(&self, handle: *mut c_void) -> Result<Guard<T>> {
         loop {
-            match slot.take(handle.addr()) {
-                Ok(guard) => return Ok(guard),
-                Err(state) if state == handle.addr() ^ TAKEN => std::thread::yield_now(),
-                Err(_) => return Err(self.kind.unknown(handle)),
+            match self.slots.try_lock(handle.addr() as u64) {
+                Err(Miss::Busy) => std::thread::yield_now(),
+                taken => return taken.map_err(|miss| self.refusal(handle, miss)),
             }
         }
     }
 
-    /// The refusal of a handle whose slot is in another state.
     #[cold]
-    fn unavailable(&self, handle: *mut c_void, state: usize) -> Refusal {
-        if state != handle.addr() ^ TAKEN {
-            return self.kind.unknown(handle);
-        }
+    fn refusal(&self, handle: *mut c_void, miss: Miss) -> Refusal {
         let noun = self.kind.noun();
-        Refusal::new(
-            ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
-            format_args!("another call is using this {noun}, which takes one user at a time"),
-        )
+        match miss {
+            Miss::Unknown => self.kind.unknown(handle),
+            Miss::Busy => Refusal::new(
+                ZE_RESULT_ERROR_HANDLE_OBJECT_IN_USE,
+                format_args!("another call is using this {noun}, which takes one user at a time"),
+            ),
+        }
     }
 
     /// Destroys an object, unless `idle` refuses. See [`Verdict`] for a lost device.
     pub fn destroy(&self, handle: *mut c_void, idle: impl FnOnce(&T) -> Result<()>) -> Result<()> {
         let guard = self.claim(handle)?;
-        let slot = guard.slot;
-        let verdict = Verdict::new(idle(&guard))?;
-        std::mem::forget(guard);
-        // SAFETY: the slot is still taken, by us.
-        let object = unsafe { (*slot.object.get()).take() };
-        slot.state.store(handle.addr() ^ VACANT, Release);
-        // A slot whose generations have run out is not used again.
-        self.vacancies
-            .lock()
-            .freed
-            .extend(handle.addr().checked_add(GENERATION));
-        verdict.dispose(object);
+        Verdict::new(idle(&guard))?.dispose(self.slots.remove(guard));
         Ok(())
     }
 }
@@ -245,55 +154,5 @@ impl Verdict {
         if let Self::Leak = self {
             std::mem::forget(object);
         }
-    }
-}
-
-/// Exclusive use of an object.
-pub struct Guard<'a, T> {
-    slot: &'a Slot<T>,
-    handle: usize,
-}
-
-impl<T> Deref for Guard<'_, T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        // SAFETY: we set `TAKEN`, which can be done only to a slot with an object.
-        unsafe { (*self.slot.object.get()).as_ref().unwrap_unchecked() }
-    }
-}
-
-impl<T> DerefMut for Guard<'_, T> {
-    fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: as in `deref`.
-        unsafe { (*self.slot.object.get()).as_mut().unwrap_unchecked() }
-    }
-}
-
-impl<T> Drop for Guard<'_, T> {
-    fn drop(&mut self) {
-        self.slot.state.store(self.handle, Release);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn of_two_threads_that_claim_at_once_only_one_gets_the_object() {
-        const CLAIMS: u64 = 200_000;
-        let table = Table::<u64>::new(Kind::List);
-        let handle = table.insert(0).unwrap().addr();
-        let claim = || table.claim(std::ptr::without_provenance_mut(handle));
-        let count_up = || {
-            let granted = std::iter::repeat_with(claim).flatten();
-            (granted.take(CLAIMS as usize)).for_each(|mut count| *count += 1);
-        };
-        std::thread::scope(|scope| {
-            scope.spawn(count_up);
-            count_up();
-        });
-        assert_eq!(*claim().unwrap(), 2 * CLAIMS);
     }
 }

@@ -24,7 +24,7 @@
 //! | `lane` | one in-order sequence of work: its batches, waits and journal |
 //! | `kernel` | modules, and how a block of bytes becomes a kernel's arguments |
 //! | `failure` to `timeline` | plain bookkeeping, which knows lanes only by number |
-//! | `discovery`, `native` | the driver's objects. `native` and the slots of `handle` hold the `unsafe` |
+//! | `discovery`, `native` | the driver's objects. `native` holds all the `unsafe` |
 
 #![deny(unsafe_code)]
 

@@ -6,7 +6,7 @@
 use std::ops::{Deref, DerefMut};
 
 pub use order::Held;
-pub use raw::{AtomicU64, back_off};
+pub use raw::back_off;
 
 /// What a lock protects, outermost first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,8 +80,6 @@ impl<T> DerefMut for Guard<'_, T> {
 /// contended and seldom held for long; when they are, the waiter backs off into sleep.
 #[cfg(not(test))]
 mod raw {
-    pub use std::sync::atomic::AtomicU64;
-
     pub use spin::mutex::{SpinMutex as Mutex, SpinMutexGuard as MutexGuard};
 
     #[inline]
@@ -111,7 +109,6 @@ mod raw {
 /// This crate's unit tests get shuttle's types, so that they can explore interleavings.
 #[cfg(test)]
 mod raw {
-    pub use shuttle::sync::atomic::AtomicU64;
     pub use shuttle::sync::{Mutex, MutexGuard};
 
     pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -31,17 +31,35 @@ impl Access {
     }
 }
 
-/// An allocation that an operation names. One operation may name an allocation several times.
+/// An allocation that an operation names, and what it does to it. One operation may name an
+/// allocation several times.
+///
+/// A launch copies its operands several times, so each is one word: the handle, whose top two bits
+/// are zero, and then the access. They sort by their handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Operand {
-    pub memory: MemoryId,
-    pub access: Access,
-}
+pub struct Operand(u64);
 
 impl Operand {
     #[inline]
     pub fn new(memory: MemoryId, access: Access) -> Self {
-        Self { memory, access }
+        // Bits that do not fit are no handle, and neither is what takes their place.
+        let handle = u64::from(memory).min(u64::MAX >> 2);
+        Self(handle << 2 | access as u64)
+    }
+
+    #[inline]
+    pub fn memory(self) -> MemoryId {
+        (self.0 >> 2).into()
+    }
+
+    #[inline]
+    pub fn access(self) -> Access {
+        match self.0 & 3 {
+            0 => Access::Read,
+            1 => Access::Write,
+            2 => Access::Update,
+            _ => Access::Overwrite,
+        }
     }
 }
 

@@ -96,7 +96,7 @@ impl Arguments {
         bytes: usize,
         value: Option<&[u8]>,
     ) -> Result<()> {
-        // Most arguments are one word, and most pointers stay within their allocation.
+        // Most arguments are a word or half of one, and most pointers stay within their allocation.
         if let Some(&(parameter, binding)) = self.slots.get(index)
             && let Some(Ok(word)) = value.map(<[u8; 8]>::try_from)
             && match binding {
@@ -108,6 +108,13 @@ impl Arguments {
             }
         {
             self.block[parameter.offset..][..8].copy_from_slice(&word);
+            return Ok(());
+        }
+        if let Some(&(parameter @ Parameter { bytes: 4, .. }, Binding::Value)) =
+            self.slots.get(index)
+            && let Some(Ok(half)) = value.map(<[u8; 4]>::try_from)
+        {
+            self.block[parameter.offset..][..4].copy_from_slice(&half);
             return Ok(());
         }
         self.rebind(module, index, bytes, value)

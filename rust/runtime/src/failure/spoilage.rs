@@ -166,15 +166,15 @@ impl Table {
 
     fn causes_of<'a>(&self, operands: impl Iterator<Item = &'a Operand>) -> Causes {
         let mut causes = Causes::default();
-        let spoiled = operands.filter_map(|operand| self.spoiled.get(&operand.memory));
+        let spoiled = operands.filter_map(|operand| self.spoiled.get(&operand.memory()));
         spoiled.for_each(|found| causes.add_all(found));
         causes
     }
 
     fn apply(&mut self, footprint: Footprint, outcome: Outcome) -> Option<Arc<Failure>> {
         let Footprint { operands, raw } = footprint;
-        let outputs = operands.iter().filter(|operand| operand.access.writes());
-        let mut causes = self.causes_of(operands.iter().filter(|operand| operand.access.reads()));
+        let outputs = operands.iter().filter(|operand| operand.access().writes());
+        let mut causes = self.causes_of(operands.iter().filter(|operand| operand.access().reads()));
         if raw {
             let escaped = (self.spoiled.iter()).filter(|(memory, _)| self.escaped.contains(memory));
             escaped.for_each(|(_, found)| causes.add_all(&found.unthrown()));
@@ -182,8 +182,11 @@ impl Table {
         let mut new = None;
         match outcome {
             Outcome::Succeeded => {
-                for output in outputs.clone().filter(|it| it.access == Access::Overwrite) {
-                    self.spoiled.remove(&output.memory);
+                for output in outputs
+                    .clone()
+                    .filter(|it| it.access() == Access::Overwrite)
+                {
+                    self.spoiled.remove(&output.memory());
                 }
             }
             Outcome::Refused(failure) => causes.add(failure),
@@ -198,7 +201,7 @@ impl Table {
         }
         if !causes.0.is_empty() {
             for output in outputs {
-                (self.spoiled.entry(output.memory).or_default()).add_all(&causes);
+                (self.spoiled.entry(output.memory()).or_default()).add_all(&causes);
             }
         }
         let beyond = Some(causes).filter(|_| raw).map(|causes| causes.unthrown());

@@ -51,7 +51,7 @@ impl Shape {
                 cover(extent, preferred.min(max_items), device.max_items_per_dim)
             }
         };
-        let total = items.into_iter().fold(1, u64::saturating_mul);
+        let total = items[0].saturating_mul(items[1]).saturating_mul(items[2]);
         if total == 0 || groups.contains(&0) {
             return Ok(Grid::default());
         }

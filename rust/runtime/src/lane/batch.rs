@@ -69,7 +69,7 @@ impl State {
     }
 
     /// Records a launch in the open batch, and submits that if it is full.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, name: &CStr, command: Command, effect: Effect) -> Result {
         let seq = self.timeline.record(1);
         self.journal.note(seq, effect);

@@ -40,7 +40,7 @@ impl Binding {
     }
 
     /// Sets what has changed, and gives the command to append.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(&mut self, launch: &Launch, reports: Reports) -> Result<Command<'static>> {
         let Launch {
             signature, block, ..

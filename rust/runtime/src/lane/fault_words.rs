@@ -3,52 +3,63 @@
 //! Each unfinished launch has a word of its own, so that the runtime learns exactly which launches
 //! failed. The words lie in pinned host memory, and a word that is not in use is zero.
 
-use std::collections::VecDeque;
-
 use crate::error::Result;
 use crate::native::{Address, Block, Context, MemoryKind};
 
 const WORD: u64 = size_of::<u64>() as u64;
-const PAGE: u64 = 16 << 10;
+const FIRST_WORDS: usize = 512;
 
-/// A supply of fault words. It makes its first page when a kernel first asks for a word.
+/// A ring of fault words, which come back in the order in which they were taken. It doubles when they
+/// are all in use, and has none until a kernel first asks for one.
 #[derive(Default)]
 pub struct FaultWords {
-    pages: Vec<Block>,
-    /// Words come back in the order in which they were taken, so one launch's word usually lies in
-    /// the same page as the last one's, which is the cheapest change of a pointer argument.
-    free: VecDeque<Address>,
+    blocks: Vec<Block>,
+    /// Empty, or as long as a power of two.
+    ring: Vec<Address>,
+    /// The words from `oldest` up to `next` are in use. Both count on past the ring's end.
+    oldest: usize,
+    next: usize,
 }
 
 impl FaultWords {
-    /// The word that [`Self::take`] would take.
+    #[inline]
+    fn at(&self, place: usize) -> Option<Address> {
+        self.ring
+            .get(place & self.ring.len().wrapping_sub(1))
+            .copied()
+    }
+
+    /// The word that the next launch should be given.
     #[inline]
     pub fn peek(&mut self, context: &'static Context) -> Result<Address> {
-        match self.free.front() {
-            Some(&word) => Ok(word),
-            None => self.grow(context),
+        match self.at(self.next) {
+            Some(word) if self.next - self.oldest < self.ring.len() => Ok(word),
+            _ => self.grow(context),
         }
     }
 
     #[cold]
     fn grow(&mut self, context: &'static Context) -> Result<Address> {
-        let page = Block::new(context, MemoryKind::Host, PAGE, WORD)?;
-        let start = page.address();
-        start.write(&[0; PAGE as usize]);
-        (self.free).extend((0..PAGE / WORD).map(|index| start.offset(index * WORD)));
-        self.pages.push(page);
+        let (old, new) = (self.ring.len(), self.ring.len().max(FIRST_WORDS) as u64);
+        let block = Block::new(context, MemoryKind::Host, new * WORD, WORD)?;
+        let start = block.address();
+        start.write(&vec![0; (new * WORD) as usize]);
+        self.blocks.push(block);
+        self.ring.rotate_left(self.oldest % old.max(1));
+        (self.ring).extend((0..new).map(|index| start.offset(index * WORD)));
+        (self.oldest, self.next) = (0, old);
         Ok(start)
     }
 
-    /// Takes `word` if it is the next of this supply, and says whether it was.
+    /// Notes that `word` is in use, if it is the one from [`Self::peek`] and not another ring's.
     #[inline]
-    pub fn take(&mut self, word: Address) -> bool {
-        self.free.pop_front_if(|next| *next == word).is_some()
+    pub fn take(&mut self, word: Address) {
+        self.next += usize::from(self.at(self.next) == Some(word));
     }
 
-    /// Gives back a word that is zero again.
+    /// Gives back a word that is zero again, if it is this ring's.
     #[inline]
     pub fn put_back(&mut self, word: Address) {
-        self.free.push_back(word);
+        self.oldest += usize::from(self.at(self.oldest) == Some(word));
     }
 }

@@ -22,7 +22,7 @@ use crate::timeline::Seq;
 /// Far more addresses than one launch or call of a library takes.
 const MAX_POINTERS: usize = 256;
 
-/// One step of an operation. Only a graph has more than one.
+/// What one operation does.
 #[derive(Clone, Copy, Default)]
 pub struct Effect<'a> {
     pub footprint: Footprint<'a>,
@@ -30,19 +30,13 @@ pub struct Effect<'a> {
     pub fault: Option<Address>,
 }
 
-struct Entry {
-    seq: Seq,
-    fault: Option<Address>,
-    /// How many of the journal's operands are this entry's.
-    operands: u32,
-    /// The fault word came from the journal's own supply, not from a graph's.
-    owns_word: bool,
-    raw: bool,
-}
-
+/// Each list is in the order of the operations' numbers.
 pub struct Journal {
-    entries: VecDeque<Entry>,
-    operands: VecDeque<Operand>,
+    operands: VecDeque<(Seq, Operand)>,
+    /// The operations that can fail, each with its fault word.
+    faults: VecDeque<(Seq, Address)>,
+    /// The operations that follow raw pointers.
+    raw: VecDeque<Seq>,
     /// The operations that are waits, each with the work of another lane that it waits for.
     waits: VecDeque<(Seq, Use)>,
     refusals: VecDeque<(RangeInclusive<Seq>, Arc<Failure>)>,
@@ -56,8 +50,9 @@ pub struct Journal {
 impl Journal {
     pub fn new() -> Self {
         Self {
-            entries: VecDeque::new(),
             operands: VecDeque::new(),
+            faults: VecDeque::new(),
+            raw: VecDeque::new(),
             waits: VecDeque::new(),
             refusals: VecDeque::new(),
             pointed_to: VecDeque::new(),
@@ -67,21 +62,25 @@ impl Journal {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note(&mut self, seq: Seq, Effect { footprint, fault }: Effect) {
-        let before = self.operands.len();
-        (footprint.operands.iter()).for_each(|&operand| self.operands.push_back(operand));
-        if footprint.raw {
-            let update = |memory| Operand::new(memory, Access::Update);
-            self.operands.extend(self.pointed_to.drain(..).map(update));
+        for &operand in footprint.operands {
+            self.operands.push_back((seq, operand));
         }
-        self.entries.push_back(Entry {
-            seq,
-            fault,
-            operands: (self.operands.len() - before) as u32,
-            owns_word: fault.is_some_and(|word| self.words.take(word)),
-            raw: footprint.raw,
-        });
+        if let Some(word) = fault {
+            self.words.take(word);
+            self.faults.push_back((seq, word));
+        }
+        if footprint.raw {
+            self.note_raw(seq);
+        }
+    }
+
+    #[cold]
+    fn note_raw(&mut self, seq: Seq) {
+        let update = |memory| (seq, Operand::new(memory, Access::Update));
+        self.operands.extend(self.pointed_to.drain(..).map(update));
+        self.raw.push_back(seq);
     }
 
     /// Makes an allocation an operand of the next work that follows raw pointers, for which its
@@ -116,31 +115,45 @@ impl Journal {
         let before_wait = self.waits.front().map(|(seq, _)| Seq(seq.0 - 1));
         let end = before_wait.map_or(reached, |seq| seq.min(reached));
 
-        let mut passed = 0;
-        while let Some(entry) = self.entries.pop_front_if(|entry| entry.seq <= end) {
-            let site = entry.fault.map_or(0, Address::take_word);
-            if site != 0 || !self.refusals.is_empty() || !spoilage.is_empty() {
-                self.follow_failures(&entry, passed, site, spoilage);
+        while let Some((seq, word)) = self.faults.pop_front_if(|fault| fault.0 <= end) {
+            let site = word.take_word();
+            self.words.put_back(word);
+            if site != 0 {
+                self.pass(Seq(seq.0 - 1), spoilage);
+                self.follow_failures(seq, site, spoilage);
             }
-            if let Some(word) = entry.fault.filter(|_| entry.owns_word) {
-                self.words.put_back(word);
-            }
-            passed += entry.operands as usize;
         }
-        self.operands.drain(..passed);
+        self.pass(end, spoilage);
         self.refusals.retain(|(range, _)| *range.end() > end);
         end
     }
 
+    /// Reviews the operations up to `end`, none of which has faulted.
+    fn pass(&mut self, end: Seq, spoilage: &Spoilage) {
+        while !(spoilage.is_empty() && self.refusals.is_empty()) {
+            let firsts = [
+                self.operands.front().map(|it| it.0),
+                self.raw.front().copied(),
+            ];
+            match firsts.into_iter().flatten().min().filter(|&seq| seq <= end) {
+                Some(seq) => self.follow_failures(seq, 0, spoilage),
+                None => return,
+            }
+        }
+        (self.operands).drain(..self.operands.partition_point(|it| it.0 <= end));
+        while self.raw.pop_front_if(|seq| *seq <= end).is_some() {}
+    }
+
+    /// Reviews the oldest operation, whose fault word held `site`.
     #[cold]
-    fn follow_failures(&mut self, entry: &Entry, first: usize, site: u64, spoilage: &Spoilage) {
-        let operands = self.operands.range(first..first + entry.operands as usize);
-        let operands: SmallVec<[Operand; 16]> = operands.copied().collect();
+    fn follow_failures(&mut self, seq: Seq, site: u64, spoilage: &Spoilage) {
+        let own = std::iter::from_fn(|| self.operands.pop_front_if(|it| it.0 == seq));
+        let operands: SmallVec<[Operand; 16]> = own.map(|(_, operand)| operand).collect();
         let footprint = Footprint {
             operands: &operands,
-            raw: entry.raw,
+            raw: self.raw.pop_front_if(|first| *first == seq).is_some(),
         };
-        let refusal = (self.refusals.iter()).find(|(range, _)| range.contains(&entry.seq));
+        let refusal = (self.refusals.iter()).find(|(range, _)| range.contains(&seq));
         // A refused launch may have run all the same, and so may have faulted too.
         if let Some((_, failure)) = refusal {
             spoilage.apply(footprint, Outcome::Refused(failure));
@@ -154,7 +167,7 @@ impl Journal {
             },
         };
         if let Some(failure) = spoilage.apply(footprint, outcome) {
-            self.failures.push(entry.seq, failure);
+            self.failures.push(seq, failure);
         }
     }
 
@@ -166,7 +179,7 @@ impl Journal {
 
     /// The allocations that unfinished operations name.
     pub fn memory(&self) -> impl Iterator<Item = MemoryId> {
-        self.operands.iter().map(|operand| operand.memory)
+        self.operands.iter().map(|(_, operand)| operand.memory())
     }
 
     /// Gives up the failures of a stream that has ended, and starts afresh for the next.

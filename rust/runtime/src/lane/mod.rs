@@ -185,11 +185,12 @@ impl Lane {
 
     /// Locks a lane that a stream holds, and that only a shutdown can have closed. An error is
     /// taken to reach the program.
-    #[inline]
+    #[inline(always)]
     pub fn enter<T>(&'static self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let entered =
             self.visit(|state| action(state).inspect_err(|error| state.note_thrown(error)));
-        entered.unwrap_or(Err(Error::SHUT_DOWN))
+        let Some(result) = entered else { return Err(Error::SHUT_DOWN) };
+        result
     }
 
     /// The latest operation.

@@ -61,7 +61,7 @@ impl Retention {
     }
 
     /// Sets the arguments for launch number `seq`, and retains the kernel until then.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(
         &mut self,
         launch: &Launch,

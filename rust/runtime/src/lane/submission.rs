@@ -33,14 +33,14 @@ impl State {
     }
 
     /// Fails while a refused submission has not been synchronised.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self) -> Result {
         self.lane.services.context.usable()?;
         (self.refusal.as_ref()).map_or(Ok(()), |refusal| Err(refusal.error.clone()))
     }
 
     /// Passes if the lane can take another operation now.
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self) -> Result {
         self.check()?;
         if self.lane.services.settings.sync_each_submission {
@@ -71,7 +71,7 @@ impl State {
 
     /// Launches a kernel: into the open batch if `batching` and one can be had, else directly.
     /// `bind` makes this lane's handle of a kernel that it has not met.
-    #[inline]
+    #[inline(always)]
     pub fn launch(
         &mut self,
         launch: &Launch,
@@ -100,7 +100,7 @@ impl State {
     }
 
     /// Where this lane's next launch, of a kernel with that signature, would report to.
-    #[inline]
+    #[inline(always)]
     pub fn reports(&mut self, signature: &Signature) -> Result<Reports> {
         let context = self.lane.services.context;
         let fault = signature.can_fail.then(|| self.journal.words.peek(context));
@@ -121,7 +121,8 @@ impl State {
         self.print_buffer.is_some()
     }
 
-    /// Submits an admitted command directly. It counts as `weight` operations towards the backlog.
+    /// Submits an admitted command directly. It counts as `weight` operations, of which the first
+    /// have the `effects`.
     pub fn issue<'a>(
         &mut self,
         name: &CStr,
@@ -136,7 +137,9 @@ impl State {
         }
         let since = self.timeline.recorded();
         let seq = self.timeline.record(weight);
-        (effects.into_iter()).for_each(|effect| self.journal.note(seq, effect));
+        for (place, effect) in (1..).zip(effects) {
+            self.journal.note(since + place, effect);
+        }
         // A list is of no use again until it is known to have run.
         let marked = matches!(command, Command::Run(_))
             || self.timeline.unmarked() >= self.sink.mark_spacing(self.timeline.backlog());
@@ -147,7 +150,7 @@ impl State {
                 .and_then(|()| self.append(command, None, false))
                 .and_then(|()| self.append(Command::Timestamp(end), None, marked)),
         };
-        issued.map_err(|error| self.refuse(seq, error))?;
+        issued.map_err(|error| self.refuse(since + 1, error))?;
         if marked {
             self.poll_in_passing();
         }
@@ -272,10 +275,12 @@ impl State {
 
     /// Counts work that will never be submitted as refused, because it cannot be tried again.
     pub fn forgo<'a>(&mut self, work: impl Iterator<Item = Footprint<'a>>, error: Error) -> Error {
-        let (seq, fault) = (self.timeline.record(1), None);
+        let (first, fault) = (self.timeline.recorded() + 1, None);
+        for footprint in work {
+            (self.journal).note(self.timeline.record(1), Effect { footprint, fault });
+        }
         self.timeline.submit();
-        work.for_each(|footprint| self.journal.note(seq, Effect { footprint, fault }));
-        self.refuse(seq, error)
+        self.refuse(first, error)
     }
 
     /// Hands the native list to a library, behind all that is recorded.

@@ -42,7 +42,7 @@ impl Allocations {
     }
 
     /// Locks an allocation that the program has not freed.
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self, memory: MemoryId) -> Result<Entry<'_, Allocation>> {
         let entry = self.0.lock(memory)?;
         if entry.freed {
@@ -83,12 +83,12 @@ impl Allocations {
             return;
         }
         if entry.escaped || entry.uses.is_shared() || !entry.lanes.services.spoilage.is_empty() {
-            return self.release_with_care(memory, entry.remove());
+            return self.release_with_care(memory, self.0.remove_locked(entry));
         }
         let last = entry.uses.last().first().copied();
         match entry.source.take() {
             Some((heap, chunk)) => heap.free(chunk, last, entry.vacate().1),
-            None => drop(entry.remove()),
+            None => drop(self.0.remove_locked(entry)),
         }
     }
 

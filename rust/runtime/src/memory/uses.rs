@@ -42,7 +42,7 @@ impl Uses {
     }
 
     /// What an access must come after. Some of it may be done.
-    #[inline]
+    #[inline(always)]
     pub fn before(&self, access: Access) -> &[Use] {
         match access {
             Access::Read => self.writer.as_slice(),
@@ -66,7 +66,7 @@ impl Uses {
     }
 
     /// Adds a use that has been ordered after all [before](Self::before) it.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, new: Use, access: Access) {
         if access.writes() {
             self.writer = Some(new);
@@ -74,8 +74,16 @@ impl Uses {
         } else if let Some(latest) = self.readers.last_mut().filter(|it| it.is_on(new.lane)) {
             *latest = new;
         } else {
-            (self.readers).retain(|reader| !reader.is_on(new.lane) && !reader.is_done());
+            if !self.readers.is_empty() {
+                self.forget_readers(new);
+            }
             self.readers.push(new);
         }
+    }
+
+    /// Drops the readers that are done, or that `new` comes after.
+    #[cold]
+    fn forget_readers(&mut self, new: Use) {
+        (self.readers).retain(|reader| !reader.is_on(new.lane) && !reader.is_done());
     }
 }

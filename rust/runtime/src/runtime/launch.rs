@@ -1,30 +1,29 @@
 //! Launching a kernel: the hot path. In the steady state it allocates nothing and shares no cache
 //! line with a launch on another stream.
 
-use std::collections::hash_map::Entry;
-
-use smallvec::SmallVec;
-
 use super::Runtime;
 use crate::error::{Error, Result, require};
 use crate::handle::{KernelId, StreamId};
 use crate::kernel::{Launch, Shape, Signature};
 use crate::lane::Binding;
 use crate::memory::Claim;
-use crate::native::{Address, MemoryKind};
-use crate::operand::Operand;
-use crate::stream::{Signatures, Stream};
-
-/// Signatures that a stream keeps. Past this it starts afresh, which sheds destroyed kernels.
-const MAX_SIGNATURES: usize = 1 << 14;
+use crate::native::MemoryKind;
+use crate::stream::Stream;
 
 impl Runtime {
     /// Launches a kernel with the arguments that its parameters pick from `block`. It comes
     /// after the last writer of the memory that it reads, and after all uses of what it writes.
+    #[inline]
     pub fn launch(&self, stream: StreamId, kernel: KernelId, shape: Shape, block: &[u8]) -> Result {
         let mut stream = self.streams.lock(stream)?;
-        let Stream { signatures, route } = &mut *stream;
-        let (device, signature) = (route.device.context, self.signature(signatures, kernel)?);
+        let Stream {
+            signatures,
+            route,
+            operands,
+            bases,
+        } = &mut *stream;
+        let device = route.device.context;
+        let signature = signatures.get(kernel, || Ok(self.kernel(kernel)?.signature.clone()))?;
         require!(
             signature.context.is(device),
             "kernel {:?} was built for device {}, but the stream is on device {}",
@@ -43,11 +42,11 @@ impl Runtime {
         let capture = route.capture()?;
         route.device.make_room_for_scratch(signature.info.spill)?;
 
-        let mut operands = SmallVec::<[Operand; 16]>::new();
+        operands.clear();
         (signature.operands(block)).for_each(|operand| operands.push(operand));
         let mut claim = Claim::default();
-        claim.lock(&self.memory, device, &mut operands)?;
-        let mut bases = SmallVec::<[Address; 16]>::new();
+        claim.lock(&self.memory, route.device.lanes, operands)?;
+        bases.clear();
         for id in signature.passed_memory(block) {
             bases.push(claim.get(id)?.address);
         }
@@ -64,8 +63,8 @@ impl Runtime {
             signature,
             grid,
             block,
-            bases: &bases,
-            operands: &operands,
+            bases,
+            operands,
             seed: route.seed,
         };
         if let Some(capture) = capture {
@@ -80,17 +79,6 @@ impl Runtime {
         })?;
         route.seed = route.seed.wrapping_add(1);
         Ok(())
-    }
-
-    #[inline]
-    fn signature<'a>(&self, known: &'a mut Signatures, kernel: KernelId) -> Result<&'a Signature> {
-        if known.len() > MAX_SIGNATURES {
-            known.clear();
-        }
-        Ok(match known.entry(kernel) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(self.kernel(kernel)?.signature.clone()),
-        })
     }
 }
 

@@ -24,7 +24,7 @@ impl Runtime {
         let mut claim = Claim::default();
         claim.lock(
             &self.memory,
-            route.device.context,
+            route.device.lanes,
             &mut [Operand::new(memory, Access::Update)],
         )?;
         if claim.get(memory)?.uses.conflicts(Access::Read).count() == 0 {

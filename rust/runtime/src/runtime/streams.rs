@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::handle::StreamId;
 use crate::native::Priority;
 use crate::profile::Reason;
-use crate::stream::{Home, Route, Stream, StreamKind};
+use crate::stream::{Home, Route, Signatures, Stream, StreamKind};
 use crate::timeline::Seq;
 
 impl Runtime {
@@ -17,8 +17,13 @@ impl Runtime {
         priority: Priority,
     ) -> Result<StreamId> {
         let route = Route::open(self.device(device)?, kind, priority)?;
-        let (home, signatures) = (Home::of(&route), Default::default());
-        let stream = Stream { route, signatures };
+        let home = Home::of(&route);
+        let stream = Stream {
+            route,
+            signatures: Signatures::new(),
+            operands: Vec::new(),
+            bases: Vec::new(),
+        };
         Ok(self.streams.vacancy().fill(stream, home).into())
     }
 

@@ -71,11 +71,11 @@ impl Runtime {
     ) -> Result {
         let capture = route.capture()?;
         let mut claim = Claim::default();
-        claim.lock(&self.memory, route.device.context, operands)?;
+        claim.lock(&self.memory, route.device.lanes, operands)?;
         let transfer = describe(&claim)?;
-        for operand in operands.iter_mut().filter(|it| it.access.writes()) {
-            if claim.get(operand.memory)?.bytes == transfer.bytes() {
-                operand.access = Access::Overwrite;
+        for operand in operands.iter_mut().filter(|it| it.access().writes()) {
+            if claim.get(operand.memory())?.bytes == transfer.bytes() {
+                *operand = Operand::new(operand.memory(), Access::Overwrite);
             }
         }
         match capture {
@@ -164,7 +164,7 @@ impl Runtime {
             let mut target = write(to.0);
             if is_whole && progress.step + bytes == data.len() as u64 {
                 // With this last part, nothing of the old contents is left.
-                target.access = Access::Overwrite;
+                target = Operand::new(to.0, Access::Overwrite);
             }
             let sent = self.transfer(route, &mut [target, read(staging)], weight, |claim| {
                 let pinned = claim.get(staging)?;
@@ -247,7 +247,7 @@ impl Runtime {
         let mut start = || {
             let mut claim = Claim::default();
             let mut operands = [read(from.0), write(staging)];
-            claim.lock(&self.memory, device.context, &mut operands)?;
+            claim.lock(&self.memory, device.lanes, &mut operands)?;
             let (copy, source) = (
                 copy_between(&claim, (staging, 0), from, bytes)?,
                 claim.get(from.0)?,

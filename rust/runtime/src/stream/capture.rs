@@ -37,7 +37,8 @@ impl Capture {
 
     fn add(&self, claim: &mut Claim, step: Option<Step>) -> Result {
         self.edit(|recording| {
-            for (Operand { memory, access }, allocation) in claim.iter_mut() {
+            for (operand, allocation) in claim.iter_mut() {
+                let (memory, access) = (operand.memory(), operand.access());
                 let known = recording.memory.entry(memory).or_insert_with(|| {
                     allocation.join_graph();
                     access

@@ -6,27 +6,27 @@
 mod capture;
 mod event;
 mod recording;
+mod signatures;
 mod transfer;
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use capture::Capture;
 pub use event::Event;
 pub use recording::{Recording, Step, Work};
+pub use signatures::Signatures;
 pub use transfer::Transfer;
 
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::failure::{Caller, throw_next};
-use crate::handle::KernelId;
-use crate::kernel::Signature;
 use crate::lane::{Lane, LaneKind, State, Use};
 use crate::memory::{Allocations, Claim};
-use crate::native::{Engine, Priority};
+use crate::native::{Address, Engine, Priority};
+use crate::operand::Operand;
 use crate::profile::Reason;
 use crate::timeline::LaneId;
 
@@ -60,6 +60,9 @@ pub enum Mode {
 pub struct Stream {
     pub route: Route,
     pub signatures: Signatures,
+    /// Room for what a launch picks from its argument block, kept so that it need not allocate.
+    pub operands: Vec<Operand>,
+    pub bases: Vec<Address>,
 }
 
 /// The part of a stream that decides where an operation goes.
@@ -97,9 +100,6 @@ impl Home {
         &self.lanes[..self.count]
     }
 }
-
-/// A stream's own copy of what it needs from the table of kernels, which threads would contend for.
-pub type Signatures = FxHashMap<KernelId, Arc<Signature>>;
 
 impl Route {
     /// Takes lanes for a new stream.
@@ -171,7 +171,7 @@ impl Route {
     }
 
     /// Runs an operation on the lane that suits its memory.
-    #[inline]
+    #[inline(always)]
     pub fn run(
         &mut self,
         claim: &mut Claim,

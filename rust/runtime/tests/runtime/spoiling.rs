@@ -79,6 +79,26 @@ fn only_the_launch_that_failed_spoils_anything() {
 }
 
 #[test]
+fn thousands_of_unfinished_launches_keep_their_faults_apart() {
+    with_defaults(&[], |rig| {
+        let ([input, sound, failed], stream) = ([0; 3].map(|it| rig.cell(it)), rig.stream());
+        (0..300).for_each(|_| rig.risk(stream, sound, input, 0));
+        rig.sync(stream).unwrap();
+        let gate = rig.gate(stream);
+        for launch in 0..3000 {
+            match launch % 700 {
+                0 => rig.risk(stream, failed, input, 1 + launch),
+                _ => rig.risk(stream, sound, input, 0),
+            }
+        }
+        gate.open();
+        assert_eq!(read_as_stranger(rig, sound), Ok(1));
+        (0..5).for_each(|fault| throws(1 + 700 * fault, rig.sync(stream)));
+        rig.sync(stream).unwrap();
+    });
+}
+
+#[test]
 fn a_fault_passes_through_streams_that_nobody_looks_at_and_memory_that_is_freed() {
     in_all_settings(&[], |rig| {
         let (mut cell, first) = (rig.cell(0), rig.stream());

@@ -1,4 +1,4 @@
-//! A place for one object, whose lock word is the object's key.
+//! A place for one object, whose lock word is the object's handle, here called its key.
 //!
 //! So one atomic instruction both checks a key and takes the lock. An empty slot stays locked, by
 //! whoever has its [`Vacancy`], and filling it takes no such instruction at all.
@@ -7,17 +7,23 @@ use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::{Deref, DerefMut};
+#[cfg(not(test))]
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::atomic::AtomicCell;
+// The tests explore interleavings.
+#[cfg(test)]
+use shuttle::sync::atomic::AtomicU64;
 
-use crate::lock::{AtomicU64, back_off};
+use crate::LAST_GENERATION;
 
 /// The word of a slot that has never had a vacancy.
 const NEW: u64 = 0;
 /// The bit that no key has. Alone, it is the word of an empty slot.
 const LOCKED: u64 = 1 << 63;
 
+#[inline]
 fn is_key(bits: u64) -> bool {
     (NEW + 1..LOCKED).contains(&bits)
 }
@@ -36,11 +42,20 @@ pub struct Slot<T, L> {
 // SAFETY: only a slot's one `Locked` or `Vacancy` reaches the object, as with any mutex.
 unsafe impl<T: Send, L: Send> Sync for Slot<T, L> {}
 
+/// Why a handle did not give its object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// Somebody else has it locked.
+    Busy,
+    /// The handle names nothing.
+    Unknown,
+}
+
 /// The sole right to fill an empty slot.
 pub struct Vacancy<T: 'static, L: 'static = ()> {
     slot: &'static Slot<T, L>,
     /// What will open the slot once it is filled.
-    pub key: u64,
+    pub(crate) key: u64,
 }
 
 /// The object in a slot, locked.
@@ -72,29 +87,23 @@ impl<T, L: Copy> Slot<T, L> {
         self.word.load(Acquire) & !LOCKED
     }
 
-    /// `None` unless `key` is the object's. A wrong key never waits.
-    #[inline]
-    pub fn lock(&'static self, key: u64) -> Option<Locked<T, L>> {
-        (is_key(key) && (self.try_lock(key) || self.contend(key))).then(|| Locked {
-            slot: self,
-            key,
-            object: PhantomData,
-        })
-    }
-
-    #[inline]
-    fn try_lock(&self, key: u64) -> bool {
-        let exchanged = (self.word).compare_exchange(key, key | LOCKED, Acquire, Relaxed);
-        exchanged.is_ok()
-    }
-
-    #[cold]
-    fn contend(&self, key: u64) -> bool {
-        back_off(|| match self.word.load(Relaxed) {
-            word if word == key => self.try_lock(key).then_some(true),
-            word if word == key | LOCKED => None,
-            _ => Some(false),
-        })
+    #[inline(always)]
+    pub fn try_lock(&'static self, key: u64) -> Result<Locked<T, L>, Miss> {
+        if !is_key(key) {
+            return Err(Miss::Unknown);
+        }
+        match self
+            .word
+            .compare_exchange(key, key | LOCKED, Acquire, Relaxed)
+        {
+            Ok(_) => Ok(Locked {
+                slot: self,
+                key,
+                object: PhantomData,
+            }),
+            Err(word) if word == key | LOCKED => Err(Miss::Busy),
+            Err(_) => Err(Miss::Unknown),
+        }
     }
 
     /// The label of the object that has `key`. No key may be used for two objects.
@@ -107,6 +116,7 @@ impl<T, L: Copy> Slot<T, L> {
 }
 
 impl<T, L: Copy> Vacancy<T, L> {
+    /// Puts an object in the slot, and gives its handle.
     #[inline(always)]
     pub fn fill(self, object: T, label: L) -> u64 {
         let Self { slot, key } = self;
@@ -120,14 +130,19 @@ impl<T, L: Copy> Vacancy<T, L> {
 }
 
 impl<T, L> Locked<T, L> {
-    /// Takes the object out. The vacancy comes with the key that the object had.
+    /// Takes the object out, for a caller that keeps the vacancy under a lock that it takes anyway. A
+    /// slot that has run out of generations gives none, and is never used again.
     #[inline(always)]
-    pub fn vacate(self) -> (T, Vacancy<T, L>) {
+    pub fn vacate(self) -> (T, Option<Vacancy<T, L>>) {
         let Self { slot, key, .. } = *ManuallyDrop::new(self);
         // SAFETY: the slot is locked and full, and the store below marks it as empty.
         let object = unsafe { slot.object.get().read().assume_init() };
         slot.word.store(LOCKED, Release);
-        (object, Vacancy { slot, key })
+        let key = key + 1;
+        (
+            object,
+            (key & LAST_GENERATION != 0).then_some(Vacancy { slot, key }),
+        )
     }
 }
 
