@@ -96,12 +96,12 @@ end
 """
     @release name(handle)
 
-Let go of a handle from a finalizer. That cannot wait, and fails only if the runtime has shut down
-and so has let go of everything already.
+Let go of a handle from a finalizer. That never waits for the device's work, but the driver may be slow
+to take memory back. It fails only if the runtime has shut down, and so has let go of everything.
 """
 macro release(call::Expr)
     typed = Expr(:call, call.args[1], :($(call.args[2])::UInt64))
-    return :(free_error($(esc(library_call(typed, Ptr{Cvoid}, false)))))
+    return :(free_error($(esc(library_call(typed, Ptr{Cvoid}, true)))))
 end
 
 """

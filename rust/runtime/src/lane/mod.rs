@@ -189,7 +189,9 @@ impl Lane {
     pub fn enter<T>(&'static self, action: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let entered =
             self.visit(|state| action(state).inspect_err(|error| state.note_thrown(error)));
-        let Some(result) = entered else { return Err(Error::SHUT_DOWN) };
+        let Some(result) = entered else {
+            return Err(Error::SHUT_DOWN);
+        };
         result
     }
 
