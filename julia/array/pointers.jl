@@ -78,3 +78,7 @@ function Base.unsafe_wrap(
 ) where {T}
     return unsafe_wrap(A, start, (n,))
 end
+
+# A kernel from another compiler gets an array as a bare pointer.
+is_global_pointer(::Type{<:oneArray})::Bool = true
+GlobalArgument(a::oneArray) = GlobalArgument(start_address(a), allocation(a).handle)

@@ -34,16 +34,6 @@ function Base.showerror(
     return nothing
 end
 
-const SITES = Base.Lockable(Dict{UInt64, KernelException}())
-
-"The exception for the id that a kernel stored in its fault word."
-function kernel_exception(site::UInt64)::KernelException
-    known = @lock SITES get(SITES[], site, nothing)
-    known === nothing || return known
-    message = "this process compiled no site with the id $(repr(site))"
-    return KernelException("unknown", :Exception, message, StackFrame[])
-end
-
 "Remember a site, from the words of its line in the compiler's reply, unless it is a mistake."
 function register_site(writer::Writer, kernel::String, words::Vector{SubString{String}})
     positions = read_positions(writer.bodies, words[4:end])
@@ -60,6 +50,6 @@ function register_site(writer::Writer, kernel::String, words::Vector{SubString{S
         end
     end
     exception = KernelException(kernel, kind, message, source_trace(positions))
-    @lock SITES SITES[][parse(UInt64, words[2])] = exception
+    register_exception!(parse(UInt64, words[2]), exception)
     return nothing
 end

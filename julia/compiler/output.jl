@@ -1,8 +1,5 @@
 # Formats the records that kernels print, as laid out in julia/device/printing.jl.
 
-"The tuple type of the records with each id."
-const FORMATS = Base.Lockable(IdDict{UInt64, DataType}())
-
 "An id that is never zero and, for the sake of the disk cache, usually the same in every process."
 function format_id(format::DataType)::UInt64
     id = UInt64(Core.sizeof(format))
@@ -10,40 +7,7 @@ function format_id(format::DataType)::UInt64
         name = piece <: Union{Literal, CFormat} ? piece.parameters[1] : nameof(piece)
         id = hash(name::Symbol, id)
     end
-    id |= 1
-    @lock FORMATS begin
-        while haskey(FORMATS[], id) && FORMATS[][id] !== format
-            id += 2
-        end
-        FORMATS[][id] = format
-    end
-    return id
-end
-
-"Print a stream's records."
-function write_output(@nospecialize(io::IO), records::Vector{UInt8})
-    source, text = IOBuffer(records), IOBuffer()
-    while bytesavailable(source) >= 8
-        id = read(source, UInt64)
-        format = @lock FORMATS get(FORMATS[], id, nothing)
-        if format === nothing || bytesavailable(source) < Core.sizeof(format)
-            Base.invokelatest(write, io, take!(text))
-            @warn "Kernels printed more than the stream's buffer holds, and the rest was dropped. \
-                   Print less, or synchronize more often."
-            return nothing
-        end
-        print_record(text, read_values(source, format))
-    end
-    Base.invokelatest(write, io, take!(text))
-    return nothing
-end
-
-function read_values(source::IOBuffer, format::DataType)::Vector{Any}
-    aligned = Vector{UInt128}(undef, cld(Core.sizeof(format), 16))
-    GC.@preserve aligned unsafe_read(source, pointer(aligned), Core.sizeof(format))
-    skip(source, -Core.sizeof(format) & 7)
-    record = @ccall jl_new_bits(format::Any, aligned::Ptr{UInt128})::Any
-    return Any[getfield(record, index) for index in 1:nfields(record)]
+    return register_format!(RecordFormat(format, print_record), id)
 end
 
 marker_text(@nospecialize(marker))::String = String(typeof(marker).parameters[1]::Symbol)

@@ -54,8 +54,11 @@ function zefunction(path::AbstractString, entry::AbstractString, types::Type{<:T
     return zefunction(read(path), entry, types)
 end
 
+"Whether a `T` is passed as a global pointer, which `GlobalArgument(::T)` then gives."
+is_global_pointer(T::Type)::Bool = T <: ZePtr
+
 function block_type(T::Type)::DataType
-    T <: Union{oneArray, ZePtr} && return GlobalArgument
+    is_global_pointer(T) && return GlobalArgument
     T <: LocalArrayOf && return UInt64
     isbitstype(T) && sizeof(T) > 0 && return T
     throw(ArgumentError("a SPIR-V kernel cannot have a parameter of type $T"))
@@ -73,8 +76,8 @@ function describe_parameter!(parameters::Vector{Parameter}, T::Type, offset::Int
 end
 
 @inline function block_value(::Type{T}, x) where {T}
-    T <: oneArray && return GlobalArgument(start_address(x::T), allocation(x).handle)
     T <: ZePtr && return GlobalArgument(UInt(convert(T, x)), MemoryHandle(0))
+    is_global_pointer(T) && return GlobalArgument(x::T)
     T <: LocalArrayOf && return UInt64(Base.checked_mul(x, Base.aligned_sizeof(eltype(T))))
     return convert(T, x)
 end

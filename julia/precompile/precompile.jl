@@ -42,6 +42,7 @@ module Precompile
         precompile(synchronize, (oneStream,))
         precompile(oneAPIRs.shut_down, (Cint,))
         precompile(oneAPIRs.compile_kernel, (DataType, oneAPIRs.Features, String))
+        precompile(oneAPIRs.print_record, (IOBuffer, Vector{Any}))
         precompile(oneAPIRs.write_output, (IO, Vector{UInt8}))
         return
     end

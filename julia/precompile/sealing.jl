@@ -10,9 +10,9 @@
 # package's own calls. It then goes on calling the old copy of a function that Julia has dropped,
 # while every other caller gets a new one. Redefining a function of this package works as ever.
 
-is_ours(owner::Module)::Bool = Base.moduleroot(owner) === @__MODULE__
+is_our_module(owner::Module)::Bool = Base.moduleroot(owner) === @__MODULE__
 
-is_our_type(type::DataType)::Bool = is_ours(type.name.module)
+is_our_type(type::DataType)::Bool = is_our_module(type.name.module)
 is_interpreter(type::DataType)::Bool = type === Interpreter
 
 "Whether a call involves one of our types, and the type of each of its arguments is known."
@@ -34,7 +34,7 @@ end
 function is_sealed(instance::CodeInstance)::Bool
     (; def, specTypes) = CC.get_ci_mi(instance)
     instance.owner === nothing && def isa Method && isdefined(instance, :edges) || return false
-    is_ours(def.module) && def.nospecialize != 0 && return true
+    is_our_module(def.module) && def.nospecialize != 0 && return true
     return is_exact_call(specTypes) || mentions(is_interpreter, specTypes)
 end
 

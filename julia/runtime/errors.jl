@@ -37,7 +37,7 @@ function take_exception(failure::Ptr{Cvoid})::Exception
     message = unsafe_string(@capi oneapi_error_message(failure::Ptr{Cvoid})::Cstring)
     site = @capi oneapi_error_site(failure::Ptr{Cvoid})::UInt64
     free_error(failure)
-    kind === :kernel_fault && return kernel_exception(site)
+    kind === :kernel_fault && return something(site_exception(site), ZeError(kind, message))
     kind === :out_of_memory && return OutOfGPUMemoryError(message)
     kind in (:invalid_argument, :invalid_handle) && return ArgumentError(message)
     return ZeError(kind, message)

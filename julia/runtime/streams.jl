@@ -130,19 +130,6 @@ function settle(stream::oneStream, leftovers::Bool, blocking::Bool)::Nothing
     return
 end
 
-"Print what the waits so far have collected from a device's kernels."
-function print_output(dev::Device)::Nothing
-    while true
-        start = Ref{Ptr{UInt8}}()
-        size = @query oneapi_device_take_output(
-            ordinal(dev)::UInt32,
-            start::Ref{Ptr{UInt8}},
-        )::Csize_t
-        size == 0 && return
-        write_output(stdout, unsafe_wrap(Vector{UInt8}, start[], size; own = true))
-    end
-end
-
 """
     oneAPIRs.@sync expression
 
