@@ -5,13 +5,14 @@
 module AdaptExt
 
 using Adapt: Adapt, adapt
-using oneAPIRs: oneAPIRs, KernelAdaptor, ZePtr, kernel_convert, oneArray
+using oneAPIRs: Internals, KernelAdaptor, kernel_convert, oneAPIRs, oneArray
+using oneAPIRs.oneL0: ZePtr
 
-oneAPIRs.apply_rule(x) = adapt(KernelAdaptor(), x)
+oneAPIRs.Launch.apply_rule(x) = adapt(KernelAdaptor(), x)
 
 # Adapt's own methods are no rules. They leave a value as it is, or take a callable struct for a
 # closure, which it need not resemble.
-function oneAPIRs.has_rule(x::T, to::KernelAdaptor) where {T}
+function oneAPIRs.Launch.has_rule(x::T, to::KernelAdaptor) where {T}
     # `applicable` always holds, but has Julia compile this again when a rule is added.
     return applicable(Adapt.adapt_structure, to, x) && is_own(typeof(Adapt.adapt_structure), T) ||
         applicable(Adapt.adapt_storage, to, x) && is_own(typeof(Adapt.adapt_storage), T)
@@ -20,7 +21,7 @@ end
 "Whether the method that the function of type `F` has for a `T` comes from outside Adapt."
 Base.@assume_effects :foldable function is_own(F::Type, T::Type)::Bool
     signature = Tuple{F, KernelAdaptor, T}
-    return Base._which(signature; world = Base.tls_world_age()).method.module !== Adapt
+    return Internals._which(signature; world = Internals.tls_world_age()).method.module !== Adapt
 end
 
 Adapt.adapt_storage(::KernelAdaptor, x::Union{oneArray, ZePtr, Base.RefValue}) = kernel_convert(x)

@@ -4,8 +4,8 @@
 module AtomixExt
 
 using Atomix: Atomix, IndexableRef
-using oneAPIRs: @device_override, @intrinsic
-using oneAPIRs: atomic_cmpxchg!, atomic_modify!, atomic_xchg!, element_pointer
+using oneAPIRs: @device_override, atomic_cmpxchg!, atomic_xchg!
+using oneAPIRs.Device: @intrinsic, atomic_modify!, element_pointer
 
 # Making the reference has checked its indices.
 @inline target(ref::IndexableRef) = @inbounds element_pointer(ref.data, ref.indices...)

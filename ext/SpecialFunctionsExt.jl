@@ -2,8 +2,8 @@
 # own maths library has.
 module SpecialFunctionsExt
 
-using Base: BitInteger
-using oneAPIRs: @intrinsic, @pure_override, NativeFloat
+using oneAPIRs.Device: @intrinsic, @pure_override, NativeFloat
+using oneAPIRs.Internals: BitInteger
 using SpecialFunctions: SpecialFunctions
 
 @pure_override SpecialFunctions.erf(x::T) where {T <: NativeFloat} = @intrinsic erf(x)::T

@@ -5,14 +5,8 @@
 module StatisticsExt
 
 using LinearAlgebra: diag, diagind, dot, norm
-using oneAPIRs:
-    @allowscalar,
-    AnyOneArray,
-    AnyOneMatrix,
-    AnyOneVector,
-    at_least_single,
-    oneArray,
-    oneMatrix
+using oneAPIRs: @allowscalar, Internals, oneArray, oneMatrix
+using oneAPIRs.Arrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single
 using Statistics: Statistics, clampcor, mean, middle
 
 "`x`, or the elements of `x`, in at least single precision."
@@ -30,12 +24,12 @@ Statistics.mean(a::AnyOneArray; dims = :) = mean(identity, a; dims)
 
 function Statistics.mean(f, a::AnyOneArray; dims = :)
     isempty(a) && return sum(f, a; dims) / 0
-    g = Base.maybeconstructor(f)
+    g = Internals.maybeconstructor(f)
     # Dividing by one sums in the type of the result, where integers cannot overflow.
     term(x) = g(x) / 1
     totals = sum(widened ∘ term, a; dims)
     means = dims isa Colon ? totals / length(a) : (totals ./= length(a) ÷ length(totals))
-    return is_half(Base.promote_op(term, eltype(a))) ? narrowed(means) : means
+    return is_half(Internals.promote_op(term, eltype(a))) ? narrowed(means) : means
 end
 
 function Statistics.mean!(means::AnyOneArray, a::AnyOneArray)
@@ -48,7 +42,7 @@ end
 for spread in (:var, :std)
     @eval function Statistics.$spread(a::AnyOneArray; mean = nothing, dims = :, options...)
         result = @invoke Statistics.$spread(widened(a)::AbstractArray; mean, dims, options...)
-        return is_half(isnothing(mean) ? eltype(a) : Base.promote_eltype(a, mean)) ?
+        return is_half(isnothing(mean) ? eltype(a) : Internals.promote_eltype(a, mean)) ?
             narrowed(result) :
             result
     end
@@ -57,7 +51,7 @@ end
 "`f` of the widened `arguments`, in the precision that they have together."
 function in_single(f::F, arguments...) where {F}
     result = f(map(widened, arguments)...)
-    return is_half(Base.promote_eltype(arguments...)) ? narrowed(result) : result
+    return is_half(Internals.promote_eltype(arguments...)) ? narrowed(result) : result
 end
 
 function Statistics.varm(a::AnyOneArray, center::Number; corrected::Bool = true)
@@ -75,13 +69,13 @@ function Statistics.stdm(a::AnyOneArray, means::AbstractArray; options...)
 end
 
 function variances(a::AbstractArray, means::AbstractArray, corrected::Bool, dims)
-    kept = Base.reduced_indices(a, dims isa Colon ? (1:ndims(a)) : dims)
+    kept = Internals.reduced_indices(a, dims isa Colon ? (1:ndims(a)) : dims)
     all(d -> axes(means, d) == get(kept, d, 1:1), 1:max(ndims(a), ndims(means))) ||
         throw(DimensionMismatch("`mean` should have the indices $kept, but has $(axes(means))"))
     squares = similar(a, typeof(abs2(zero(eltype(a))) / 2), kept)
     isempty(a) && return fill!(squares, NaN)
     deviations = Broadcast.instantiate(Broadcast.broadcasted(-, a, means))
-    Base.mapreducedim!(abs2, +, fill!(squares, 0), deviations)
+    Internals.mapreducedim!(abs2, +, fill!(squares, 0), deviations)
     return squares ./= length(a) ÷ length(squares) - corrected
 end
 

@@ -9,8 +9,11 @@ shift!(a, ::Val{N}) where {N} = (i = get_global_id(); i <= length(a) && (a[i] +=
 
 function build_time(a::oneVector)::Float64
     signature = Tuple{typeof(shift!), typeof(kernel_convert(a)), Val{rand(Float32)}}
-    (; spirv, name, parameters, indirect) = oneAPIRs.compile(signature, true)
-    return nanoseconds(_ -> oneAPIRs.NativeKernel(device(), spirv, name, parameters, indirect), 1)
+    (; spirv, name, parameters, indirect) = oneAPIRs.Compiler.compile(signature, true)
+    return nanoseconds(
+        _ -> oneAPIRs.Runtime.NativeKernel(device(), spirv, name, parameters, indirect),
+        1,
+    )
 end
 
 let a = oneAPIRs.zeros(Float32, 1)

@@ -1,7 +1,7 @@
 # The software's own cost, on the null device. Nothing runs there, so the check is on the counts.
 
 using oneAPIRs
-using oneAPIRs: @checked, @resumable, Handle, Progress
+using oneAPIRs.Runtime: @checked, @resumable, Handle, Progress
 
 include("sampling.jl")
 
@@ -73,11 +73,11 @@ end
 
 function many_kernels(a, count::Int)
     signature = Tuple{typeof(add_number), typeof(kernel_convert(a)), Float32}
-    (; spirv, name, parameters, indirect) = oneAPIRs.compile(signature, true)
-    block = oneAPIRs.argument_block(add_number, kernel_convert(a), 1.0f0)
+    (; spirv, name, parameters, indirect) = oneAPIRs.Compiler.compile(signature, true)
+    block = oneAPIRs.Compiler.argument_block(add_number, kernel_convert(a), 1.0f0)
     return map(1:count) do _
-        kernel = oneAPIRs.NativeKernel(device(), spirv, name, parameters, indirect)
-        oneAPIRs.submit(global_stream(), kernel, oneAPIRs.Groups(1, 1), block)
+        kernel = oneAPIRs.Runtime.NativeKernel(device(), spirv, name, parameters, indirect)
+        oneAPIRs.Launch.submit(global_stream(), kernel, oneAPIRs.Launch.Groups(1, 1), block)
         kernel
     end
 end

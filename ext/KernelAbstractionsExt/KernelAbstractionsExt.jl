@@ -5,8 +5,9 @@ using Adapt: Adapt, adapt
 using KernelAbstractions: KernelAbstractions as KA, CompilerMetadata, Kernel
 using KernelAbstractions.NDIteration: DynamicCheck, DynamicSize, NoDynamicCheck, StaticSize
 using KernelAbstractions.NDIteration: blocks, expand, workitems
-using oneAPIRs: oneAPIRs, @device_override, Device, Groups, KernelSlot, NativeKernel
-using oneAPIRs: kernel_convert, oneArray, oneL0
+using oneAPIRs: @device_override, kernel_convert, oneAPIRs, oneArray, oneL0
+using oneAPIRs.Launch: Groups, KernelSlot
+using oneAPIRs.Runtime: NativeKernel, oneDevice
 using StaticArrays: MArray
 
 include("backend.jl")

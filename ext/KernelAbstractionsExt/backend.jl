@@ -40,13 +40,13 @@ end
 
 "Give this task a new stream, whose work comes after that of its old one."
 function KA.priority!(::oneAPIBackend, priority::Symbol)::Nothing
-    priority in oneAPIRs.PRIORITIES || error("priority must be one of :high, :normal, :low")
-    state, old = oneAPIRs.task_state(), oneAPIRs.task_stream()
+    priority in oneAPIRs.Runtime.PRIORITIES || error("priority must be one of :high, :normal, :low")
+    state, old = oneAPIRs.Runtime.task_state(), oneAPIRs.Runtime.task_stream()
     new = oneAPIRs.oneStream(old.device, :in_order, priority, false)
     oneAPIRs.wait_event(oneAPIRs.record_event(old), new)
     replace!(state.streams, old => new)
     state.stream = new
     # The next `synchronize()` still reports what went wrong on the old stream.
-    oneAPIRs.leave(old, typemax(UInt64))
+    oneAPIRs.Runtime.leave(old, typemax(UInt64))
     return
 end

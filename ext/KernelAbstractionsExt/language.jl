@@ -37,7 +37,7 @@ end
     return CartesianIndex(gather(layout(context), id, size(space)))
 end
 
-@inline linear(index::CartesianIndex, space::CartesianIndices) = oneAPIRs.linear_index(
+@inline linear(index::CartesianIndex, space::CartesianIndices) = oneAPIRs.Device.linear_index(
     Tuple(index),
     size(space),
 )
@@ -73,7 +73,7 @@ end
 @inline function KA.__validindex(context::Context)
     KA.__dynamic_checkbounds(context) || return true
     index = KA.__index_Global_Cartesian(context)
-    return oneAPIRs.is_within(Tuple(index), size(KA.__ndrange(context)))
+    return oneAPIRs.Device.is_within(Tuple(index), size(KA.__ndrange(context)))
 end
 
 @inline function KA.Scratchpad(::Context, ::Type{T}, ::Val{dims}) where {T, dims}
@@ -92,9 +92,11 @@ end
 @device_override @inline KA.NDIteration.assume(::Bool) = nothing
 
 "`@print` passes what is literal in it as a `Val`."
-@inline printed(::Val{value}) where {value} = value isa Symbol ? oneAPIRs.Literal{value}() : value
+@inline printed(::Val{value}) where {value} = value isa Symbol ?
+    oneAPIRs.Device.Literal{value}() :
+    value
 @inline printed(value) = value
 
 @device_override @inline function KA.__print(values::Vararg{Any, N}) where {N}
-    return oneAPIRs.write_record(map(printed, values)...)
+    return oneAPIRs.Device.write_record(map(printed, values)...)
 end

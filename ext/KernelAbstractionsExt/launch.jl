@@ -15,7 +15,7 @@ end
     converted = (:(kernel_convert(call[$i])) for i in eachindex(call))
     return quote
         @inline
-        stream = oneAPIRs.task_stream()
+        stream = oneAPIRs.Runtime.task_stream()
         plan = make_plan(kernel, range, items, stream.device, default_items(stream.device))
         GC.@preserve call launch_planned(stream, kernel, range, plan, $(converted...))
         return
@@ -28,8 +28,8 @@ end
     return quote
         @inline
         native, plan = fit_plan(kernel, range, plan, stream.device, $(slots...))
-        block = oneAPIRs.argument_block(f, plan.context, $(arguments...))
-        oneAPIRs.submit(stream, native, plan.shape, block)
+        block = oneAPIRs.Compiler.argument_block(f, plan.context, $(arguments...))
+        oneAPIRs.Launch.submit(stream, native, plan.shape, block)
     end
 end
 
@@ -38,12 +38,12 @@ end
     kernel::Template,
     range,
     plan::P,
-    dev::Device,
+    dev::oneDevice,
     shaped::KernelSlot,
     flat::KernelSlot,
 )::Tuple{NativeKernel, P} where {P <: Plan}
     while true
-        native = oneAPIRs.find_kernel(plan.is_flat ? flat : shaped, dev, nothing)
+        native = oneAPIRs.Launch.find_kernel(plan.is_flat ? flat : shaped, dev, nothing)
         plan.is_open && prod(plan.shape.items) > native.max_items || return native, plan
         plan = make_plan(kernel, range, nothing, dev, native.max_items)
     end

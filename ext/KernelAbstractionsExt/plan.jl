@@ -8,7 +8,7 @@ const Template{Items, Range} = Kernel{oneAPIBackend, Items, Range, Nothing}
 template(kernel::Kernel{oneAPIBackend})::Template = similar(kernel, nothing)
 
 "Items in a group whose size is left open. A CPU runs a group as one loop, and so wants more."
-default_items(dev::Device)::Int = min(dev.is_cpu ? 1024 : 256, dev.max_items)
+default_items(dev::oneDevice)::Int = min(dev.is_cpu ? 1024 : 256, dev.max_items)
 
 as_sizes(::Nothing) = nothing
 as_sizes(size::Integer) = (Int(size),)
@@ -51,7 +51,7 @@ end
     return (side, fill_group(Base.tail(range), budget ÷ side, later)...)
 end
 
-function choose_group(backend::oneAPIBackend, range::Dims, dev::Device, budget::Int)::Dims
+function choose_group(backend::oneAPIBackend, range::Dims, dev::oneDevice, budget::Int)::Dims
     if backend.prefer_blocks
         share = prevpow(2, max(prod(range) ÷ dev.compute_units, dev.sub_group_size, 1))
         budget = min(budget, share)
@@ -97,7 +97,7 @@ end
 
 fits(sizes::Dims{3}, limits::Dims{3})::Bool = all(map(<=, sizes, limits))
 
-@noinline function make_plan(kernel::Template, range, items, dev::Device, budget::Int)::Plan
+@noinline function make_plan(kernel::Template, range, items, dev::oneDevice, budget::Int)::Plan
     check_sizes(kernel, range, items)
     is_open = isnothing(settled(KA.workgroupsize(kernel), items))
     whole = settled(KA.ndrange(kernel), range)

@@ -32,7 +32,7 @@ function Base.accumulate!(
     return scan!(op, dest, T, a, lines, init)
 end
 
-Base.accumulate_pairwise!(op, dest::AnyOneVector, a::AbstractVector) = accumulate!(op, dest, a)
+Internals.accumulate_pairwise!(op, dest::AnyOneVector, a::AbstractVector) = accumulate!(op, dest, a)
 
 function initial_value(; options...)
     keys(options) in ((), (:init,)) ||
@@ -43,9 +43,9 @@ end
 "The type that `op` gives the running value, whatever the destination holds."
 function running_type(op::Op, a::AbstractArray{S}, init) where {Op, S}
     First = isnothing(init) ?
-        Base.promote_op(reduce_first, Op, S) :
-        Base.promote_op(op, typeof(init()), S)
-    T = promote_type(First, Base.promote_op(op, First, S))
+        Internals.promote_op(reduce_first, Op, S) :
+        Internals.promote_op(op, typeof(init()), S)
+    T = promote_type(First, Internals.promote_op(op, First, S))
     return checked_type(T, i -> op(isnothing(init) ? a[i] : init(), a[i]), 1)
 end
 

@@ -1,13 +1,28 @@
 # `oneArray`, and Base's array operations on it. Six generic kernels do all the device's work;
 # the other files express Base's functions through them.
+module Arrays
 
-using Base: AbstractArrayOrBroadcasted, ReinterpretArray, ReshapedArray, ViewIndex, reduce_first
 using Base.Broadcast: Broadcasted, broadcasted, instantiate
 using Base.Order: Ordering
 using Base.ScopedValues: ScopedValue
 using LinearAlgebra: LinearAlgebra, Adjoint, Diagonal, Transpose, UniformScaling, dot, mul!, norm
-using LinearAlgebra: HermOrSym, UpperOrLowerTriangular
 using Random: Random, AbstractRNG
+
+using ..Internals: AbstractArrayOrBroadcasted, HermOrSym, Internals, ReinterpretArray, ReshapedArray
+using ..Internals: CodeInstance, MethodInstance, UpperOrLowerTriangular, ViewIndex, reduce_first
+using ..oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, OutOfGPUMemoryError, SharedBuffer, ZePtr
+using ..oneL0: oneL0
+using ..Runtime: Allocation, Context, checked, copy_bytes!, device_pointer, escape!, fill_bytes!
+using ..Runtime: free!, host_pointer, host_read_pointer, is_capturing, is_from_here, oneDevice
+using ..Runtime: overwritten, seed_kernels!, task_stream, wrap_allocation
+import ..Runtime: context, device
+using ..Device: @device_override, @intrinsic, AS, LOCAL_MEM_FENCE, advance, atomic_cmpxchg!
+using ..Device: atomic_max!, barrier, get_global_id, get_global_size, get_group_id, get_local_id
+using ..Device: halves, linear_index, oneDeviceArray, oneLocalArray, philox, retype, store_element!
+using ..Compiler: in_library, is_users, mentions
+using ..Launch: @oneapi, Extent, Groups, KernelSlot, Verbatim, find_kernel, kernel_slots
+using ..Launch: launch_configuration, launch_kernel, submit, zefunction
+import ..Launch: GlobalArgument, check_argument, is_global_pointer, kernel_convert
 
 export oneArray, oneMatrix, oneVecOrMat, oneVector, is_device, is_host, is_shared
 public @allowscalar, fill, ones, rand, randn, seed!, unsafe_free!, zeros
@@ -51,3 +66,5 @@ include("matmul.jl")
 include("structured.jl")
 include("random.jl")
 include("show.jl")
+
+end

@@ -21,7 +21,7 @@ end
 
 function Broadcast.BroadcastStyle(
     ::oneArrayStyle{N, B},
-    ::LinearAlgebra.StructuredMatrixStyle,
+    ::Internals.StructuredMatrixStyle,
 ) where {N, B}
     return oneArrayStyle{max(N, 2), B}()
 end
@@ -39,7 +39,7 @@ Base.copy(bc::Broadcasted{<:oneArrayStyle{0}}) = read_element(evaluate(bc))
 
 @inline function evaluate(bc::Broadcasted{<:oneArrayStyle})
     require_device(bc)
-    T = checked_type(Broadcast.combine_eltypes(bc.f, bc.args), first_element, bc)
+    T = checked_type(Internals.combine_eltypes(bc.f, bc.args), first_element, bc)
     return map_into!(similar(bc, T), bc)
 end
 
@@ -54,7 +54,7 @@ Base.copyto!(dest::AbstractArray, bc::Broadcasted{<:oneArrayStyle}) = broadcast_
 Base.copyto!(dest::AbstractArray, bc::Broadcasted{<:oneArrayStyle{0}}) = broadcast_into!(dest, bc)
 
 @inline function broadcast_into!(dest::AbstractArray, bc::Broadcasted)
-    axes(dest) == axes(bc) || Broadcast.throwdm(axes(dest), axes(bc))
+    axes(dest) == axes(bc) || Internals.throwdm(axes(dest), axes(bc))
     if is_offset(dest)
         when_reached(broadcast_into!, one_based(dest), when_reached(one_based, bc))
         return dest
@@ -111,7 +111,7 @@ end
 
 "The size of `zip(sources...)`: vectors stop at the shortest, and other arrays must agree."
 zipped_size(sources::Tuple) = zipped_size(zip(map(a -> CartesianIndices(axes(a)), sources)...))
-function zipped_size(zipped::Iterators.Zip)
+function zipped_size(zipped::Internals.Zip)
     return Base.IteratorSize(zipped) isa Base.HasShape ? size(zipped) : (length(zipped),)
 end
 
@@ -155,8 +155,8 @@ end
 Base.clamp!(a::AnyOneArray, low, high) = a .= clamp.(a, low, high)
 
 # Every form of `replace` and `replace!` comes here.
-function Base._replace!(f::Base.Callable, dest::Viewed, a::AbstractArray, limit::Int)
-    new = Base.maybeconstructor(f)
+function Internals._replace!(f::Internals.Callable, dest::Viewed, a::AbstractArray, limit::Int)
+    new = Internals.maybeconstructor(f)
     limit >= length(a) && return map_arrays!(new, dest, (a,))
     changes = accumulate(+, map_arrays(x -> x !== new(x), (a,)))
     return map_arrays!((x, nth) -> nth <= limit ? new(x) : x, dest, (a, changes))

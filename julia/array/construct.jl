@@ -53,7 +53,7 @@ end
 
 Base.copy(a::oneArray) = copy_all!(similar(a), a)
 
-function Base.deepcopy_internal(a::oneArray{T, N, B}, copies::IdDict) where {T, N, B}
+function Internals.deepcopy_internal(a::oneArray{T, N, B}, copies::IdDict) where {T, N, B}
     haskey(copies, a) && return copies[a]::oneArray{T, N, B}
     is_freed(a) && throw_freed()
     copied = oneArray{T, N, B}(copy_shared(a.window, B, copies), a.dims)

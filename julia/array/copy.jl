@@ -8,7 +8,7 @@ const HostDest = Union{Array, Memory, BitArray, SubArray{<:Any, <:Any, <:Array}}
 Base.copyto!(dest::HostDest, source::AnyOneArray) = copy_all!(dest, source)
 
 # Device destinations are caught further down Base's path, past its methods for strided matrices.
-function Base.copyto_unaliased!(
+function Internals.copyto_unaliased!(
     ::IndexStyle,
     dest::AnyOneArray,
     ::IndexStyle,
@@ -16,15 +16,15 @@ function Base.copyto_unaliased!(
 )
     return copy_all!(dest, source)
 end
-function Base.copyto_unaliased!(
+function Internals.copyto_unaliased!(
     ::IndexStyle,
     dest::AnyOneMatrix,
     ::IndexCartesian,
-    source::LinearAlgebra.AdjOrTransAbsMat,
+    source::Internals.AdjOrTransAbsMat,
 )
     return copy_all!(dest, source)
 end
-Base.PermutedDimsArrays._copy!(dest::onePermuted, source) = copy_all!(dest, source)
+Internals._copy!(dest::onePermuted, source) = copy_all!(dest, source)
 
 for (Dest, Source) in ((AnyOneArray, AbstractArray), (HostDest, AnyOneArray))
     @eval function Base.copyto!(

@@ -4,15 +4,15 @@ diagonal_row(D::Diagonal) = permutedims(D.diag)
 
 for Result in (AnyOneVector, AnyOneMatrix)
     @eval function LinearAlgebra.mul!(C::$Result, D::oneDiagonal, B::$Result, α::Number, β::Number)
-        LinearAlgebra.matmul_size_check(size(C), size(D), size(B))
-        iszero(α) && return LinearAlgebra._rmul_or_fill!(C, β)
+        Internals.matmul_size_check(size(C), size(D), size(B))
+        iszero(α) && return Internals._rmul_or_fill!(C, β)
         return C .= update.(D.diag .* B, α, C, β)
     end
 end
 
 function LinearAlgebra.mul!(C::AnyOneMatrix, A::AnyOneMatrix, D::oneDiagonal, α::Number, β::Number)
-    LinearAlgebra.matmul_size_check(size(C), size(A), size(D))
-    iszero(α) && return LinearAlgebra._rmul_or_fill!(C, β)
+    Internals.matmul_size_check(size(C), size(A), size(D))
+    iszero(α) && return Internals._rmul_or_fill!(C, β)
     return C .= update.(A .* diagonal_row(D), α, C, β)
 end
 
@@ -26,13 +26,13 @@ function check_invertible(D::Diagonal)
 end
 
 function LinearAlgebra.ldiv!(X::ViewedVecOrMat, D::oneDiagonal, B::AbstractVecOrMat)
-    LinearAlgebra.matmul_size_check(size(X), size(D), size(B))
+    Internals.matmul_size_check(size(X), size(D), size(B))
     check_invertible(D)
     return X .= D.diag .\ B
 end
 
-function LinearAlgebra._rdiv!(X::ViewedVecOrMat, A::AbstractVecOrMat, D::oneDiagonal)
-    LinearAlgebra.matmul_size_check(size(X), size(A), size(D))
+function Internals._rdiv!(X::ViewedVecOrMat, A::AbstractVecOrMat, D::oneDiagonal)
+    Internals.matmul_size_check(size(X), size(A), size(D))
     check_invertible(D)
     return X .= A ./ diagonal_row(D)
 end
@@ -40,10 +40,10 @@ end
 const Band = Pair{<:Integer, <:ViewedVector}
 
 # Every form of `diagm` comes here.
-function LinearAlgebra._diagm(dims, band::Band, others::Band...)
+function Internals._diagm(dims, band::Band, others::Band...)
     bands = (band, others...)
     T = promote_type(map(eltype ∘ last, bands)...)
-    A = fill!(similar(last(band), T, LinearAlgebra.diagm_size(dims, bands...)), zero(T))
+    A = fill!(similar(last(band), T, Internals.diagm_size(dims, bands...)), zero(T))
     for (k, v) in bands
         view(A, LinearAlgebra.diagind(A, k)[eachindex(v)]) .+= v
     end

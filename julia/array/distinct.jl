@@ -18,7 +18,7 @@ end
 sort_key(x) = x
 sort_key(z::Complex) = reim(z)
 
-Base._unique_dims(a::Viewed, ::Colon) = compact(
+Internals._unique_dims(a::Viewed, ::Colon) = compact(
     reader(a),
     eltype(a),
     identity,

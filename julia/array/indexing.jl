@@ -1,7 +1,7 @@
 # Reading and assigning many elements at once. Base has checked the bounds by the time these run;
 # each is a copy from or to a view.
 
-function Base._unsafe_getindex(
+function Internals._unsafe_getindex(
     ::IndexStyle,
     a::AnyOneArray,
     indices::Vararg{ViewIndex, N},
@@ -13,26 +13,31 @@ end
 
 # Base has methods of its own for one index and for two.
 for Indices in (:(Vararg{ViewIndex}), :(Vararg{ViewIndex, 1}), :(Vararg{ViewIndex, 2}))
-    @eval function Base._unsafe_setindex!(::IndexStyle, a::AnyOneArray, values, indices::$Indices)
+    @eval function Internals._unsafe_setindex!(
+        ::IndexStyle,
+        a::AnyOneArray,
+        values,
+        indices::$Indices,
+    )
         return assign!(a, values, indices)
     end
 end
 
 function assign!(a::AbstractArray, values, indices::Tuple)
-    Base.setindex_shape_check(values, Base.index_lengths(indices...)...)
+    Internals.setindex_shape_check(values, Internals.index_lengths(indices...)...)
     copy_all!(selection(a, map(index -> separate(a, index), indices)), values)
     return a
 end
 
 "The view `a[indices...]`, where `a` may have more or fewer dimensions than are indexed."
 function selection(a::AbstractArray, indices::Tuple)
-    rank = Val(length(Base.index_ndims(indices...)))
+    rank = Val(length(Internals.index_ndims(indices...)))
     return borrowed_view(with_rank(a, rank), indices)
 end
 
 with_rank(a::AbstractArray, rank::Val) = reshape(a, rank)
 function with_rank(a::oneArray{T}, rank::Val) where {T}
-    return borrow(a, T, map(length, Base.rdims(rank, axes(a))))
+    return borrow(a, T, map(length, Internals.rdims(rank, axes(a))))
 end
 
 const Subscript = Union{Signed, Unsigned, CartesianIndex}

@@ -40,7 +40,7 @@ function LinearAlgebra.cross(x::ViewedVector, y::ViewedVector)
         throw(DimensionMismatch("cross product is only defined for vectors of length 3"))
     foreach(require_one_based, (x, y))
     component(j, k) = x[j] * y[k] - x[k] * y[j]
-    result = similar(x, checked_type(Base.promote_op(component, Int, Int), component, 2, 3))
+    result = similar(x, checked_type(Internals.promote_op(component, Int, Int), component, 2, 3))
     return tabulate!(I -> component(mod1(I[1] + 1, 3), mod1(I[1] + 2, 3)), result)
 end
 
@@ -76,8 +76,8 @@ function largest_line_sum(A::AbstractMatrix, dims::Int)
     return T(maximum(sum(promote_type(T, Float32) ∘ norm, A; dims); init = zero(T)))
 end
 
-LinearAlgebra.opnorm1(A::PlainMatrix) = largest_line_sum(A, 1)
-LinearAlgebra.opnormInf(A::PlainMatrix) = largest_line_sum(A, 2)
+Internals.opnorm1(A::PlainMatrix) = largest_line_sum(A, 1)
+Internals.opnormInf(A::PlainMatrix) = largest_line_sum(A, 2)
 
 LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a ./ norm(a, p)
 
@@ -86,10 +86,8 @@ as_factor(y::AbstractArray, α::Number) = α isa Bool ? α : in_precision(eltype
 
 "Whether Base would hand host arrays like these to BLAS."
 suits_blas(::AbstractArray, ::AbstractArray) = false
-function suits_blas(
-    ::LinearAlgebra.StridedVecLike{T},
-    ::LinearAlgebra.StridedVecLike{T},
-) where {T <: LinearAlgebra.BlasFloat}
+function suits_blas(::Internals.StridedVecLike{T}, ::Internals.StridedVecLike{T}) where {T <:
+    Internals.BlasFloat}
     return true
 end
 
@@ -114,7 +112,7 @@ function map_pairs!(f::F, x::AbstractVector, y::AbstractVector) where {F}
     check_lengths(x, y)
     foreach(require_one_based, (x, y))
     turn(i) = @inbounds x[i], y[i] = f(x[i], y[i])
-    if Base.mightalias(x, y) || may_repeat(x) || may_repeat(y)
+    if Internals.mightalias(x, y) || may_repeat(x) || may_repeat(y)
         # A later pair may hold an earlier one's result, so one work-item takes all, as Base would.
         when_reached(foreach_index, _ -> foreach(turn, eachindex(x)), 1)
     else

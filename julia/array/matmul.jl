@@ -20,7 +20,7 @@ function LinearAlgebra.mul!(
 end
 
 function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Number, β::Number)
-    LinearAlgebra.matmul_size_check(size(C), size(A), size(B))
+    Internals.matmul_size_check(size(C), size(A), size(B))
     foreach(require_one_based, (C, A, B))
     isempty(C) && return C
     (C === A || C === B) &&
@@ -32,7 +32,7 @@ function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Num
             when_reached(LinearAlgebra.rmul!, C, b)::typeof(C)
     end
     # Sums of narrow elements are kept in the result's type, if that is wider.
-    T = promote_type(Base.promote_op(LinearAlgebra.matprod, eltype(A), eltype(B)), eltype(C))
+    T = promote_type(Internals.promote_op(Internals.matprod, eltype(A), eltype(B)), eltype(C))
     product! = C isa AbstractVector ? matrix_vector_product! : tiled_product!
     return product!(C, separate(C, A), separate(C, B), a, b, at_least_single(T))
 end
@@ -58,7 +58,7 @@ end
 
 function Base.kron(A::oneVecOrMat, B::oneVecOrMat)
     dims = ntuple(d -> size(A, d) * size(B, d), Val(max(ndims(A), ndims(B))))
-    return kron!(similar(A, Base.promote_op(*, eltype(A), eltype(B)), dims), A, B)
+    return kron!(similar(A, Internals.promote_op(*, eltype(A), eltype(B)), dims), A, B)
 end
 
 function Base.kron!(C::oneVecOrMat, A::oneVecOrMat, B::oneVecOrMat)

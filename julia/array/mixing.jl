@@ -29,8 +29,8 @@ function explain_mixing()::Union{String, Nothing}
         in_library(frame, ARRAY_LIBRARIES) && (call = frame.linfo)
     end
     call === nothing && return nothing
-    method = call isa CodeInstance ? CC.get_ci_mi(call) : call
-    types = Any[Base.unwrap_unionall(method.specTypes).parameters...]
+    method = call isa CodeInstance ? Internals.get_ci_mi(call) : call
+    types = Any[Internals.unwrap_unionall(method.specTypes).parameters...]
     host = findfirst(is_host_operand, types)
     host !== nothing && any(holds_device_array, types) || return nothing
     return "cannot mix a host array, a $(types[host]), with oneArrays in linear algebra. " *
@@ -47,4 +47,4 @@ end
 
 # BLAS takes an array by one of these, or else by the array's own `unsafe_convert`.
 Base.unsafe_convert(::Type{<:Ptr}, ::ZePtr) = throw_host_access()
-LinearAlgebra.BLAS.vec_pointer_stride(::AnyOneArray, stride0check = nothing) = throw_host_access()
+Internals.vec_pointer_stride(::AnyOneArray, stride0check = nothing) = throw_host_access()

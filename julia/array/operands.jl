@@ -42,10 +42,10 @@ outline(source::oneArray) = size(source)
 as_axes(sizes::Dims) = map(Base.OneTo, sizes)
 as_axes(given::Tuple) = given
 
-@noinline common_axes(outlines::Tuple) = Broadcast.broadcast_shape((), map(as_axes, outlines)...)
+@noinline common_axes(outlines::Tuple) = Internals.broadcast_shape((), map(as_axes, outlines)...)
 
 # Equal axes are the usual case. The others take a call, which keeps each expression's code small.
 @inline function check_axes(given::Tuple, own::Tuple)::Nothing
-    given === own || @noinline Broadcast.check_broadcast_shape(given, own)
+    given === own || @noinline Internals.check_broadcast_shape(given, own)
     return nothing
 end

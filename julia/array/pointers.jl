@@ -24,10 +24,10 @@ function Base.unsafe_convert(::Type{Ptr{T}}, a::oneArray) where {T}
     return Ptr{T}(host_pointer(allocation(a))) + byte_offset(a)
 end
 
-const StridedView{T} = SubArray{T, <:Any, <:oneArray, <:Tuple{Vararg{Base.RangeIndex}}}
+const StridedView{T} = SubArray{T, <:Any, <:oneArray, <:Tuple{Vararg{Internals.RangeIndex}}}
 
 function Base.unsafe_convert(::Type{ZePtr{T}}, v::StridedView) where {T}
-    return Base.unsafe_convert(ZePtr{T}, v.parent) + (Base.first_index(v) - 1) * Base.elsize(v)
+    return Base.unsafe_convert(ZePtr{T}, v.parent) + (Internals.first_index(v) - 1) * Base.elsize(v)
 end
 
 """
@@ -58,7 +58,7 @@ function Base.unsafe_wrap(
 ) where {T, N, B}
     shape = Dims{N}(dims)
     bytes = byte_count(T, shape)
-    UInt(start) % Base.datatype_alignment(T) == 0 && (UInt(start) != 0 || bytes == 0) ||
+    UInt(start) % Internals.datatype_alignment(T) == 0 && (UInt(start) != 0 || bytes == 0) ||
         throw(ArgumentError("$start is null, or not aligned for a $T"))
     return oneArray{T, N, B}(whole_window(wrap_allocation(B, UInt(start), bytes)), shape)
 end

@@ -43,24 +43,24 @@ function fill_randomly!(sample::F, a::AbstractArray{T}, key::UInt64) where {F, T
     return a
 end
 
-function uniform(::Type{T}, x::UInt64, y::UInt64) where {T <: Union{Bool, Base.BitInteger}}
+function uniform(::Type{T}, x::UInt64, y::UInt64) where {T <: Union{Bool, Internals.BitInteger}}
     return sizeof(T) > 8 ? (UInt128(y) << 64 | x) % T : x % T
 end
-function uniform(::Type{T}, x::UInt64, ::UInt64) where {T <: Base.IEEEFloat}
-    return T((x >> (64 - precision(T))) % Base.inttype(T)) * (eps(T) / 2)
+function uniform(::Type{T}, x::UInt64, ::UInt64) where {T <: Internals.IEEEFloat}
+    return T((x >> (64 - precision(T))) % Internals.inttype(T)) * (eps(T) / 2)
 end
-function uniform(::Type{Complex{T}}, x::UInt64, y::UInt64) where {T <: Base.IEEEFloat}
+function uniform(::Type{Complex{T}}, x::UInt64, y::UInt64) where {T <: Internals.IEEEFloat}
     return complex(uniform(T, x, x), uniform(T, y, y))
 end
 
 # Box and Muller's transform, which gives a complex number of variance 1.
-function normal(::Type{Complex{T}}, x::UInt64, y::UInt64) where {T <: Base.IEEEFloat}
+function normal(::Type{Complex{T}}, x::UInt64, y::UInt64) where {T <: Internals.IEEEFloat}
     Wide = promote_type(T, Float32)
     radius, turn = sqrt(-log(1 - uniform(Wide, x, x))), 2 * uniform(Wide, y, y)
     return complex(T(radius * cospi(turn)), T(radius * sinpi(turn)))
 end
 
-function normal(::Type{T}, x::UInt64, y::UInt64) where {T <: Base.IEEEFloat}
+function normal(::Type{T}, x::UInt64, y::UInt64) where {T <: Internals.IEEEFloat}
     Wide = promote_type(T, Float32)
     return T(sqrt(Wide(2)) * real(normal(Complex{Wide}, x, y)))
 end

@@ -10,7 +10,7 @@ function gather!(origin::F, dest::AbstractArray, source::AbstractArray) where {F
 end
 
 function Base.permutedims!(dest::AnyOneArray, source::AbstractArray{<:Any, N}, order) where {N}
-    Base.checkdims_perm(axes(dest), axes(source), order)
+    Internals.checkdims_perm(axes(dest), axes(source), order)
     # A sum of products, since indexing a tuple at run time would put it in memory.
     picks = ntuple(d -> ntuple(k -> order[k] == d, Val(N)), Val(N))
     return gather!(I -> map(pick -> sum(map(*, pick, I); init = 0), picks), dest, source)
@@ -56,7 +56,7 @@ function Base.circshift!(dest::AnyOneArray, source, shifts::Tuple{Integer, Varar
     sizes = size(source)
     steps = map(
         (shift, n) -> Int(mod(shift, n)),
-        Base.fill_to_length(shifts, 0, Val(ndims(dest))),
+        Internals.fill_to_length(shifts, 0, Val(ndims(dest))),
         sizes,
     )
     shifted(step, n, i) = ifelse(i > step, i - step, i - step + n)
@@ -67,8 +67,8 @@ Base.circshift!(a::AnyOneVector, shift::Integer) = circshift!(a, copy(a), (shift
 
 function Base.repeat(a::AnyOneArray; inner = nothing, outer = nothing)
     require_one_based(a)
-    Base._RepeatInnerOuter.check(a, inner, outer)
-    source, within, across = Base._RepeatInnerOuter.resolve(a, inner, outer)
+    Internals.check(a, inner, outer)
+    source, within, across = Internals.resolve(a, inner, outer)
     counts(given) = isnothing(given) ? map(one, size(source)) : map(Int, given)
     sizes, copies = size(source), counts(within)
     dest = similar(source, map(Base.checked_mul, sizes, copies, counts(across)))
@@ -88,7 +88,7 @@ as_block(a::AbstractArray, ::AbstractArray) = a
 function Base.vcat(x::Number, a::AnyOneArray, others::Union{Number, AnyOneArray}...)
     return vcat(as_block(x, a), a, others...)
 end
-function Base.typed_hvcat(
+function Internals.typed_hvcat(
     ::Type{T},
     rows::Dims,
     x::Number,
@@ -99,7 +99,7 @@ function Base.typed_hvcat(
 end
 
 # Base fills `[a b; c d]` and `[a;;; b]` element by element.
-function Base.typed_hvcat(
+function Internals.typed_hvcat(
     ::Type{T},
     rows::Dims,
     first::AnyOneVecOrMat,
@@ -112,8 +112,8 @@ function join_blocks(::Type{T}, rows::Dims, parts::Tuple, like::AbstractArray) w
     blocks, stops = map(part -> as_block(part, like), parts), cumsum(rows)
     last(stops) == length(blocks) ||
         throw(ArgumentError("$(length(blocks)) blocks cannot make rows of $rows"))
-    strips = map((n, stop) -> Base.typed_hcat(T, blocks[(stop - n + 1):stop]...), rows, stops)
-    return Base.typed_vcat(T, strips...)
+    strips = map((n, stop) -> Internals.typed_hcat(T, blocks[(stop - n + 1):stop]...), rows, stops)
+    return Internals.typed_vcat(T, strips...)
 end
 
 function Base.hvncat(dim::Int, first::AnyOneArray, others::AnyOneArray...)

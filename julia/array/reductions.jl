@@ -1,7 +1,7 @@
 # Reductions. Base expresses `sum`, `prod`, `minimum`, `maximum`, `extrema`, `count` and their `!`
 # forms through `mapreduce` and `mapreducedim!`, so those two are nearly all that is needed.
 
-const NoInit = Base._InitialValue
+const NoInit = Internals._InitialValue
 const Reducible = Union{AnyOneArray, Broadcasted{<:oneArrayStyle}}
 
 function Base.mapreduce(f, op, a::Reducible; dims = :, init = NoInit())
@@ -41,7 +41,7 @@ function reduce_sources(f::F, given::Op, sources::Tuple, dims::D, init) where {F
         return reduce_all(input, op, total_type(op, input, typeof(init)), prod(sizes), init)
     end
     T = total_type(op, input, typeof(init))
-    kept = map(length, Base.reduced_indices(map(Base.OneTo, sizes), dims))
+    kept = map(length, Internals.reduced_indices(map(Base.OneTo, sizes), dims))
     if prod(sizes) == 0
         result = oneArray{init isa NoInit ? T : typeof(init), length(kept), B}(undef, kept)
         prod(kept) == 0 || fill!(result, init isa NoInit ? empty_total(op, input) : init)
@@ -86,17 +86,19 @@ around, so partial totals must not be widened when they meet.
 """
 folding_operator(op, ::Type, ::Type) = op
 function folding_operator(
-    op::Union{typeof(Base.add_sum), typeof(Base.mul_prod)},
+    op::Union{typeof(Internals.add_sum), typeof(Internals.mul_prod)},
     ::Type{S},
     ::Type{Init},
 ) where {S <: Integer, Init <: Integer}
-    Total = Base.promote_op(op, Init, S)
-    stays_small = Base.promote_op(op, Total, S) === Total !== Base.promote_op(op, Total, Total)
-    return stays_small ? (op === Base.add_sum ? (+) : (*)) : op
+    Total = Internals.promote_op(op, Init, S)
+    stays_small = Internals.promote_op(op, Total, S) ===
+        Total !==
+        Internals.promote_op(op, Total, Total)
+    return stays_small ? (op === Internals.add_sum ? (+) : (*)) : op
 end
 
 "The reduction of no elements, which for most operators is an error."
-empty_total(op, input::Reader) = Base.reduce_empty(op, value_type(input))
+empty_total(op, input::Reader) = Internals.reduce_empty(op, value_type(input))
 
 function empty_total(::typeof(max), input::MappedReader{<:Union{typeof(abs), typeof(abs2)}})
     return zero(value_type(input))
@@ -105,9 +107,9 @@ end
 "The type in which `op` accumulates what `input` gives, starting from an `Init`."
 function total_type(op::Op, input::Reader, ::Type{Init}) where {Op, Init}
     S = checked_type(value_type(input), input, 1)
-    First = Init === NoInit ? Base.promote_op(reduce_first, Op, S) : Init
-    Second = Base.promote_op(op, First, S)
-    T = Base.promote_op(op, Second, Second)
+    First = Init === NoInit ? Internals.promote_op(reduce_first, Op, S) : Init
+    Second = Internals.promote_op(op, First, S)
+    T = Internals.promote_op(op, Second, Second)
     return checked_type(T, i -> op(input(i), input(i)), 1)
 end
 
@@ -144,8 +146,8 @@ function next_lines(sizes::Dims{N}, kept::Dims{N}) where {N}
     return Lines(sizes, start:stop), ntuple(d -> d <= stop ? kept[d] : sizes[d], Val(N))
 end
 
-function Base._mapreducedim!(f, given, dest::AnyOneArray, source::AbstractArrayOrBroadcasted)
-    Base.check_reducedims(dest, source)
+function Internals._mapreducedim!(f, given, dest::AnyOneArray, source::AbstractArrayOrBroadcasted)
+    Internals.check_reducedims(dest, source)
     input, sizes = mapped_reader(f, (instantiate(source),)), size(source)
     prod(sizes) == 0 && return dest
     kept = ntuple(d -> size(dest, d), Val(length(sizes)))
@@ -160,8 +162,8 @@ end
 # LinearAlgebra unwraps transposes for these.
 const Unflipped = Union{oneArray, Wrapper{<:Any, Parent}}
 
-Base._any(f, a::Unflipped, ::Colon) = mapreduce(Base._bool(f), |, a; init = false)
-Base._all(f, a::Unflipped, ::Colon) = mapreduce(Base._bool(f), &, a; init = true)
+Internals._any(f, a::Unflipped, ::Colon) = mapreduce(Internals._bool(f), |, a; init = false)
+Internals._all(f, a::Unflipped, ::Colon) = mapreduce(Internals._bool(f), &, a; init = true)
 Base.in(x, a::AnyOneArray) = any(==(x), a)
 
 for equal in (:(==), :isequal)

@@ -12,9 +12,10 @@ end
 
 # A GPU faults on a misaligned load, so Base's wrapper stays, and assembles each element from parts.
 function densify(wrapped::ReinterpretArray{T, N, S}) where {T, N, S}
-    a, alignment = parent(wrapped), Base.datatype_alignment(T)
-    aligned = alignment <= Base.datatype_alignment(S) || start_address(a) % alignment == 0
-    aligned && sizeof(T) == Base.aligned_sizeof(T) && sizeof(S) == Base.elsize(a) || return wrapped
+    a, alignment = parent(wrapped), Internals.datatype_alignment(T)
+    aligned = alignment <= Internals.datatype_alignment(S) || start_address(a) % alignment == 0
+    aligned && sizeof(T) == Internals.aligned_sizeof(T) && sizeof(S) == Base.elsize(a) ||
+        return wrapped
     dense = retained(borrow(a, T, size(wrapped)))
     if N > 0 && (is_resizable(a) || a.step > 0)
         dense.step = prod(Base.front(size(dense))) * sizeof(T)
@@ -29,21 +30,21 @@ end
     value,
     indices::Vararg{Int, M},
 ) where {T, N, S, M}
-    Base.check_writable(a)
+    Internals.check_writable(a)
     @boundscheck checkbounds(a, indices...)
     if storage(a) isa oneDeviceArray && sizeof(T) > 0 && sizeof(T) % sizeof(S) != 0
         store_bytes!(a, convert(T, value)::T, position_of(a, indices...))
     else
-        I = N == 0 ? (1,) : Base._to_subscript_indices(a, indices...)
-        @inbounds Base._setindex_ra!(a, value, I[1], Base.tail(I))
+        I = N == 0 ? (1,) : Internals._to_subscript_indices(a, indices...)
+        @inbounds Internals._setindex_ra!(a, value, I[1], Base.tail(I))
     end
     return a
 end
 
 @device_override Base.@propagate_inbounds function Base.setindex!(
-    a::Base.ReshapedReinterpretArray,
+    a::Internals.ReshapedReinterpretArray,
     value,
-    index::Base.SCartesianIndex2,
+    index::Internals.SCartesianIndex2,
 )
     return setindex!(a, value, (index.j - firstindex(parent(a))) * size(a, 1) + index.i)
 end
@@ -74,7 +75,7 @@ holds_bytes(::AbstractArray) = false
 piece_type(a::AbstractArray) = (UInt8, UInt16, UInt32, UInt64)[min(piece_power(a), 3) + 1]
 
 piece_power(a::AnyWrapper) = min(
-    trailing_zeros(Base.datatype_alignment(eltype(a))),
+    trailing_zeros(Internals.datatype_alignment(eltype(a))),
     piece_power(parent(a)),
 )
-piece_power(a::AbstractArray) = trailing_zeros(Base.datatype_alignment(eltype(a)))
+piece_power(a::AbstractArray) = trailing_zeros(Internals.datatype_alignment(eltype(a)))

@@ -26,7 +26,7 @@ function relocate!(edit!::F, a::oneVector{T, B}, head::Int, tail::Int) where {F,
     model = model_of(allocation(a).bytes, window.start, length(a), unit)
     memory = model.ref.mem
     edit!(model)
-    block, start = window.block, (Base.memoryrefoffset(model.ref) - 1) * unit
+    block, start = window.block, (Internals.memoryrefoffset(model.ref) - 1) * unit
     if model.ref.mem !== memory
         try
             block = Block(allocate_elements(B, T, size(model.ref.mem)))
@@ -45,7 +45,7 @@ end
 function model_of(bytes::Int, start::Int, n::Int, unit::Int)::Vector{Nothing}
     unit == 0 && return Vector{Nothing}(undef, n)
     first = memoryref(Memory{Nothing}(undef, bytes ÷ unit))
-    return Base.wrap(Array, start == 0 ? first : memoryref(first, start ÷ unit + 1), n)
+    return Internals.wrap(Array, start == 0 ? first : memoryref(first, start ÷ unit + 1), n)
 end
 
 "Give `window` a new place and size, and take its first `head` and last `tail` bytes along."

@@ -15,7 +15,7 @@ is_commutative(::Better, ::Type) = true
 
 for (find, find!, is_beaten) in (
         (:findmax, :findmax!, isless),
-        (:findmin, :findmin!, Base.isgreater),
+        (:findmin, :findmin!, Internals.isgreater),
     )
     @eval begin
         Base.$find(a::AnyOneArray; dims = :) = $find(identity, a; dims)
@@ -28,7 +28,7 @@ for (find, find!, is_beaten) in (
             a::AnyOneArray;
             init::Bool = true,
         )
-            Base.check_reducedims(values, a)
+            Internals.check_reducedims(values, a)
             axes(values) == axes(indices) ||
                 throw(DimensionMismatch("Find-reduction: outputs must have the same indices"))
             isempty(a) && return values, fill!(indices, zero(eltype(keys(a))))
@@ -39,7 +39,7 @@ for (find, find!, is_beaten) in (
 end
 
 function find_best(f::F, better::Better, a::AbstractArray, dims) where {F}
-    g, places = Base.maybeconstructor(f), keys(a)
+    g, places = Internals.maybeconstructor(f), keys(a)
     best = mapreduce((x, i) -> (g(x), i), better, a, LinearIndices(a); dims)
     dims isa Colon && return best[1], places[best[2]]
     return map(first, best), map(pair -> (@inbounds places[pair[2]]), best)
@@ -87,10 +87,10 @@ function find_indices(f::F, a::AbstractArray, ::Type{I}) where {F, I <: Cartesia
 end
 
 # Base's search for a byte in a dense array would call `memchr`.
-function Base._search(a::oneVector, byte::Union{Int8, UInt8}, start::Integer = 1)
+function Internals._search(a::oneVector, byte::Union{Int8, UInt8}, start::Integer = 1)
     return something(findnext(x -> x == byte, a, start), 0)
 end
-function Base._rsearch(a::oneVector, byte::Union{Int8, UInt8}, start::Integer = length(a))
+function Internals._rsearch(a::oneVector, byte::Union{Int8, UInt8}, start::Integer = length(a))
     return something(findprev(x -> x == byte, a, start), 0)
 end
 

@@ -23,8 +23,8 @@ end
         end
     catch failure
         isinteractive() && !(failure isa InterruptException) || rethrow()
-        setglobal!(Base.MainInclude, :err, current_exceptions())
-        Base.invokelatest(Base.display_error, stderr, failure, nothing)
+        setglobal!(Internals.MainInclude, :err, current_exceptions())
+        Base.invokelatest(Internals.display_error, stderr, failure, nothing)
     end
     return nothing
 end
@@ -46,19 +46,19 @@ end
 Base.size(a::Elementwise) = size(a.array)
 Base.getindex(a::Elementwise{T, N}, I::Vararg{Int, N}) where {T, N} = a.array[I...]
 
-Base.print_array(io::IO, a::AnyOneArray) = show_elements(Base.print_array, io, a)
-function Base.show_vector(io::IO, a::AnyOneVector, open = '[', close = ']')
-    return show_elements(Base.show_vector, io, a, open, close)
+Internals.print_array(io::IO, a::AnyOneArray) = show_elements(Internals.print_array, io, a)
+function Internals.show_vector(io::IO, a::AnyOneVector, open = '[', close = ']')
+    return show_elements(Internals.show_vector, io, a, open, close)
 end
-function Base._show_nonempty(io::IO, a::AnyOneArray, prefix::String)
-    return show_elements(Base._show_nonempty, io, a, prefix)
+function Internals._show_nonempty(io::IO, a::AnyOneArray, prefix::String)
+    return show_elements(Internals._show_nonempty, io, a, prefix)
 end
-Base.show_zero_dim(io::IO, a::AnyOneArray) = show_elements(Base.show_zero_dim, io, a)
+Internals.show_zero_dim(io::IO, a::AnyOneArray) = show_elements(Internals.show_zero_dim, io, a)
 
-Base.print_array(io::IO, D::oneDiagonal) = show_elements(Base.print_array, io, D)
+Internals.print_array(io::IO, D::oneDiagonal) = show_elements(Internals.print_array, io, D)
 Base.show(io::IO, D::oneDiagonal) = show_elements(show, io, D)
 
-Base.print_array(io::IO, A::oneStructured) = show_elements(Base.print_array, io, A)
-function Base._show_nonempty(io::IO, A::oneStructured, prefix::String)
-    return show_elements(Base._show_nonempty, io, A, prefix)
+Internals.print_array(io::IO, A::oneStructured) = show_elements(Internals.print_array, io, A)
+function Internals._show_nonempty(io::IO, A::oneStructured, prefix::String)
+    return show_elements(Internals._show_nonempty, io, A, prefix)
 end

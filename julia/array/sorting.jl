@@ -8,7 +8,7 @@ function ordering(;
     alg::Union{Base.Sort.Algorithm, Nothing} = nothing,
     scratch = nothing,
 )::Ordering
-    return Base.Order.ord(lt, Base.maybeconstructor(by), rev, order)
+    return Base.Order.ord(lt, Internals.maybeconstructor(by), rev, order)
 end
 
 function sorted_lines(a::AbstractArray, dims::Union{Nothing, Integer})::Lines

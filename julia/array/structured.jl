@@ -22,7 +22,7 @@ end
 
 Base.size(A::Entries) = size(A.triangle)
 Base.@propagate_inbounds function Base.getindex(A::Entries, i::Int, j::Int)
-    is_upper = A.triangle isa LinearAlgebra.UpperOrUnitUpperTriangular
+    is_upper = A.triangle isa Internals.UpperOrUnitUpperTriangular
     return Entry(A.triangle[i, j], is_upper ? i <= j : i >= j)
 end
 
@@ -44,7 +44,7 @@ end
 LinearAlgebra.lmul!(A::oneTriangular, B::oneVecOrMat) = mul!(B, A, copy(B))
 LinearAlgebra.rmul!(A::oneMatrix, B::oneTriangular) = mul!(A, copy(A), B)
 
-function LinearAlgebra.copytri!(
+function Internals.copytri!(
     A::ViewedMatrix,
     uplo::AbstractChar,
     conjugate::Bool = false,

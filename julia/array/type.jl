@@ -62,13 +62,16 @@ end
 
 function allocate_elements(::Type{B}, ::Type{T}, dims::Dims)::Allocation where {B, T}
     B <: AbstractBuffer || throw(ArgumentError("$B is not a kind of memory of oneL0"))
-    return Allocation(B, byte_count(T, dims), Base.datatype_alignment(T))
+    return Allocation(B, byte_count(T, dims), Internals.datatype_alignment(T))
 end
 
 "The size of an array, which also checks that there can be one."
 function byte_count(::Type{T}, dims::Dims)::Int where {T}
     isbitstype(T) || throw_element_type(T)
-    bytes, overflow = Base.mul_with_overflow(Core.checked_dims(1, dims...), Base.aligned_sizeof(T))
+    bytes, overflow = Internals.mul_with_overflow(
+        Internals.checked_dims(1, dims...),
+        Internals.aligned_sizeof(T),
+    )
     overflow && throw(ArgumentError("invalid array dimensions: the size in bytes overflows"))
     return bytes
 end
@@ -97,7 +100,7 @@ end
     isempty(a) && return
     a.offset + sizeof(a) <= a.window.bytes || throw_cut_off()
     start = a.window.block.allocation.address + byte_offset(a) % UInt
-    start % Base.datatype_alignment(T) == 0 || throw_misaligned()
+    start % Internals.datatype_alignment(T) == 0 || throw_misaligned()
     return
 end
 
@@ -160,12 +163,12 @@ end
 
 # The rare case is a call, since `size` is inlined into every new expression several times.
 @noinline function stepped_size(dims::Dims, window::Window, step::Int)
-    return (Base.front(dims)..., Base.udiv_int(window.bytes, step))
+    return (Base.front(dims)..., Internals.udiv_int(window.bytes, step))
 end
 
 Base.size(::oneArray{<:Any, 0}) = ()
 Base.IndexStyle(::Type{<:oneArray}) = IndexLinear()
-Base.elsize(::Type{<:oneArray{T}}) where {T} = Base.aligned_sizeof(T)
+Base.elsize(::Type{<:oneArray{T}}) where {T} = Internals.aligned_sizeof(T)
 Base.sizeof(a::oneArray) = length(a) * Base.elsize(a)
 
 device(a::oneArray) = allocation(a).device

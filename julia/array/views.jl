@@ -2,7 +2,7 @@
 # one of Base's wrappers, with its index arrays on the device.
 
 function Base.reshape(a::oneArray{T, M, B}, dims::Dims{N}) where {T, M, B, N}
-    Core.checked_dims(1, dims...) == length(a) || Base.throw_dmrsa(dims, length(a))
+    Internals.checked_dims(1, dims...) == length(a) || Internals.throw_dmrsa(dims, length(a))
     size(a) === dims && !is_resizable(a) && return a
     a.is_view && return retained(borrow(a, T, dims))
     (; block, start, bytes) = checked_window(a)
@@ -15,8 +15,8 @@ is_resizable(a::oneArray)::Bool = a isa oneVector && !a.is_view
 "Whether indices of these types pick one unbroken run of a dense array."
 is_dense(::Tuple{Vararg{Real}}) = true
 is_dense(::Tuple{AbstractUnitRange{<:Integer}, Vararg{Real}}) = true
-is_dense(indices::Tuple{Base.Slice, Vararg{Any}}) = is_dense(Base.tail(indices))
-is_dense(::Tuple{Base.Slice, Vararg{Real}}) = true
+is_dense(indices::Tuple{Internals.Slice, Vararg{Any}}) = is_dense(Base.tail(indices))
+is_dense(::Tuple{Internals.Slice, Vararg{Real}}) = true
 is_dense(::Tuple) = false
 
 "A view for use within one operation. The indices are in bounds."
@@ -24,14 +24,14 @@ function borrowed_view(a::oneArray{T}, indices::Tuple) where {T}
     # A view has the axes of its indices, and those of a `oneArray` start at 1.
     is_dense(indices) && !Base.has_offset_axes(indices...) ||
         return SubArray(a, map(device_index, indices))
-    dims = map(Int ∘ length, Base.index_shape(indices...))
+    dims = map(Int ∘ length, Internals.index_shape(indices...))
     start = prod(dims) == 0 ? 1 : LinearIndices(a)[map(first, indices)...]
     return borrow(a, T, dims, Int(start))
 end
 
 borrowed_view(a::AbstractArray, indices::Tuple) = SubArray(a, map(device_index, indices))
 
-function Base.unsafe_view(a::oneArray, indices::Vararg{ViewIndex, N}) where {N}
+function Internals.unsafe_view(a::oneArray, indices::Vararg{ViewIndex, N}) where {N}
     selected = borrowed_view(a, indices)
     return selected isa oneArray ? retained(selected) : selected
 end
@@ -40,7 +40,7 @@ end
 function Base.view(a::oneArray, index::Union{Int, UnitRange{Int}, Base.OneTo{Int}, Colon})
     indices = to_indices(a, (index,))
     checkbounds(a, indices...)
-    return Base.unsafe_view(a, indices...)
+    return Internals.unsafe_view(a, indices...)
 end
 
 # Kernels check no bounds in a view's parent, and a vector may have shrunk since the view was made.
@@ -49,22 +49,22 @@ end
     return
 end
 
-function Base.unsafe_view(a::Wrapper{<:Any, Parent}, indices::Vararg{ViewIndex, N}) where {N}
+function Internals.unsafe_view(a::Wrapper{<:Any, Parent}, indices::Vararg{ViewIndex, N}) where {N}
     return borrowed_view(a, indices)
 end
 
 # LinearAlgebra turns a view of one row or column into a view of the parent.
-function Base.unsafe_view(a::Flipped{Parent}, rows::AbstractArray, columns::AbstractArray)
+function Internals.unsafe_view(a::Flipped{Parent}, rows::AbstractArray, columns::AbstractArray)
     return borrowed_view(a, (rows, columns))
 end
 
-function Base.unsafe_view(
+function Internals.unsafe_view(
     v::SubArray{<:Any, <:Any, <:Parent},
     indices::Vararg{ViewIndex, N},
 ) where {N}
     # Base merges the two sets of indices, which for index arrays it would do on the host.
     isbits(v.indices) && isbits(indices) || return borrowed_view(v, indices)
-    return Base._maybe_reindex(v, indices)
+    return Internals._maybe_reindex(v, indices)
 end
 
 "An index as a kernel can use it."
@@ -73,7 +73,7 @@ function device_index(index::AbstractArray)
     (isbits(index) || is_on_device(index)) && return index
     return with_origin(oneArray(index), is_plainly_distinct(index) ? Distinct() : index)
 end
-function device_index(mask::Base.LogicalIndex)
+function device_index(mask::Internals.LogicalIndex)
     positions = collect(mask)
     return with_origin(is_on_device(positions) ? positions : oneArray(positions), Distinct())
 end
@@ -86,5 +86,9 @@ function is_plainly_distinct(indices::AbstractArray)::Bool
     return all(i -> indices[i - 1] < indices[i], (firstindex(indices) + 1):lastindex(indices))
 end
 
-Base.collect(index::Base.LogicalIndex{Int, <:AnyOneArray}) = find_indices(identity, index.mask, Int)
-Base.collect(index::Base.LogicalIndex{<:CartesianIndex, <:AnyOneArray}) = findall(index.mask)
+Base.collect(index::Internals.LogicalIndex{Int, <:AnyOneArray}) = find_indices(
+    identity,
+    index.mask,
+    Int,
+)
+Base.collect(index::Internals.LogicalIndex{<:CartesianIndex, <:AnyOneArray}) = findall(index.mask)

@@ -78,36 +78,43 @@ Whether the [`oneArray`](@ref) `a` is in pinned host memory.
 """
 is_host(a::AnyOneArray)::Bool = buftype(a) === HostBuffer
 
-Base.dataids(a::oneArray) = (allocation(a).address,)
+Internals.dataids(a::oneArray) = (allocation(a).address,)
 
 # Base does not look inside these two wrappers for shared memory.
 const onePermuted = PermutedDimsArray{<:Any, <:Any, <:Any, <:Any, <:Parent}
 
-Base.dataids(a::Union{onePermuted, oneDiagonal}) = Base.dataids(parent(a))
-Base.unaliascopy(a::Union{onePermuted, oneDiagonal}) = typeof(a)(Base.unaliascopy(parent(a)))
+Internals.dataids(a::Union{onePermuted, oneDiagonal}) = Internals.dataids(parent(a))
+Internals.unaliascopy(a::Union{onePermuted, oneDiagonal}) = typeof(a)(Internals.unaliascopy(parent(
+    a,
+)))
 
-function Base.mightalias(a::oneArray, b::oneArray)
+function Internals.mightalias(a::oneArray, b::oneArray)
     return max(start_address(a), start_address(b)) <
         min(start_address(a) + sizeof(a), start_address(b) + sizeof(b))
 end
 
 # Base would take pointers, and read index arrays element by element.
-function Base.mightalias(a::SubArray{<:Any, <:Any, <:Parent}, b::SubArray{<:Any, <:Any, <:Parent})
+function Internals.mightalias(
+    a::SubArray{<:Any, <:Any, <:Parent},
+    b::SubArray{<:Any, <:Any, <:Parent},
+)
     if same_elements(a.parent, b.parent) && isbits(a.indices) && isbits(b.indices)
-        return Base._indicesmightoverlap(a.indices, b.indices)
+        return Internals._indicesmightoverlap(a.indices, b.indices)
     end
-    return !Base._isdisjoint(Base.dataids(a), Base.dataids(b))
+    return !Internals._isdisjoint(Internals.dataids(a), Internals.dataids(b))
 end
 
 """
 Call `f(args...)`, and compile it only then. Julia compiles every branch of a function at its first
 call, so this keeps paths that are seldom taken out of the time to a first result.
 """
-@inline when_reached(f, args...) = Base.inferencebarrier(f)(args...)
+@inline when_reached(f, args...) = Internals.inferencebarrier(f)(args...)
 
 "`source`, or a copy if it might share memory with `dest`."
 @inline function separate(dest::AbstractArray, source::A)::A where {A}
-    return Base.mightalias(dest, source) ? when_reached(Base.unaliascopy, source)::A : source
+    return Internals.mightalias(dest, source) ?
+        when_reached(Internals.unaliascopy, source)::A :
+        source
 end
 
 "Whether `a[i]` and `b[i]` are the same memory for every `i`."
@@ -129,11 +136,11 @@ function same_index(i::oneArray, j::oneArray)::Bool
 end
 same_index(i, j)::Bool = i === j
 
-const PlainIndex = Union{Int, UnitRange{Int}, StepRange{Int, Int}, Base.Slice{Base.OneTo{Int}}}
+const PlainIndex = Union{Int, UnitRange{Int}, StepRange{Int, Int}, Internals.Slice{Base.OneTo{Int}}}
 
 # Base would copy the whole parent.
-function Base.unaliascopy(v::SubArray{<:Any, <:Any, <:oneArray, <:Tuple{Vararg{PlainIndex}}})
+function Internals.unaliascopy(v::SubArray{<:Any, <:Any, <:oneArray, <:Tuple{Vararg{PlainIndex}}})
     elements = similar(v.parent, map(length, v.indices))
-    trimmed = SubArray(elements, map(Base._trimmedindex, v.indices))
+    trimmed = SubArray(elements, map(Internals._trimmedindex, v.indices))
     return copy_all!(trimmed, v)
 end

@@ -29,13 +29,14 @@ end
 
 "The path to a part of `type` that cannot be copied to a device, and its type; or `nothing`."
 function host_part(@nospecialize(type), path::String = "")::Union{Pair{String, Any}, Nothing}
-    (isbitstype(type) || Base.isbitsunion(type) || CC.isconstType(type)) && return nothing
+    (isbitstype(type) || Internals.isbitsunion(type) || Internals.isconstType(type)) &&
+        return nothing
     if isconcretetype(type) && !ismutabletype(type) && !(type <: HostOnly)
         for index in 1:fieldcount(type)
             part = host_part(fieldtype(type, index), string(path, ".", fieldname(type, index)))
             part === nothing || return part
         end
-        Base.allocatedinline(type) && return nothing
+        Internals.allocatedinline(type) && return nothing
     end
     return Pair{String, Any}(path, type)
 end

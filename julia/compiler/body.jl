@@ -11,7 +11,7 @@ end
 function Body(interpreter::Interpreter, method::MethodInstance)
     instance = infer(interpreter, method)
     code = optimized_code(interpreter, instance)
-    types = Any[(Base.unwrap_unionall(method.specTypes)::DataType).parameters...]
+    types = Any[(Internals.unwrap_unionall(method.specTypes)::DataType).parameters...]
     if code.isva
         fixed = min(Int(code.nargs) - 1, length(types))
         types = push!(types[1:fixed], Tuple{types[(fixed + 1):end]...})
@@ -19,7 +19,7 @@ function Body(interpreter::Interpreter, method::MethodInstance)
     return Body(instance, code, types, interpreter.world)
 end
 
-method_instance(body::Body)::MethodInstance = CC.get_ci_mi(body.instance)
+method_instance(body::Body)::MethodInstance = Internals.get_ci_mi(body.instance)
 statements(body::Body)::Vector{Any} = body.code.code
 
 "Stands for a value that is not known until the kernel runs."
@@ -32,23 +32,23 @@ function result_type(body::Body, index::Int)
         declared = known_value(body, call_operands(statement)[3])
         declared isa Type && return declared
     end
-    return types isa Vector{Any} ? CC.widenconst(types[index]) : Any
+    return types isa Vector{Any} ? Internals.widenconst(types[index]) : Any
 end
 
 function operand_type(body::Body, @nospecialize(operand))
-    operand isa Core.SSAValue && return result_type(body, operand.id)
-    operand isa Core.Argument && return get(body.argument_types, operand.n, Any)
+    operand isa Internals.SSAValue && return result_type(body, operand.id)
+    operand isa Internals.Argument && return get(body.argument_types, operand.n, Any)
     value = known_value(body, operand)
-    return value isa Unknown ? Any : Core.Typeof(value)
+    return value isa Unknown ? Any : Internals.Typeof(value)
 end
 
 "An operand's value, or `Unknown()`."
 function known_value(body::Body, @nospecialize(operand))
-    if operand isa Union{Core.SSAValue, Core.Argument}
+    if operand isa Union{Internals.SSAValue, Internals.Argument}
         type = operand_type(body, operand)
-        CC.isconstType(type) && return (type::DataType).parameters[1]
+        Internals.isconstType(type) && return (type::DataType).parameters[1]
         Base.issingletontype(type) && return (type::DataType).instance
-        operand isa Core.Argument && return Unknown()
+        operand isa Internals.Argument && return Unknown()
         definition = statements(body)[operand.id]
         is_literal = definition isa Union{GlobalRef, QuoteNode} ||
             Meta.isexpr(definition, :boundscheck)
@@ -64,13 +64,15 @@ function known_value(body::Body, @nospecialize(operand))
 end
 
 function global_value(name::GlobalRef, world::UInt)
-    is_constant = Base.invoke_in_world(world, isconst, name.mod, name.name)::Bool
-    return is_constant ? Base.invoke_in_world(world, getglobal, name.mod, name.name) : Unknown()
+    is_constant = Internals.invoke_in_world(world, isconst, name.mod, name.name)::Bool
+    return is_constant ?
+        Internals.invoke_in_world(world, getglobal, name.mod, name.name) :
+        Unknown()
 end
 
 "As on the host, `--check-bounds` overrules `@inbounds`."
 function checks_bounds(flag::Expr)::Bool
-    option = Base.JLOptions().check_bounds
+    option = Internals.JLOptions().check_bounds
     return option == 0 ? isempty(flag.args) || flag.args[1] !== false : option == 1
 end
 
@@ -89,5 +91,5 @@ end
 
 function invoked_method(statement::Expr)::MethodInstance
     target = statement.args[1]
-    return target isa CodeInstance ? CC.get_ci_mi(target) : target
+    return target isa CodeInstance ? Internals.get_ci_mi(target) : target
 end

@@ -16,8 +16,8 @@ copy_of(@nospecialize(operand)) = Call(:narrow, Any[operand])
 function call_to(body::Body, @nospecialize(f), arguments::Vector{Any})::Union{Call, Nothing}
     operands = pushfirst!(copy(arguments), f)
     signature = Tuple{Any[operand_type(body, operand) for operand in operands]...}
-    match = first(CC.findsup(signature, CC.InternalMethodTable(body.world)))
-    return match === nothing ? nothing : Call(:invoke, operands, CC.specialize_method(match))
+    match = first(Internals.findsup(signature, Internals.InternalMethodTable(body.world)))
+    return match === nothing ? nothing : Call(:invoke, operands, Internals.specialize_method(match))
 end
 
 "The intrinsics that take their result's type first."
@@ -48,8 +48,9 @@ const HINTS = (
 
 "The call that a statement amounts to, or `nothing` if a device cannot run it."
 function as_call(body::Body, @nospecialize(statement))::Union{Call, Nothing}
-    statement isa Core.PiNode && return copy_of(statement.val)
-    statement isa Union{Core.EnterNode, Core.PhiCNode, Core.UpsilonNode} && return nothing
+    statement isa Internals.PiNode && return copy_of(statement.val)
+    statement isa Union{Internals.EnterNode, Internals.PhiCNode, Internals.UpsilonNode} &&
+        return nothing
     statement isa Expr || return copy_of(statement)
     head, arguments = statement.head, statement.args
     head in (:boundscheck, :static_parameter) && return copy_of(statement)
@@ -67,8 +68,8 @@ function as_call(body::Body, @nospecialize(statement))::Union{Call, Nothing}
     f === intrinsic && return device_call(body, operands)
     f === heap_string && return nothing
     head === :invoke && return Call(:invoke, operands, invoked_method(statement))
-    f isa Core.IntrinsicFunction && return intrinsic_call(nameof(f), operands[2:end])
-    return f isa Core.Builtin ? builtin_call(body, f, operands[2:end]) : nothing
+    f isa Internals.IntrinsicFunction && return intrinsic_call(nameof(f), operands[2:end])
+    return f isa Internals.Builtin ? builtin_call(body, f, operands[2:end]) : nothing
 end
 
 function device_call(body::Body, operands::Vector{Any})::Union{Call, Nothing}
@@ -89,10 +90,10 @@ function builtin_call(body::Body, @nospecialize(f), operands::Vector{Any})::Unio
     count = length(operands)
     f in TYPE_QUERIES && return query_call(body, f, operands)
     f === tuple && return Call(:new, operands)
-    f === Core.donotdelete && return copy_of(nothing)
+    f === Internals.donotdelete && return copy_of(nothing)
     f === (===) && count == 2 && return Call(:egal, operands)
     f === Core.ifelse && count == 3 && return Call(:ifelse, operands)
-    f === Core.compilerbarrier && count == 2 && return copy_of(operands[2])
+    f === Internals.compilerbarrier && count == 2 && return copy_of(operands[2])
     if (f === isa || f === typeassert) && count == 2
         type = known_value(body, operands[2])
         type isa Type || return query_call(body, f, operands)
@@ -115,8 +116,8 @@ function field_index(body::Body, @nospecialize(object), @nospecialize(field))
     name = known_value(body, field)
     name isa Symbol || return nothing
     indices = Int[]
-    for type in Base.uniontypes(operand_type(body, object))
-        push!(indices, isconcretetype(type) ? Base.fieldindex(type::DataType, name, false) : 0)
+    for type in Internals.uniontypes(operand_type(body, object))
+        push!(indices, isconcretetype(type) ? Internals.fieldindex(type::DataType, name, false) : 0)
     end
     return !isempty(indices) && allequal(indices) && indices[1] > 0 ? indices[1] : nothing
 end

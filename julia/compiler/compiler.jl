@@ -2,11 +2,16 @@
 # result out flat, and rust/compiler does the rest.
 #
 # Nothing here is specialised on a user's types, so all of it is compiled when the package is.
-
-const CC = Core.Compiler
+module Compiler
 
 using Base.StackTraces: StackFrame
-using Core: CodeInfo, CodeInstance, MethodInstance
+
+using ..Internals: CodeInfo, CodeInstance, Internals, LLVMPtr, MethodInstance
+using ..oneL0: ZePtr
+using ..Runtime: @capi, @checked, MemoryHandle, Parameter, RecordFormat, register_exception!
+using ..Runtime: register_format!
+using ..Device: AS, AnyPointer, CFormat, C_CONVERSION, DEVICE_METHODS, Literal, SoftFloat64
+using ..Device: heap_string, intrinsic
 
 export KernelException, @device_code_typed, @device_code_spirv
 public KernelError
@@ -26,3 +31,5 @@ include("exceptions.jl")
 include("output.jl")
 include("kernel.jl")
 include("reflection.jl")
+
+end

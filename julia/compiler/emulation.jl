@@ -57,7 +57,7 @@ function hides_float64(interpreter::Interpreter, body::Body, index::Int, otherwi
         method = instance.def::Method
         # A broadcast's function is the user's choice, even if it is one of Base's.
         (is_users(method) || method.name === :_broadcast_getindex_evalf) && return false
-        Base.moduleroot(method.module) === (@__MODULE__) && continue
+        Base.moduleroot(method.module) === parentmodule(@__MODULE__) && continue
         shows_float64(instance.specTypes) && continue
         shows_float64(infer(interpreter, instance).rettype) || return true
     end
@@ -75,6 +75,6 @@ function soft_call(body::Body, index::Int, call::Call)::Union{Call, Nothing}
     # In place of the device's maths library, Base's own code runs, on emulated arithmetic.
     name = get(BASE_NAMES, name, name)
     is_library = called_function(body, statements(body)[index]) === intrinsic
-    is_library && result === Float64 && isdefined(Base.Math, name) || return nothing
-    return call_to(body, getglobal(Base.Math, name), call.operands)
+    is_library && result === Float64 && isdefined(Internals.Math, name) || return nothing
+    return call_to(body, getglobal(Internals.Math, name), call.operands)
 end

@@ -26,7 +26,7 @@ end
 function Base.showerror(
     io::IO,
     failure::Union{KernelError, KernelException},
-    frames::Union{Vector{StackFrame}, Vector{Union{Ptr{Nothing}, Base.InterpreterIP}}};
+    frames::Union{Vector{StackFrame}, Vector{Union{Ptr{Nothing}, Internals.InterpreterIP}}};
     backtrace::Bool = true,
 )
     showerror(io, failure)

@@ -1,15 +1,15 @@
 # Julia's own inference and optimiser, run with the device's methods and a cache of their own.
 
 "Inference for kernels. It is one concrete type, so Julia's compiler is specialised on it once."
-struct Interpreter <: CC.AbstractInterpreter
+struct Interpreter <: Internals.AbstractInterpreter
     world::UInt
-    methods::CC.CachedMethodTable{CC.OverlayMethodTable}
-    results::Vector{CC.InferenceResult}
+    methods::Internals.CachedMethodTable{Internals.OverlayMethodTable}
+    results::Vector{Internals.InferenceResult}
 end
 
 function Interpreter(world::UInt)
-    methods = CC.CachedMethodTable(CC.OverlayMethodTable(world, DEVICE_METHODS))
-    return Interpreter(world, methods, CC.InferenceResult[])
+    methods = Internals.CachedMethodTable(Internals.OverlayMethodTable(world, DEVICE_METHODS))
+    return Interpreter(world, methods, Internals.InferenceResult[])
 end
 
 struct DeviceCache end
@@ -20,21 +20,21 @@ const MAX_SPLAT = 256
 "A call whose arguments' unions have more combinations is dynamic."
 const MAX_CASES = 16
 
-CC.cache_owner(::Interpreter) = DeviceCache()
-CC.get_inference_world(interpreter::Interpreter) = interpreter.world
-CC.get_inference_cache(interpreter::Interpreter) = interpreter.results
-CC.method_table(interpreter::Interpreter) = interpreter.methods
-CC.may_discard_trees(::Interpreter) = false
-CC.InferenceParams(::Interpreter) = CC.InferenceParams(;
+Internals.cache_owner(::Interpreter) = DeviceCache()
+Internals.get_inference_world(interpreter::Interpreter) = interpreter.world
+Internals.get_inference_cache(interpreter::Interpreter) = interpreter.results
+Internals.method_table(interpreter::Interpreter) = interpreter.methods
+Internals.may_discard_trees(::Interpreter) = false
+Internals.InferenceParams(::Interpreter) = Internals.InferenceParams(;
     max_tuple_splat = MAX_SPLAT,
     max_union_splitting = MAX_CASES,
 )
 
 # Overrides agree with the host's methods, so those may fold calls on constants.
-CC.is_nonoverlayed(::Interpreter) = true
+Internals.is_nonoverlayed(::Interpreter) = true
 
 # Rust inlines what is left, but only Julia's inlining carries constants and types across a call.
-CC.OptimizationParams(::Interpreter) = CC.OptimizationParams(;
+Internals.OptimizationParams(::Interpreter) = Internals.OptimizationParams(;
     inlining = true,
     inline_cost_threshold = 5000,
     max_tuple_splat = MAX_SPLAT,
@@ -43,8 +43,9 @@ CC.OptimizationParams(::Interpreter) = CC.OptimizationParams(;
 
 "The world in which this package was loaded."
 module LoadTime
+using ...Internals: Internals
 const WORLD = Ref(typemax(UInt))
-__init__() = (WORLD[] = Base.get_world_counter())
+__init__() = (WORLD[] = Internals.get_world_counter())
 end
 
 """
@@ -52,38 +53,41 @@ Call `f` as it was precompiled, whatever the packages loaded since have invalida
 against earlier packages; see julia/precompile/sealing.jl.
 """
 function as_precompiled(@nospecialize(f), @nospecialize(arguments...))
-    return Base.invoke_in_world(LoadTime.WORLD[], f, arguments...)
+    return Internals.invoke_in_world(LoadTime.WORLD[], f, arguments...)
 end
 
 "The match for the method that a kernel calls for `signature`, or `nothing`."
-function find_method(@nospecialize(signature::Type), world::UInt)::Union{Core.MethodMatch, Nothing}
-    return first(CC.findsup(signature, CC.OverlayMethodTable(world, DEVICE_METHODS)))
+function find_method(@nospecialize(signature::Type), world::UInt)::Union{
+    Internals.MethodMatch,
+    Nothing,
+}
+    return first(Internals.findsup(signature, Internals.OverlayMethodTable(world, DEVICE_METHODS)))
 end
 
 function infer(interpreter::Interpreter, method::MethodInstance)::CodeInstance
-    instance = CC.typeinf_ext(interpreter, method, CC.SOURCE_MODE_NOT_REQUIRED)
+    instance = Internals.typeinf_ext(interpreter, method, Internals.SOURCE_MODE_NOT_REQUIRED)
     instance === nothing || return instance
     # Only a generator can fail. Running it again shows the user its own error.
-    CC.call_get_staged(method, interpreter.world, nothing)
+    Internals.call_get_staged(method, interpreter.world, nothing)
     return error("Julia could not infer $method")
 end
 
 function optimized_code(interpreter::Interpreter, instance::CodeInstance)::CodeInfo
     stored = Base.@atomic :monotonic instance.inferred
     stored isa CodeInfo && return stored
-    stored isa String && return Base._uncompressed_ir(instance, stored)
+    stored isa String && return Internals._uncompressed_ir(instance, stored)
     # Julia keeps no code for a method that only returns a constant.
-    return CC.typeinf_code(interpreter, CC.get_ci_mi(instance), true)
+    return Internals.typeinf_code(interpreter, Internals.get_ci_mi(instance), true)
 end
 
 "The type that `f` returns inside a kernel for arguments of the given tuple type."
 function device_return_type(@nospecialize(f), @nospecialize(arguments::Type{<:Tuple}))
-    return as_precompiled(return_type_of, Base.signature_type(f, arguments))
+    return as_precompiled(return_type_of, Internals.signature_type(f, arguments))
 end
 
 function return_type_of(@nospecialize(signature::Type))
-    world = Base.get_world_counter()
+    world = Internals.get_world_counter()
     match = find_method(signature, world)
     match === nothing && return Union{}
-    return infer(Interpreter(world), CC.specialize_method(match)).rettype
+    return infer(Interpreter(world), Internals.specialize_method(match)).rettype
 end

@@ -74,9 +74,9 @@ function keep_for_tests(entry::String, spirv::Vector{UInt8})
 end
 
 function kernel_writer(signature::DataType)::Writer
-    world = Base.get_world_counter()
+    world = Internals.get_world_counter()
     match = find_method(signature, world)
-    match === nothing || return Writer(Interpreter(world), CC.specialize_method(match))
+    match === nothing || return Writer(Interpreter(world), Internals.specialize_method(match))
     # Without a value, a closure is stood in for by its type.
     callee = signature.parameters[1]
     f = Base.issingletontype(callee) ? callee.instance : callee
@@ -146,12 +146,13 @@ end
 
 "Whether nothing that the kernel calls, or would now call, has been defined since it was compiled."
 function is_current(kernel::CompiledKernel)::Bool
-    world = Base.get_world_counter()
+    world = Internals.get_world_counter()
     world == (Base.@atomic :monotonic kernel.checked_in) && return true
     all(instance -> (Base.@atomic :monotonic instance.max_world) >= world, kernel.instances) ||
         return false
     match = find_method(kernel.signature, world)
-    match !== nothing && match.method === CC.get_ci_mi(kernel.instances[1]).def || return false
+    match !== nothing && match.method === Internals.get_ci_mi(kernel.instances[1]).def ||
+        return false
     Base.@atomic :monotonic kernel.checked_in = world
     return true
 end

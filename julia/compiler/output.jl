@@ -33,7 +33,7 @@ end
 
 function plain_text(@nospecialize(value))::String
     value isa Literal && return marker_text(value)
-    value isa Base.IEEEFloat && return converted("%", 'f', value)
+    value isa Internals.IEEEFloat && return converted("%", 'f', value)
     value isa Int8 && return converted("%", 'c', value)
     value isa Bool && return converted("%", 'd', value)
     value isa AnyPointer && return converted("%", 'p', value)
@@ -42,13 +42,13 @@ end
 
 "One conversion of a C format. A value that the letter does not suit is shown as by `@print`."
 function converted(options::String, letter::Char, @nospecialize(value))::String
-    if letter in "fFeEgGaA" && value isa Union{Base.IEEEFloat, Integer}
+    if letter in "fFeEgGaA" && value isa Union{Internals.IEEEFloat, Integer}
         return c_format(options * letter, Float64(value)::Float64)
-    elseif letter in "di" && value isa Base.BitSigned64
+    elseif letter in "di" && value isa Internals.BitSigned64
         return c_format(options * "lld", (Int64(value)::Int64) % UInt64)
-    elseif letter in "diuoxX" && value isa Union{Base.BitInteger64, Bool}
+    elseif letter in "diuoxX" && value isa Union{Internals.BitInteger64, Bool}
         return c_format(options * "ll" * (letter in "di" ? 'u' : letter), bits_of(value) % UInt64)
-    elseif letter == 'c' && value isa Base.BitInteger64
+    elseif letter == 'c' && value isa Internals.BitInteger64
         return c_format(options * letter, bits_of(value) % Cint)
     elseif letter == 'p' && value isa AnyPointer
         return c_format(options * 's', "0x" * string(bits_of(value); base = 16))

@@ -42,7 +42,7 @@ function typed_code(signature::DataType)::Pair{CodeInfo, Any}
     writer = kernel_writer(signature)
     method = kernel_instance(writer)
     result = infer(writer.interpreter, method).rettype
-    return Pair{CodeInfo, Any}(CC.typeinf_code(writer.interpreter, method, true), result)
+    return Pair{CodeInfo, Any}(Internals.typeinf_code(writer.interpreter, method, true), result)
 end
 
 function device_code_typed(launches::Function; io::Union{IO, Nothing} = nothing)

@@ -47,7 +47,7 @@ function explain_allocation(what::String, remedy::Symbol = :heap)::String
 end
 
 function explain_global(name::GlobalRef, world::UInt)::String
-    is_defined = Base.invoke_in_world(world, isdefinedglobal, name.mod, name.name)
+    is_defined = Internals.invoke_in_world(world, isdefinedglobal, name.mod, name.name)
     is_defined || return because("The global `$(name.name)` is undefined in $(name.mod)", :spelling)
     name.name === :stdout && return because("A kernel cannot write to stdout", :printing)
     return because("The global `$(name.name)` is not constant", :constant)
@@ -63,7 +63,7 @@ function explain_argument(position::Int, @nospecialize(type), path::String, @nos
     cause = "$subject is a $type, which is not isbits"
     isempty(path) || (cause *= ": its field $path is a $part")
     part <: Array && return because(cause, :upload)
-    part === Core.Box && return because(cause, :box)
+    part === Internals.Box && return because(cause, :box)
     part === Symbol && return because(cause, :symbol)
     isconcretetype(part) || return because(cause, :field)
     return because(cause, part <: AbstractArray ? :nested : :isbits)
@@ -75,7 +75,7 @@ function explain_refusal(body::Body, index::Int)::String
     name = unknown_global(body, statement isa Expr ? statement.args : Any[statement])
     name === nothing || return explain_global(name, body.world)
     isempty(call_operands(statement)) || return explain_call(body, index)
-    if statement isa Union{Core.EnterNode, Core.PhiCNode, Core.UpsilonNode}
+    if statement isa Union{Internals.EnterNode, Internals.PhiCNode, Internals.UpsilonNode}
         return because("A device cannot catch exceptions", :catching)
     elseif Meta.isexpr(statement, :foreigncall)
         callee = statement.args[1]
@@ -83,7 +83,8 @@ function explain_refusal(body::Body, index::Int)::String
         is_allocation && return explain_allocation("a $type")
         return because("This calls the C function $callee, which a device does not have", :foreign)
     elseif Meta.isexpr(statement, (:new, :splatnew))
-        type <: HostOnly && return explain_allocation("a $type", type === Core.Box ? :box : :heap)
+        type <: HostOnly &&
+            return explain_allocation("a $type", type === Internals.Box ? :box : :heap)
         return because("The type of this new $type is dynamic", :stability)
     end
     return because("A device cannot run `$statement`", :manual)
@@ -99,7 +100,7 @@ function explain_call(body::Body, index::Int)::String
     statement = statements(body)[index]
     f, operands = called_function(body, statement), call_operands(statement)
     f === heap_string && return explain_allocation("a String", :printing)
-    f === Core.memorynew && return explain_allocation("an array")
+    f === Internals.memorynew && return explain_allocation("an array")
     f === intrinsic && return because("Only isbits values and constant text are printed", :isbits)
     if f === getglobal || f === setglobal!
         owner, name = known_value(body, operands[2]), known_value(body, operands[3])
@@ -110,9 +111,9 @@ function explain_call(body::Body, index::Int)::String
         owner, name = operand_type(body, operands[2]), known_value(body, operands[3])
         name isa Symbol && return because("A $owner has no field `$name`", :spelling)
     end
-    has_no_method = f === Core.throw_methoderror
+    has_no_method = f === Internals.throw_methoderror
     text = call_text(body, has_no_method ? operands[2:end] : operands)
-    if f isa Core.Builtin && f !== Core._apply_iterate && !has_no_method
+    if f isa Internals.Builtin && f !== Internals._apply_iterate && !has_no_method
         otherwise = because("A device cannot run $text", :manual)
         return something(explain_operands(body, operands[2:end]), otherwise)
     end
@@ -148,10 +149,10 @@ end
 "Explain a statement at which Rust met a value that has no form on a device."
 function explain_opaque(body::Body, index::Int)::String
     statement = statements(body)[index]
-    explanation = if statement isa Core.PhiNode
+    explanation = if statement isa Internals.PhiNode
         values = statement.values
         explain_operands(body, Any[values[i] for i in eachindex(values) if isassigned(values, i)])
-    elseif statement isa Core.GotoIfNot
+    elseif statement isa Internals.GotoIfNot
         explain_operands(body, Any[statement.cond])
     else
         call = something(as_call(body, statement), copy_of(nothing))

@@ -5,13 +5,13 @@
 
 function successors(body::Body, index::Int)::Vector{Int}
     statement = statements(body)[index]
-    statement isa Core.GotoNode && return [statement.label]
-    if statement isa Core.GotoIfNot
+    statement isa Internals.GotoNode && return [statement.label]
+    if statement isa Internals.GotoIfNot
         condition = known_value(body, statement.cond)
         condition isa Bool || return [index + 1, statement.dest]
         return [condition ? index + 1 : statement.dest]
     end
-    (statement isa Core.ReturnNode || never_returns(body, index)) && return Int[]
+    (statement isa Internals.ReturnNode || never_returns(body, index)) && return Int[]
     return index < length(statements(body)) ? [index + 1] : Int[]
 end
 
@@ -22,7 +22,7 @@ end
 function doomed_statements(body::Body)::BitVector
     code = statements(body)
     doomed = BitVector(
-        !(code[i] isa Core.ReturnNode && isdefined(code[i], :val))
+        !(code[i] isa Internals.ReturnNode && isdefined(code[i], :val))
         for i in eachindex(code)
     )
     changed = true
@@ -39,7 +39,7 @@ function doomed_statements(body::Body)::BitVector
 end
 
 function lacks_method(body::Body, index::Int)::Bool
-    return called_function(body, statements(body)[index]) === Core.throw_methoderror
+    return called_function(body, statements(body)[index]) === Internals.throw_methoderror
 end
 
 "Whether a call with no method may be one case of a union, which `is_one_case` settles later."
@@ -97,9 +97,9 @@ function exception_name(interpreter::Interpreter, body::Body, index::Int, depth:
         thrower === nothing || return exception_name(interpreter, callee, thrower, depth - 1)
     end
     f, operands = called_function(body, statement), call_operands(statement)
-    f === Core.throw_methoderror && return :MethodError
+    f === Internals.throw_methoderror && return :MethodError
     f === throw && length(operands) == 2 || return :Exception
-    type = Base.unwrap_unionall(operand_type(body, operands[2]))
+    type = Internals.unwrap_unionall(operand_type(body, operands[2]))
     return type isa DataType && type !== Any ? type.name.name : :Exception
 end
 
@@ -110,7 +110,7 @@ function exception_message(body::Body, index::Int, depth::Int = 2)::String
     for operand in statement.args
         value = known_value(body, operand)
         value isa String && return value
-        if operand isa Core.SSAValue && depth > 0 && operand_type(body, operand) <: Exception
+        if operand isa Internals.SSAValue && depth > 0 && operand_type(body, operand) <: Exception
             return exception_message(body, operand.id, depth - 1)
         end
     end

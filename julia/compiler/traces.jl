@@ -3,10 +3,10 @@
 "The frames of a statement through all that Julia inlined there, innermost first."
 function source_frames(body::Body, index::Int)::Vector{StackFrame}
     method = method_instance(body)
-    scopes = Base.IRShow.LineInfoNode[]
+    scopes = Internals.LineInfoNode[]
     # A statement that Julia made up has no line, and borrows that of the one before it.
     for earlier in index:-1:1
-        Base.IRShow.append_scopes!(empty!(scopes), earlier, body.code.debuginfo, method) && break
+        Internals.append_scopes!(empty!(scopes), earlier, body.code.debuginfo, method) && break
     end
     frames = StackFrame[]
     for scope in Iterators.reverse(scopes)
@@ -27,8 +27,12 @@ function inlined_calls(body::Body, index::Int)::Vector{Pair{MethodInstance, Int}
     return add_calls!(Pair{MethodInstance, Int}[], body.code.debuginfo, index)
 end
 
-function add_calls!(calls::Vector{Pair{MethodInstance, Int}}, table::Core.DebugInfo, index::Int)
-    place, callee, inner = map(Int, Base.IRShow.getdebugidx(table, index))
+function add_calls!(
+    calls::Vector{Pair{MethodInstance, Int}},
+    table::Internals.DebugInfo,
+    index::Int,
+)
+    place, callee, inner = map(Int, Internals.getdebugidx(table, index))
     source = table.linetable
     # Code that was optimised again, for constant arguments, refers to its first optimised form.
     if place > 0 && source !== nothing && source.linetable !== nothing
@@ -36,7 +40,7 @@ function add_calls!(calls::Vector{Pair{MethodInstance, Int}}, table::Core.DebugI
     elseif table.def isa MethodInstance
         pushfirst!(calls, table.def => place)
     end
-    return callee == 0 ? calls : add_calls!(calls, table.edges[callee]::Core.DebugInfo, inner)
+    return callee == 0 ? calls : add_calls!(calls, table.edges[callee]::Internals.DebugInfo, inner)
 end
 
 "Reads the numbers of functions and statements that rust/capi/src/compile.rs writes for a trace."
@@ -53,7 +57,7 @@ function source_trace(positions::Vector{Pair{Body, Int}})::Vector{StackFrame}
     return frames
 end
 
-const LIBRARIES = (:Core, :Base, :Dates, :LinearAlgebra, :Random, :Statistics, nameof(@__MODULE__))
+const LIBRARIES = (:Core, :Base, :Dates, :LinearAlgebra, :Random, :Statistics, :oneAPIRs)
 
 is_users(method::Method)::Bool = !in_library(method, LIBRARIES)
 is_users(frame::StackFrame)::Bool = frame_method(frame) !== nothing && !in_library(frame, LIBRARIES)
@@ -65,7 +69,7 @@ in_library(::Nothing, ::Tuple)::Bool = false
 "The method that a frame is in. The frames of a macro and of the top level have none."
 function frame_method(frame::StackFrame)::Union{Method, Nothing}
     code = frame.linfo
-    code isa CodeInstance && (code = CC.get_ci_mi(code))
+    code isa CodeInstance && (code = Internals.get_ci_mi(code))
     code isa MethodInstance && (code = code.def)
     return code isa Method ? code : nothing
 end
@@ -116,5 +120,5 @@ end
 function show_callers(io::IO, backtrace::Vector)
     frames = backtrace isa Vector{StackFrame} ? backtrace : stacktrace(backtrace)
     inner = collect(Iterators.takewhile(frame -> is_ours(frame) || is_in_base(frame), frames))
-    return Base.show_backtrace(io, frames[(something(findlast(is_ours, inner), 0) + 1):end])
+    return Internals.show_backtrace(io, frames[(something(findlast(is_ours, inner), 0) + 1):end])
 end

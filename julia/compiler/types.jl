@@ -16,8 +16,8 @@ const HostOnly = Union{
     Array,
     GenericMemory,
     GenericMemoryRef,
-    Core.Box,
-    Core.SimpleVector,
+    Internals.Box,
+    Internals.SimpleVector,
 }
 
 const MAX_UNION_MEMBERS = 127
@@ -60,11 +60,11 @@ end
 
 "Add the words that define `type`, or none if it is opaque, and return its size as a field."
 function describe!(words::Vector{String}, table::TypeTable, @nospecialize(type))::Int
-    type isa Union{DataType, Union} && !Base.has_free_typevars(type) || return 0
+    type isa Union{DataType, Union} && !Internals.has_free_typevars(type) || return 0
     members = variants(type)
     length(members) == 1 || return describe_union!(words, table, members)
     type = type::DataType
-    if CC.isconstType(type) || type === Core.TypeofBottom
+    if Internals.isconstType(type) || type === Internals.TypeofBottom
         push!(words, "struct 0")
     elseif type === Symbol || type === MemoryHandle
         push!(words, type === Symbol ? "symbol" : "handle")
@@ -74,7 +74,7 @@ function describe!(words::Vector{String}, table::TypeTable, @nospecialize(type))
         return Core.sizeof(type)
     elseif isconcretetype(type) && !(type <: HostOnly)
         return describe_struct!(words, table, type)
-    elseif type <: Tuple && !Base.isvatuple(type)
+    elseif type <: Tuple && !Internals.isvatuple(type)
         push!(words, "struct 0")
         append!(words, String[type_label(table, field) for field in type.parameters])
     end
@@ -84,7 +84,7 @@ end
 function describe_primitive(type::DataType)::Vector{String}
     bytes = Core.sizeof(type)
     type === Bool && return ["bool"]
-    type <: Base.IEEEFloat && return ["float", string(bytes)]
+    type <: Internals.IEEEFloat && return ["float", string(bytes)]
     type <: Ptr && return ["pointer any"]
     type <: Union{ZePtr, LLVMPtr{<:Any, AS.CrossWorkgroup}} && return ["pointer global"]
     type <: LLVMPtr{<:Any, AS.Workgroup} && return ["pointer local"]
@@ -98,7 +98,7 @@ function describe_struct!(words::Vector{String}, table::TypeTable, type::DataTyp
     for index in 1:fieldcount(type)
         field = fieldtype(type, index)
         # A reference to a mutable object or a symbol is 8 bytes on the device too.
-        in_place = Base.allocatedinline(field) || isconcretetype(field) && ismutabletype(field)
+        in_place = Internals.allocatedinline(field) || isconcretetype(field) && ismutabletype(field)
         name = type_label(table, field)
         push!(words, in_place ? name * label('@', Int(fieldoffset(type, index))) : name)
     end
@@ -123,7 +123,7 @@ function variants(@nospecialize(type))::Vector{Any}
     if type isa Union
         first, second = variants(type.a), variants(type.b)
         isempty(first) || isempty(second) || append!(found, first, second)
-    elseif type isa DataType && type <: Tuple && !isconcretetype(type) && !Base.isvatuple(type)
+    elseif type isa DataType && type <: Tuple && !isconcretetype(type) && !Internals.isvatuple(type)
         push!(found, Tuple{})
         for element in type.parameters
             choices = variants(element)
@@ -141,7 +141,7 @@ end
 
 "Whether `test` holds for `type`, or for one of its parameters at any depth."
 function mentions(@nospecialize(test), @nospecialize(type))::Bool
-    type = Base.unwrap_unionall(type)
+    type = Internals.unwrap_unionall(type)
     type isa DataType || return false
     test(type)::Bool && return true
     for parameter in type.parameters
@@ -156,7 +156,7 @@ is_host_object(@nospecialize(value))::Bool = ismutable(value) && !(value isa Uni
 function constant_label(table::TypeTable, @nospecialize(value))::String
     known = get(table.constants, value, 0)
     known == 0 || return label('c', known)
-    type = Core.Typeof(value)
+    type = Internals.Typeof(value)
     (is_host_object(value) || is_opaque(table, type)) && return "c0"
 
     words = [type_label(table, type)]

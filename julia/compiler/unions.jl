@@ -26,16 +26,20 @@ call on the way to it takes a value of several possible types, and returns for o
 """
 function is_one_case(interpreter::Interpreter, positions::Vector{Pair{Body, Int}})::Bool
     for (body, index) in positions, (instance, place) in inlined_calls(body, index)
-        code = CC.typeinf_code(interpreter, instance, false)
+        code = Internals.typeinf_code(interpreter, instance, false)
         code isa CodeInfo && place in eachindex(code.code) || continue
         types = code.ssavaluetypes::Vector{Any}
         types[place] === Union{} && continue
         call = code.code[place]
         Meta.isexpr(call, :(=)) && (call = (call::Expr).args[2])
         for operand in call_operands(call)
-            operand isa Union{Core.SSAValue, Core.SlotNumber} || continue
-            type = (operand isa Core.SSAValue ? types : code.slottypes::Vector{Any})[operand.id]
-            type isa Core.Const || Base.isdispatchelem(CC.widenconst(type)) || return true
+            operand isa Union{Internals.SSAValue, Internals.SlotNumber} || continue
+            type = (
+                operand isa Internals.SSAValue ? types : code.slottypes::Vector{Any}
+            )[operand.id]
+            type isa Internals.Const ||
+                Internals.isdispatchelem(Internals.widenconst(type)) ||
+                return true
         end
     end
     return false

@@ -65,13 +65,13 @@ end
 
 function statement_words(writer::Writer, body::Body, index::Int, doomed::Bool)::Vector{String}
     statement = statements(body)[index]
-    statement isa Core.GotoNode && return ["goto", string(statement.label)]
-    statement isa Core.PhiNode && return phi_words(writer, body, index, statement)
-    if statement isa Core.GotoIfNot
+    statement isa Internals.GotoNode && return ["goto", string(statement.label)]
+    statement isa Internals.PhiNode && return phi_words(writer, body, index, statement)
+    if statement isa Internals.GotoIfNot
         targets = successors(body, index)
         length(targets) == 1 && return ["goto", string(targets[1])]
         return ["unless", operand_label(writer, body, statement.cond), string(statement.dest)]
-    elseif statement isa Core.ReturnNode
+    elseif statement isa Internals.ReturnNode
         isdefined(statement, :val) || return ["unreachable"]
         return ["return", operand_label(writer, body, statement.val)]
     elseif statement === nothing || statement isa Expr && statement.head in HINTS
@@ -106,7 +106,7 @@ function throw_words(writer::Writer, body::Body, thrower::Int)::Vector{String}
     return ["throw", string(thrower), string(salt)]
 end
 
-function phi_words(writer::Writer, body::Body, index::Int, phi::Core.PhiNode)::Vector{String}
+function phi_words(writer::Writer, body::Body, index::Int, phi::Internals.PhiNode)::Vector{String}
     words = ["phi", type_label(writer.table, result_type(body, index))]
     for (position, edge) in enumerate(phi.edges)
         isassigned(phi.values, position) || continue
@@ -141,6 +141,6 @@ end
 function operand_label(writer::Writer, body::Body, @nospecialize(operand))::String
     value = known_value(body, operand)
     value isa Unknown || return constant_label(writer.table, value)
-    operand isa Core.SSAValue && return label('%', operand.id)
-    return operand isa Core.Argument ? label('a', operand.n - 1) : "c0"
+    operand isa Internals.SSAValue && return label('%', operand.id)
+    return operand isa Internals.Argument ? label('a', operand.n - 1) : "c0"
 end

@@ -17,7 +17,7 @@ struct oneDeviceArray{T, N, A} <: DenseArray{T, N}
         start::Union{UInt, LLVMPtr{T, A}},
         memory::MemoryHandle = MemoryHandle(0),
     ) where {T, N, A}
-        return new(Base.bitcast(LLVMPtr{T, A}, start), dims, memory)
+        return new(Internals.bitcast(LLVMPtr{T, A}, start), dims, memory)
     end
 end
 
@@ -43,7 +43,7 @@ Base.@constprop :aggressive @inline function oneLocalArray(
     ::Type{T},
     dims::Tuple{Vararg{Integer}},
 ) where {T}
-    bytes = prod(map(Int, dims)) * Base.aligned_sizeof(T)
+    bytes = prod(map(Int, dims)) * Internals.aligned_sizeof(T)
     start = @intrinsic local_memory(bytes)::LLVMPtr{T, AS.Workgroup}
     return oneDeviceArray(dims, start)
 end
@@ -53,15 +53,18 @@ Base.@constprop :aggressive @inline oneLocalArray(
 ) where {T} = oneLocalArray(T, (len,))
 
 Base.size(a::oneDeviceArray) = a.dims
-Base.elsize(::Type{<:oneDeviceArray{T}}) where {T} = Base.aligned_sizeof(T)
+Base.elsize(::Type{<:oneDeviceArray{T}}) where {T} = Internals.aligned_sizeof(T)
 Base.sizeof(a::oneDeviceArray) = Base.elsize(a) * length(a)
 Base.IndexStyle(::Type{<:oneDeviceArray}) = IndexLinear()
-Base.dataids(a::oneDeviceArray) = (address(a.ptr),)
+Internals.dataids(a::oneDeviceArray) = (address(a.ptr),)
 
 Base.pointer(a::oneDeviceArray) = a.ptr
 Base.pointer(a::oneDeviceArray, i::Integer) = advance(a.ptr, (Int(i) - 1) * Base.elsize(a))
 Base.unsafe_convert(::Type{LLVMPtr{T, A}}, a::oneDeviceArray{T, <:Any, A}) where {T, A} = a.ptr
-Base.unsafe_convert(::Type{Ptr{T}}, a::oneDeviceArray{T}) where {T} = Base.bitcast(Ptr{T}, a.ptr)
+Base.unsafe_convert(::Type{Ptr{T}}, a::oneDeviceArray{T}) where {T} = Internals.bitcast(
+    Ptr{T},
+    a.ptr,
+)
 
 # One unsigned comparison an index, and far less for inference to do than Base's `checkbounds`.
 @inline is_within(i::Int, n::Int) = (i - 1) % UInt < n % UInt

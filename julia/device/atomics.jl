@@ -30,7 +30,7 @@ Atomically store `value` at `p`, and return the old value.
 # Devices swap no less than a word, so these swap the one around the element and keep the rest of it.
 @inline function atomic_cmpxchg!(p::AnyPointer{T}, expected, value) where {T <: Narrow}
     U = sizeof(T) == 1 ? UInt8 : UInt16
-    offset = Base.bitcast(UInt, p) % 4
+    offset = Internals.bitcast(UInt, p) % 4
     word, shift = advance(p, -offset), 8 * offset
     mask = UInt32(typemax(U)) << shift
     from = UInt32(reinterpret(U, convert(T, expected))) << shift
@@ -116,10 +116,10 @@ end
 
 Base.@propagate_inbounds function element_pointer(a::SubArray, indices...)
     position = Tuple(CartesianIndices(a)[indices...])
-    return element_pointer(parent(a), Base.reindex(parentindices(a), position)...)
+    return element_pointer(parent(a), Internals.reindex(parentindices(a), position)...)
 end
 
-Base.@propagate_inbounds function element_pointer(a::Base.ReshapedArray, indices...)
+Base.@propagate_inbounds function element_pointer(a::Internals.ReshapedArray, indices...)
     return element_pointer(parent(a), LinearIndices(a)[indices...])
 end
 

@@ -2,12 +2,12 @@
 
 using LinearAlgebra: BLAS, LinearAlgebra
 
-@device_override BLAS.nrm2(x::AbstractArray) = LinearAlgebra.generic_norm2(x)
+@device_override BLAS.nrm2(x::AbstractArray) = Internals.generic_norm2(x)
 @device_override BLAS.asum(x::AbstractArray) = sum(z -> abs(real(z)) + abs(imag(z)), x)
 
 # LinearAlgebra takes these powers in Float64. Scaling keeps them within the elements' own range.
-@device_override function LinearAlgebra.generic_normp(x, p)
-    scale = p > 0 ? LinearAlgebra.normInf(x) : LinearAlgebra.normMinusInf(x)
+@device_override function Internals.generic_normp(x, p)
+    scale = p > 0 ? Internals.normInf(x) : Internals.normMinusInf(x)
     isfinite(scale) & !iszero(scale) || return scale
     power = convert(promote_type(Float32, typeof(scale)), p)
     return oftype(

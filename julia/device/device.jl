@@ -1,8 +1,12 @@
 # What a kernel can call: arrays, indices, barriers, atomics, printing, and the methods that stand
 # in for those of Base that cannot run on a device.
+module Device
 
-using Core: LLVMPtr
 using Random: Random
+
+using ..Internals: Internals, LLVMPtr
+using ..oneL0: ZePtr
+using ..Runtime: MemoryHandle
 
 export oneDeviceArray, oneDeviceVector, oneDeviceMatrix, oneLocalArray
 export get_work_dim, get_global_id, get_global_size, get_global_offset, get_global_linear_id
@@ -11,7 +15,7 @@ export get_group_id, get_num_groups
 export get_sub_group_id, get_sub_group_local_id, get_sub_group_size, get_max_sub_group_size
 export get_num_sub_groups, get_enqueued_num_sub_groups, sub_group_shuffle, sub_group_shuffle_xor
 export barrier, sub_group_barrier
-public AS, LOCAL_MEM_FENCE, GLOBAL_MEM_FENCE
+public @device_override, AS, LOCAL_MEM_FENCE, GLOBAL_MEM_FENCE
 public atomic_add!, atomic_sub!, atomic_inc!, atomic_dec!, atomic_min!, atomic_max!
 public atomic_and!, atomic_or!, atomic_xor!, atomic_xchg!, atomic_cmpxchg!
 public @atomic, @print, @println, @printf
@@ -30,3 +34,5 @@ include("float64.jl")
 include("integers.jl")
 include("blas.jl")
 include("heapless.jl")
+
+end

@@ -44,19 +44,21 @@ for (f, outside) in (
         $outside && throw(DomainError(x, $message))
         return @intrinsic $f(x)::T
     end
-    fast = get(Base.FastMath.fast_op, f, nothing)
+    fast = get(Internals.fast_op, f, nothing)
     fast === nothing && continue
-    @eval @pure_override Base.FastMath.$fast(x::T) where {T <: NativeFloat} = @intrinsic $f(x)::T
+    @eval @pure_override Internals.FastMath.$fast(x::T) where {T <: NativeFloat} = @intrinsic $f(
+        x,
+    )::T
 end
 
 @pure_override Base.sincos(x::NativeFloat) = (sin(x), cos(x))
 @pure_override Base.sincospi(x::NativeFloat) = (sinpi(x), cospi(x))
-@pure_override Base.FastMath.sincos_fast(x::NativeFloat) = @fastmath (sin(x), cos(x))
+@pure_override Internals.sincos_fast(x::NativeFloat) = @fastmath (sin(x), cos(x))
 
 @pure_override Base.atan(y::T, x::T) where {T <: NativeFloat} = @intrinsic atan2(y, x)::T
-@pure_override Base.Math._hypot(x::T, y::T) where {T <: NativeFloat} = @intrinsic hypot(x, y)::T
+@pure_override Internals._hypot(x::T, y::T) where {T <: NativeFloat} = @intrinsic hypot(x, y)::T
 @pure_override Base.rem(x::T, y::T) where {T <: NativeFloat} = @intrinsic fmod(x, y)::T
-@pure_override Base.FastMath.rem_fast(x::T, y::T) where {T <: NativeFloat} = rem(x, y)
+@pure_override Internals.rem_fast(x::T, y::T) where {T <: NativeFloat} = rem(x, y)
 
 "The product of two numbers that are each an unevaluated sum, as another such sum."
 @inline function compensated_product((a, a_low), (b, b_low))
@@ -104,8 +106,8 @@ end
     return @intrinsic(pow(abs(x), T(n - low))::T) * power_by_squaring(x, low)
 end
 
-@pure_override Base.FastMath.pow_fast(x::T, y::T) where {T <: NativeFloat} = @intrinsic pow(x, y)::T
-@pure_override function Base.FastMath.pow_fast(x::NativeFloat, n::Int32)
+@pure_override Internals.pow_fast(x::T, y::T) where {T <: NativeFloat} = @intrinsic pow(x, y)::T
+@pure_override function Internals.pow_fast(x::NativeFloat, n::Int32)
     factor, power, bits = n < 0 ? inv(x) : x, one(x), abs(Int(n))
     while bits != 0
         isodd(bits) && (power *= factor)

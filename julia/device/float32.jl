@@ -40,22 +40,22 @@ end
     return copysign(whole - parity + rounded, quotient)
 end
 
-@pure_override function Base._round_digits(
+@pure_override function Internals._round_digits(
     x::T,
     mode::RoundingMode,
     digits::Integer,
     base,
 ) where {T <: Union{Float16, Float32}}
     scale = T(base)^abs(digits)
-    digits < 0 && return Base._round_step(x, scale, mode)
-    isfinite(scale) && return Base._round_invstep(x, scale, mode)
-    return Base._round_invstepsqrt(x, T(base)^(T(digits) / 2), mode)
+    digits < 0 && return Internals._round_step(x, scale, mode)
+    isfinite(scale) && return Internals._round_invstep(x, scale, mode)
+    return Internals._round_invstepsqrt(x, T(base)^(T(digits) / 2), mode)
 end
 
 # `sind` and `cosd` reduce their argument exactly, and finish with these.
-@device_override Base.Math.deg2rad_ext(x::Float32) = deg2rad(x)
-@device_override Base.Math.sin_kernel(x::Float32) = @fastmath sin(x)
-@device_override Base.Math.cos_kernel(x::Float32) = @fastmath cos(x)
+@device_override Internals.deg2rad_ext(x::Float32) = deg2rad(x)
+@device_override Internals.sin_kernel(x::Float32) = @fastmath sin(x)
+@device_override Internals.cos_kernel(x::Float32) = @fastmath cos(x)
 
 "`x` less the nearest multiple of 2π. The device's `sin` and `cos` reduce with ample precision."
 nearest_angle(x::Float32) = abs(x) < 3 ? x : @fastmath atan(sin(x), cos(x))

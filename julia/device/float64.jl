@@ -2,12 +2,13 @@
 # with ties to even. compiler/emulation.jl decides which operations come here.
 module SoftFloat64
 
-using Base: IEEEFloat, exponent_bias, exponent_mask, significand_bits, significand_mask, uinttype
+using ...Internals: IEEEFloat, exponent_bias, exponent_mask, significand_bits, significand_mask
+using ...Internals: Internals, uinttype
 
-const SIGN = Base.sign_mask(Float64)
+const SIGN = Internals.sign_mask(Float64)
 
 bits(x::Float64) = reinterpret(UInt64, x)
-magnitude(x::T) where {T <: IEEEFloat} = reinterpret(Unsigned, x) & ~Base.sign_mask(T)
+magnitude(x::T) where {T <: IEEEFloat} = reinterpret(Unsigned, x) & ~Internals.sign_mask(T)
 
 is_nan(x::T) where {T <: IEEEFloat} = magnitude(x) > exponent_mask(T)
 is_finite(x::T) where {T <: IEEEFloat} = magnitude(x) < exponent_mask(T)
@@ -70,7 +71,7 @@ function rounded(::Type{T}, x::Parts{UInt64}) where {T <: IEEEFloat}
     # The leading digit, and any carry out of it, add to the exponent.
     whole = (clamp(biased - 1, 0, 2 * exponent_bias(T)) % UInt64) << significand_bits(T) + kept
     unsigned = ifelse(iszero(digits), zero(whole), min(whole, exponent_mask(T))) % uinttype(T)
-    return reinterpret(T, ifelse(x.negative, unsigned | Base.sign_mask(T), unsigned))
+    return reinterpret(T, ifelse(x.negative, unsigned | Internals.sign_mask(T), unsigned))
 end
 
 "Both need a free bit above their digits, and several below."
@@ -102,7 +103,7 @@ end
 "`x`, which is 0, Inf or NaN, as another type of float."
 function special(::Type{T}, x::IEEEFloat) where {T <: IEEEFloat}
     size = ifelse(is_finite(x), zero(T), ifelse(is_nan(x), T(NaN), T(Inf)))
-    return reinterpret(T, magnitude(size) | Base.sign_mask(T) * signbit(x))
+    return reinterpret(T, magnitude(size) | Internals.sign_mask(T) * signbit(x))
 end
 
 convert_float(::Type{T}, x::Float64) where {T} = is_finite(x) ? rounded(T, Parts(x)) : special(T, x)
@@ -113,7 +114,10 @@ function convert_float(::Type{Float64}, x::Union{Float16, Float32})
     return reinterpret(Float64, UInt64(negative) << 63 + ((power + 1074) % UInt64) << 52 + digits)
 end
 
-from_integer(::Type{Float64}, n::Integer) = rounded(Float64, Parts(n < 0, Base.uabs(n) % UInt64, 0))
+from_integer(::Type{Float64}, n::Integer) = rounded(
+    Float64,
+    Parts(n < 0, Internals.uabs(n) % UInt64, 0),
+)
 
 function to_integer(::Type{T}, x::Float64) where {T <: Integer}
     (; negative, digits, power) = Parts(x)

@@ -27,7 +27,7 @@ unsigned_division(x::Int128, y::Int128) = long_division(abs(x) % UInt128, abs(y)
     return flipsign(unsigned_division(x, y)[1] % Int128, x ⊻ y)
 end
 
-@pure_override function Base.isqrt(x::T) where {T <: Base.BitInteger}
+@pure_override function Base.isqrt(x::T) where {T <: Internals.BitInteger}
     x < 0 && throw(DomainError(x, "the argument of isqrt is negative"))
     root = zero(unsigned(T))
     for bit in (4 * sizeof(T) - 1):-1:0
@@ -37,7 +37,7 @@ end
     return root % T
 end
 
-@pure_override function Base.bit_ndigits0z(x::Base.BitUnsigned64)
+@pure_override function Internals.bit_ndigits0z(x::Internals.BitUnsigned64)
     digits = 0
     while !iszero(x)
         x, digits = x ÷ 0x0a, digits + 1

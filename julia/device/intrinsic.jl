@@ -1,7 +1,7 @@
 # The two ways in which device code differs from host code: operations that only the compiler can
 # carry out, and methods that replace others inside kernels.
 
-Base.Experimental.@MethodTable DEVICE_METHODS
+Internals.Experimental.@MethodTable DEVICE_METHODS
 
 """
     @device_override f(args...) = ...
@@ -12,7 +12,7 @@ invalidate that kernel. If inference finds the method foldable, a call on consta
 with the host's method, so the two must agree.
 """
 macro device_override(definition)
-    overlay = GlobalRef(Base.Experimental, Symbol("@overlay"))
+    overlay = GlobalRef(Internals.Experimental, Symbol("@overlay"))
     table = GlobalRef(@__MODULE__, :DEVICE_METHODS)
     return esc(Expr(:macrocall, overlay, __source__, table, definition))
 end
@@ -26,7 +26,7 @@ Base.@constprop :none Base.@nospecializeinfer @noinline function intrinsic(
     @nospecialize(result),
     @nospecialize(arguments...),
 )
-    return Base.inferencebarrier(outside_kernel)(name)
+    return Internals.inferencebarrier(outside_kernel)(name)
 end
 
 """

@@ -14,18 +14,18 @@ end
 const DevicePointer{T} = Union{LLVMPtr{T}, ZePtr{T}}
 
 @inline function load_element(p::DevicePointer{T}, index::Int) where {T}
-    return @intrinsic pointerref(p, index, Base.datatype_alignment(T))::T
+    return @intrinsic pointerref(p, index, Internals.datatype_alignment(T))::T
 end
 
 @inline function store_element!(p::DevicePointer{T}, value::T, index::Int) where {T}
-    return @intrinsic pointerset(p, value, index, Base.datatype_alignment(T))::typeof(p)
+    return @intrinsic pointerset(p, value, index, Internals.datatype_alignment(T))::typeof(p)
 end
 
 @inline advance(p::P, bytes::Integer) where {P} = @intrinsic add_ptr(p, bytes % UInt)::P
 
-@inline retype(::Type{T}, p::LLVMPtr{<:Any, A}) where {T, A} = Base.bitcast(LLVMPtr{T, A}, p)
+@inline retype(::Type{T}, p::LLVMPtr{<:Any, A}) where {T, A} = Internals.bitcast(LLVMPtr{T, A}, p)
 
-address(p::LLVMPtr) = Base.bitcast(UInt, p)
+address(p::LLVMPtr) = Internals.bitcast(UInt, p)
 
 @device_override Base.unsafe_load(p::DevicePointer, index::Integer = 1) = load_element(
     p,

@@ -32,7 +32,7 @@ function draw()::UInt64
     return UInt64(bits[2]) << 32 | bits[1]
 end
 
-Random.rng_native_52(::KernelRNG) = UInt64
+Internals.rng_native_52(::KernelRNG) = UInt64
 
 for T in (Bool, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64)
     @eval Random.rand(::KernelRNG, ::Random.SamplerType{$T}) = draw() % $T

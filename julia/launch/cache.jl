@@ -8,7 +8,7 @@
 const KernelName = Union{Nothing, String}
 
 mutable struct CachedKernel
-    const device::Device
+    const device::oneDevice
     const name::KernelName
     const compiled::CompiledKernel
     const native::NativeKernel
@@ -39,14 +39,14 @@ const BUILD_LOCK = ReentrantLock()
     return (slots...,)
 end
 
-function serves(kernel::CachedKernel, dev::Device, name::KernelName)
+function serves(kernel::CachedKernel, dev::oneDevice, name::KernelName)
     return kernel.device === dev && kernel.name === name
 end
 
 "The current kernel of `slot` for a device, which is built if there is none."
-@noinline function find_kernel(slot::KernelSlot, dev::Device, name::KernelName)::NativeKernel
+@noinline function find_kernel(slot::KernelSlot, dev::oneDevice, name::KernelName)::NativeKernel
     is_reflecting() && reflect(slot.signature, dev.has_float64, name)
-    world = Base.get_world_counter()
+    world = Internals.get_world_counter()
     for kernel in Base.@atomic :acquire slot.kernels
         serves(kernel, dev, name) &&
             (Base.@atomic :monotonic kernel.world) == world &&
@@ -55,9 +55,9 @@ end
     return refresh!(slot, dev, name).native
 end
 
-@noinline function refresh!(slot::KernelSlot, dev::Device, name::KernelName)::CachedKernel
+@noinline function refresh!(slot::KernelSlot, dev::oneDevice, name::KernelName)::CachedKernel
     @lock BUILD_LOCK begin
-        world = Base.get_world_counter()
+        world = Internals.get_world_counter()
         holder = get!(FIRST_SLOTS, slot.signature, slot)
         kernels = holder.kernels
         position = findfirst(kernel -> serves(kernel, dev, name), kernels)
@@ -74,7 +74,7 @@ end
     end
 end
 
-function build_kernel(signature::DataType, dev::Device, name::KernelName, world::UInt)
+function build_kernel(signature::DataType, dev::oneDevice, name::KernelName, world::UInt)
     compiled = compile(signature, dev.has_float64; float16 = dev.has_float16, name)
     (; spirv, parameters, indirect) = compiled
     native = NativeKernel(dev, spirv, compiled.name, parameters, indirect)

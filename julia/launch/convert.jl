@@ -69,10 +69,10 @@ Base.@assume_effects :foldable Base.@nospecializeinfer function has_parts(@nospe
     return false
 end
 
-@inline convert_fields(x) = has_parts(Core.Typeof(x)) ? convert_parts(x, Val(false)) : x
+@inline convert_fields(x) = has_parts(Internals.Typeof(x)) ? convert_parts(x, Val(false)) : x
 
 "Convert what a rule has left of the host's. Its isbits parts are final, so no rule runs twice."
-@inline after_rule(x) = has_host_parts(Core.Typeof(x)) ? convert_parts(x, Val(true)) : x
+@inline after_rule(x) = has_host_parts(Internals.Typeof(x)) ? convert_parts(x, Val(true)) : x
 
 "What Adapt.jl's rules are given as `to` when a value is converted for a kernel."
 struct KernelAdaptor end
@@ -81,14 +81,15 @@ struct KernelAdaptor end
 has_rule(x, to = KernelAdaptor()) = false
 function apply_rule end
 
-@inline follows_rule(x)::Bool = may_have_rule(Core.Typeof(x)) && has_rule(x)
+@inline follows_rule(x)::Bool = may_have_rule(Internals.Typeof(x)) && has_rule(x)
 
 "Whether a `T` is a user's to convert. Closures, Julia's containers and this package's are not."
 Base.@assume_effects :foldable Base.@nospecializeinfer function may_have_rule(
     @nospecialize(T),
 )::Bool
     isconcretetype(T) || return false
-    Base.moduleroot(parentmodule(T::DataType)) ∈ (Core, Base, LinearAlgebra, @__MODULE__) &&
+    Base.moduleroot(parentmodule(T::DataType)) ∈
+        (Core, Base, LinearAlgebra, parentmodule(@__MODULE__)) &&
         return false
     return !startswith(String(nameof(T::DataType)), '#')
 end
@@ -97,7 +98,7 @@ end
 check_argument(v::SubArray) = nothing
 
 "`T` as it was declared, with its type variables free."
-template(@nospecialize(T::DataType))::DataType = Base.unwrap_unionall(T.name.wrapper)
+template(@nospecialize(T::DataType))::DataType = Internals.unwrap_unionall(T.name.wrapper)
 
 # The whole tree is one expression, because inference gives up on recursion through fields.
 # `is_adapted` says that `value` is, or is part of, what a rule has returned.
@@ -107,8 +108,8 @@ function conversion(@nospecialize(T), value, is_adapted::Bool)
         Field, field = fieldtype(T, i), :(getfield($value, $i))
         if is_host_part(Field) || isbitstype(Field) && !is_adapted
             field = field_conversion(Field, field, is_adapted)
-        elseif T <: Broadcast.Broadcasted && Base.isType(Field)
-            field = Base.maybeconstructor(Field.parameters[1])
+        elseif T <: Broadcast.Broadcasted && Internals.isType(Field)
+            field = Internals.maybeconstructor(Field.parameters[1])
         end
         push!(fields.args, field)
     end
@@ -164,7 +165,7 @@ Base.@assume_effects :foldable Base.@nospecializeinfer function rebuilt_type(
 end
 
 function fits(@nospecialize(actual), @nospecialize(declared))::Bool
-    return actual <: declared || Base.isType(declared) && actual <: Type
+    return actual <: declared || Internals.isType(declared) && actual <: Type
 end
 
 "Set each of `parameters` whose variable occurs in `declared` to its counterpart in `actual`."
@@ -173,8 +174,8 @@ function bind_variables!(parameters, variables, @nospecialize(declared), @nospec
         for i in eachindex(parameters)
             variables[i] === declared && (parameters[i] = actual)
         end
-    elseif declared isa Core.TypeofVararg
-        bind_variables!(parameters, variables, Base.unwrapva(declared), actual)
+    elseif declared isa Internals.TypeofVararg
+        bind_variables!(parameters, variables, Internals.unwrapva(declared), actual)
     elseif declared isa Union
         bind_variables!(parameters, variables, declared.a, actual)
         bind_variables!(parameters, variables, declared.b, actual)

@@ -56,7 +56,7 @@ function kernel_name(name::Union{Nothing, AbstractString}, always_inline::Bool):
 end
 
 function native_kernel(kernel::HostKernel{F, Arguments})::NativeKernel where {F, Arguments}
-    signature = Tuple{Core.Typeof(kernel_convert(kernel.f)), Arguments.parameters...}
+    signature = Tuple{Internals.Typeof(kernel_convert(kernel.f)), Arguments.parameters...}
     return find_kernel(kernel_slot(signature), device(), kernel.name)
 end
 

@@ -118,7 +118,7 @@ function launch_action(given::Dict{Symbol, Any}, variables::Vector{Symbol}, conv
     )
     name, always_inline = get(given, :name, nothing), get(given, :always_inline, false)
     # At the top level, a call of the constructor would be compiled for each kernel.
-    type = :($HostKernel{$(Core.Typeof)($(variables[1])), $types})
+    type = :($HostKernel{$(Internals.Typeof)($(variables[1])), $types})
     return quote
         $chosen_name = $kernel_name($name, $always_inline)
         $types = $(Expr(:gc_preserve, call, variables...))

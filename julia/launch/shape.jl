@@ -3,7 +3,11 @@
 "What `groups=` and `items=` take: a count, or one for each of up to three dimensions."
 const LaunchSize = Union{Integer, NTuple{1, Integer}, NTuple{2, Integer}, NTuple{3, Integer}}
 
-three_dims(counts::LaunchSize)::Dims{3} = Base.fill_to_length(map(Int, (counts...,)), 1, Val(3))
+three_dims(counts::LaunchSize)::Dims{3} = Internals.fill_to_length(
+    map(Int, (counts...,)),
+    1,
+    Val(3),
+)
 
 @noinline function three_dims(@nospecialize(counts))
     throw(ArgumentError(

@@ -78,7 +78,7 @@ end
 @inline function block_value(::Type{T}, x) where {T}
     T <: ZePtr && return GlobalArgument(UInt(convert(T, x)), MemoryHandle(0))
     is_global_pointer(T) && return GlobalArgument(x::T)
-    T <: LocalArrayOf && return UInt64(Base.checked_mul(x, Base.aligned_sizeof(eltype(T))))
+    T <: LocalArrayOf && return UInt64(Base.checked_mul(x, Internals.aligned_sizeof(eltype(T))))
     return convert(T, x)
 end
 

@@ -11,11 +11,16 @@ include("sealing.jl")
 # Whatever is compiled stays in the image and is checked at every load, so this part is interpreted.
 module Precompile
 
-    Base.Experimental.@compiler_options compile = min infer = false
+    using ..Internals: Internals
+
+    Internals.Experimental.@compiler_options compile = min infer = false
 
     using ..oneAPIRs
-    using ..oneAPIRs: AS, Allocation, Groups, NativeKernel, oneEvent, oneStream
-    using ..oneAPIRs: destroy, precompile_kernel
+    using ..oneAPIRs: AS, oneStream
+    using ..oneAPIRs.Launch: Groups
+    using ..oneAPIRs.Runtime: Allocation, NativeKernel, oneEvent
+    using ..oneAPIRs.Compiler: precompile_kernel
+    using ..oneAPIRs.Runtime: destroy
     using ..KernelWorkload: cooperating!, indexing!, maths!
     using ..Workload: Mat, Vec, expressions, launches
 
@@ -23,8 +28,8 @@ module Precompile
 
     function runtime()
         # Reached only through callbacks, finalizers, dynamic calls or the top level.
-        precompile(oneAPIRs.wake, (UInt,))
-        precompile(oneAPIRs.free!, (Allocation,))
+        precompile(oneAPIRs.Runtime.wake, (UInt,))
+        precompile(oneAPIRs.Runtime.free!, (Allocation,))
         for resource in (oneStream, NativeKernel, oneEvent)
             precompile(destroy, (resource,))
         end
@@ -33,32 +38,32 @@ module Precompile
                 flush!,
                 synchronize,
                 oneAPIRs.functional,
-                oneAPIRs.library,
+                oneAPIRs.Runtime.library,
                 oneAPIRs.stats,
                 Base.AsyncCondition,
             ]
             precompile(f, ())
         end
         precompile(synchronize, (oneStream,))
-        precompile(oneAPIRs.shut_down, (Cint,))
-        precompile(oneAPIRs.compile_kernel, (DataType, oneAPIRs.Features, String))
-        precompile(oneAPIRs.print_record, (IOBuffer, Vector{Any}))
-        precompile(oneAPIRs.write_output, (IO, Vector{UInt8}))
+        precompile(oneAPIRs.Runtime.shut_down, (Cint,))
+        precompile(oneAPIRs.Compiler.compile_kernel, (DataType, oneAPIRs.Compiler.Features, String))
+        precompile(oneAPIRs.Compiler.print_record, (IOBuffer, Vector{Any}))
+        precompile(oneAPIRs.Runtime.write_output, (IO, Vector{UInt8}))
         return
     end
 
     # At the top level each call is compiled by itself, so each part of a launch gets an entry point.
     function launching()
-        precompile(oneAPIRs.expand_launch, (Vector{Any},))
-        precompile(oneAPIRs.kernel_name, (Nothing, Bool))
+        precompile(oneAPIRs.Launch.expand_launch, (Vector{Any},))
+        precompile(oneAPIRs.Launch.kernel_name, (Nothing, Bool))
         precompile(kernel_convert, (Function,))
         for groups in (Int, Dims{2}, Dims{3}), items in (Int, Dims{2}, Dims{3})
             precompile(Groups, (groups, items))
         end
         precompile(launches, (Vec, Mat))
-        precompile(oneAPIRs.is_commutative, (Function, Type))
+        precompile(oneAPIRs.Arrays.is_commutative, (Function, Type))
         for count in 1:3, outlines in Iterators.product(ntuple(_ -> (Dims{1}, Dims{2}), count)...)
-            precompile(oneAPIRs.common_axes, (Tuple{outlines...},))
+            precompile(oneAPIRs.Arrays.common_axes, (Tuple{outlines...},))
         end
         return
     end
@@ -72,8 +77,11 @@ module Precompile
         precompile(fill!, (A, T))
         precompile(kernel_convert, (T,))
         precompile(lastindex, (A, Int))
-        foreach(S -> precompile(oneAPIRs.convert_destination, (array_type(S, N),)), (T, Bool))
-        precompile(oneAPIRs.unaliased_array, (A, A))
+        foreach(
+            S -> precompile(oneAPIRs.Arrays.convert_destination, (array_type(S, N),)),
+            (T, Bool),
+        )
+        precompile(oneAPIRs.Arrays.unaliased_array, (A, A))
         precompile(getindex, (A, array_type(Bool, N)))
         for f in Any[Array, collect, copy, similar, kernel_convert, lastindex, length, size, sum]
             precompile(f, (A,))
@@ -88,9 +96,12 @@ module Precompile
             precompile(reduction, (Function, A))
         end
         for A in (V, M)
-            precompile(oneAPIRs.show_on_screen, (typeof(Base.print_array), IOContext{IOBuffer}, A))
+            precompile(
+                oneAPIRs.Arrays.show_on_screen,
+                (typeof(Internals.print_array), IOContext{IOBuffer}, A),
+            )
         end
-        precompile(Core.kwcall, (@NamedTuple{dims::Int}, typeof(sum), M))
+        precompile(Internals.kwcall, (@NamedTuple{dims::Int}, typeof(sum), M))
         # A broadcast at the top level begins with one such call for each innermost operation.
         for A in (V, M), f in (+, -, *, /), operands in Any[
                 (A, A),
@@ -111,10 +122,17 @@ module Precompile
     # A long scan is reached by dynamic calls, once for the elements and once for their totals.
     function running_sums(T)
         precompile(cumsum, (array_type(T, 1),))
-        for S in (T, oneAPIRs.scan_partial(+, T))
+        for S in (T, oneAPIRs.Arrays.scan_partial(+, T))
             V = array_type(S, 1)
-            work = (V, Type{S}, oneAPIRs.FlatReader{V}, oneAPIRs.Pass, oneAPIRs.Lines, Nothing)
-            precompile(oneAPIRs.scan_in_parallel!, (typeof(Base.add_sum), work...))
+            work = (
+                V,
+                Type{S},
+                oneAPIRs.Arrays.FlatReader{V},
+                oneAPIRs.Arrays.Pass,
+                oneAPIRs.Arrays.Lines,
+                Nothing,
+            )
+            precompile(oneAPIRs.Arrays.scan_in_parallel!, (typeof(Internals.add_sum), work...))
         end
         return
     end
@@ -130,7 +148,7 @@ module Precompile
     "The argument types with which `launcher` has been compiled, from its argument `first` on."
     function launched_types(launcher, first)
         found = Any[]
-        for specialization in Base.specializations(only(methods(launcher)))
+        for specialization in Internals.specializations(only(methods(launcher)))
             types = specialization.specTypes
             Base.isdispatchtuple(types) && push!(found, types.parameters[(first + 1):end])
         end
@@ -139,11 +157,11 @@ module Precompile
 
     "Infer every kernel that the host code compiled so far can launch."
     function launched_kernels()
-        for call in launched_types(oneAPIRs.launch_converted, 4)
+        for call in launched_types(oneAPIRs.Launch.launch_converted, 4)
             precompile_kernel(Tuple{call...})
         end
         for (kernels, Args) in launched_types(
-                oneAPIRs.kernel_slots,
+                oneAPIRs.Launch.kernel_slots,
                 1,
             ), kernel in kernels.parameters
             precompile_kernel(Tuple{kernel, Args.parameters...})
@@ -151,7 +169,7 @@ module Precompile
         return
     end
 
-    if Base.generating_output()
+    if Internals.generating_output()
         runtime()
         launching()
         for T in (Float32, Float64, Int32, Int64)
@@ -162,7 +180,7 @@ module Precompile
         foreach(A -> precompile(expressions, (A,)), (Vec, Mat))
         running_sums(Float32)
         launched_kernels()
-        oneAPIRs.seal_image()
+        oneAPIRs.Sealing.seal_image()
     end
 
 end

@@ -1,7 +1,7 @@
 # The devices, and the driver and contexts that oneAPI.jl programs expect around them.
 
 "A device, from [`device`](@ref) or [`devices`](@ref)."
-mutable struct Device
+mutable struct oneDevice
     const index::Int
     const name::String
     const is_cpu::Bool
@@ -18,10 +18,10 @@ mutable struct Device
     const synchronous::Bool
 end
 
-function Device(index::Int)
+function oneDevice(index::Int)
     info = @describe oneapi_device_info((index - 1)::UInt32)::DeviceInfo
     name = Ref(info.name)
-    return Device(
+    return oneDevice(
         index,
         GC.@preserve(name, unsafe_string(Ptr{UInt8}(pointer_from_objref(name)))),
         info.is_cpu,
@@ -39,29 +39,29 @@ function Device(index::Int)
 end
 
 "The number that the library knows a device by."
-ordinal(dev::Device)::UInt32 = dev.index - 1
+ordinal(dev::oneDevice)::UInt32 = dev.index - 1
 
-Base.show(io::IO, dev::Device) = print(io, "device ", dev.index, " (", dev.name, ")")
+Base.show(io::IO, dev::oneDevice) = print(io, "device ", dev.index, " (", dev.name, ")")
 
 "The Level Zero driver that was chosen at the start, by `ONEAPI_DEVICE`."
 struct Driver end
 
 "The context of a device. Each device has one, which owns its memory."
 struct Context
-    device::Device
+    device::oneDevice
 end
 
 "Empty until the runtime has started."
-const DEVICES = Base.Lockable(Device[])
+const DEVICES = Base.Lockable(oneDevice[])
 
 "The index of the device that a task starts on."
 const DEFAULT_DEVICE = Threads.Atomic{Int}(1)
 
-function started_devices()::Vector{Device}
+function started_devices()::Vector{oneDevice}
     @lock DEVICES begin
         if isempty(DEVICES[])
             count = start_runtime()
-            append!(DEVICES[], Device[Device(index) for index in 1:Int(count)])
+            append!(DEVICES[], oneDevice[oneDevice(index) for index in 1:Int(count)])
         end
         return DEVICES[]
     end
@@ -98,7 +98,7 @@ end
 
 The devices that `ONEAPI_DEVICE` chose. Throws, with the reasons, if there is none.
 """
-devices(::Driver = Driver())::Vector{Device} = copy(started_devices())
+devices(::Driver = Driver())::Vector{oneDevice} = copy(started_devices())
 
 """
     device()
@@ -107,7 +107,7 @@ devices(::Driver = Driver())::Vector{Device} = copy(started_devices())
 The device that this task works on, which is the first until [`device!`](@ref) changes it; or the
 device that holds an array.
 """
-device()::Device = task_state().device
+device()::oneDevice = task_state().device
 
 """
     device!(dev; default = false)
@@ -117,12 +117,12 @@ Make this task work on another of the [`devices`](@ref), and return it. With `de
 that have not used a device yet start on it too. A `Distributed` worker needs that, since it runs
 each remote call in a new task.
 """
-function device!(dev::Device; default::Bool = false)::Device
+function device!(dev::oneDevice; default::Bool = false)::oneDevice
     default && (DEFAULT_DEVICE[] = dev.index)
     return switch_device!(task_state(), dev)
 end
 
-function device!(index::Integer; default::Bool = false)::Device
+function device!(index::Integer; default::Bool = false)::oneDevice
     all = started_devices()
     index in eachindex(all) ||
         throw(ArgumentError("there is no device $index; `devices()` has $(length(all))"))
@@ -157,7 +157,7 @@ Make this task work on the device of `ctx`.
 """
 context!(ctx::Context)::Context = (device!(ctx.device); ctx)
 
-function check_context(ctx::Context, dev::Device)::Device
+function check_context(ctx::Context, dev::oneDevice)::oneDevice
     ctx.device === dev || throw(ArgumentError("the context belongs to $(ctx.device), not to $dev"))
     return dev
 end

@@ -3,7 +3,7 @@
 "A point in a stream's work, from [`record_event`](@ref)."
 mutable struct oneEvent <: Resource
     const handle::UInt64
-    const device::Device
+    const device::oneDevice
     const process::Ptr{Cvoid}
 end
 

@@ -101,7 +101,7 @@ function describe_devices(io::IO)::Nothing
     )
     println(io, "Devices:")
     for dev in started_devices()
-        traits = [Base.format_bytes(dev.info.memory), "groups of up to $(dev.max_items) items"]
+        traits = [Internals.format_bytes(dev.info.memory), "groups of up to $(dev.max_items) items"]
         dev.has_float64 || push!(traits, "no Float64")
         dev.info.batching || push!(traits, "no batching")
         println(

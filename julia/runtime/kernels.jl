@@ -11,7 +11,7 @@ noun(::NativeKernel)::String = "kernel"
 destroy(kernel::NativeKernel) = @release oneapi_kernel_destroy(kernel.handle)
 
 function NativeKernel(
-    dev::Device,
+    dev::oneDevice,
     spirv::Vector{UInt8},
     entry::String,
     parameters::Vector{Parameter},

@@ -2,14 +2,15 @@
 #
 # The library is opened by the first call, so that loading and precompiling the package need none.
 
-const PACKAGE_VERSION = pkgversion(@__MODULE__)
+const PACKAGE_VERSION = pkgversion(parentmodule(@__MODULE__))
 
 "Empty until the library has been opened. A failure is not kept, so that it can be mended."
 const OPENED_LIBRARY = Ref("")
 
 "The path of the library, once it is known to load and to match this package."
 @noinline function library()::String
-    isempty(OPENED_LIBRARY[]) && (OPENED_LIBRARY[] = open_library(pkgdir(@__MODULE__)::String))
+    isempty(OPENED_LIBRARY[]) &&
+        (OPENED_LIBRARY[] = open_library(pkgdir(parentmodule(@__MODULE__))::String))
     return OPENED_LIBRARY[]
 end
 

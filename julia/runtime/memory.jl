@@ -9,7 +9,7 @@ mutable struct Allocation <: Resource
     const handle::MemoryHandle
     const address::UInt
     const bytes::Int
-    const device::Device
+    const device::oneDevice
     const process::Ptr{Cvoid}
 
     Allocation(handle, address, bytes, device) = new(handle, address, bytes, device, THIS_PROCESS)
@@ -139,7 +139,7 @@ stream_for(memory::Allocation)::oneStream = task_stream(checked(memory).device)
 "Write `value` `count` times, or return false if that takes a kernel."
 function fill_bytes!(to::Allocation, offset::Int, value::T, count::Int)::Bool where {T}
     sizeof(T) == 0 && return true
-    sizeof(T) == Base.aligned_sizeof(T) || return false
+    sizeof(T) == Internals.aligned_sizeof(T) || return false
     pattern = Ref(value)
     return GC.@preserve pattern fill_bytes!(
         to,

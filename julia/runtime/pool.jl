@@ -1,6 +1,6 @@
 # Looking at the memory pool, and giving memory back to the driver.
 
-memory_usage(dev::Device = device())::MemoryUsage = @describe oneapi_device_memory_usage(
+memory_usage(dev::oneDevice = device())::MemoryUsage = @describe oneapi_device_memory_usage(
     ordinal(dev)::UInt32,
 )::MemoryUsage
 
@@ -39,7 +39,7 @@ Print how much memory of this task's device is in use, reserved by the pool, and
 function pool_status(io::IO = stdout)::Nothing
     (; used, reserved, limit) = memory_usage()
     share = round(100 * reserved / limit; digits = 2)
-    used, reserved, limit = map(Base.format_bytes, (used, reserved, limit))
+    used, reserved, limit = map(Internals.format_bytes, (used, reserved, limit))
     println(io, "Memory of ", device(), ": ", share, "% of the limit of ", limit)
     println(io, "Pool: ", used, " in use, ", reserved, " reserved")
     return

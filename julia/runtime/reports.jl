@@ -29,7 +29,7 @@ function register_format!(format::RecordFormat, hint::UInt64)::UInt64
 end
 
 "Print what the waits so far have collected from a device's kernels."
-function print_output(dev::Device)::Nothing
+function print_output(dev::oneDevice)::Nothing
     while true
         start = Ref{Ptr{UInt8}}()
         size = @query oneapi_device_take_output(

@@ -1,16 +1,17 @@
 # The Rust runtime as Julia sees it: handles, waiting, and which task uses which stream.
+module Runtime
 
 using Libdl: Libdl, dlopen, dlsym
 
-export oneL0, context, context!, device, device!, devices, driver, driver!
+using ..Internals: Internals
+using ..oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, OutOfGPUMemoryError, SharedBuffer, ZeError
+using ..oneL0: ZePtr, oneL0
+
+export context, context!, device, device!, devices, driver, driver!
 export flush!, global_queue, global_stream, synchronize
 public oneStream, record_event, wait_event, @spawn, @sync, capture, replay, with_native_handles
 public BATCHING, POOL, pool_status, reclaim, trim_pools!, functional, stats, versioninfo
 public @elapsed, @time, @profile
-
-include("oneL0.jl")
-using .oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, SharedBuffer
-using .oneL0: OutOfGPUMemoryError, ZeError, ZePtr
 
 include("abi.jl")
 include("location.jl")
@@ -32,3 +33,5 @@ include("exit.jl")
 
 # Registered before any hook of the program's, so that it runs after them.
 __init__() = atexit(shut_down)
+
+end

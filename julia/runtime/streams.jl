@@ -15,12 +15,12 @@ the arrays that they share, and [`wait_event`](@ref), order them.
 """
 mutable struct oneStream <: Resource
     const handle::UInt64
-    const device::Device
+    const device::oneDevice
     const process::Ptr{Cvoid}
     # The program has it, so it must outlive the task that it was made for.
     @atomic held::Bool
 
-    function oneStream(dev::Device, kind::Symbol, priority::Symbol, held::Bool)
+    function oneStream(dev::oneDevice, kind::Symbol, priority::Symbol, held::Bool)
         rank = findfirst(==(priority), PRIORITIES)
         isnothing(rank) &&
             throw(ArgumentError("`priority` takes :low, :normal or :high, not $(repr(priority))"))
@@ -40,12 +40,11 @@ oneStream(; priority::Symbol = :normal, in_order::Bool = true) = oneStream(
     true,
 )
 
-oneL0.ZeCommandQueue(ctx::Context, dev::Device; priority::Symbol = :normal)::oneStream = oneStream(
-    check_context(ctx, dev),
-    :queue,
-    priority,
-    true,
-)
+oneL0.ZeCommandQueue(
+    ctx::Context,
+    dev::oneDevice;
+    priority::Symbol = :normal,
+)::oneStream = oneStream(check_context(ctx, dev), :queue, priority, true)
 
 noun(::oneStream)::String = "stream"
 
@@ -59,7 +58,7 @@ Base.show(io::IO, stream::oneStream) = print(io, "stream on ", stream.device)
 
 This task's own in-order stream on its device, where its operations go unless told otherwise.
 """
-function global_stream(ctx::Context = context(), dev::Device = ctx.device)::oneStream
+function global_stream(ctx::Context = context(), dev::oneDevice = ctx.device)::oneStream
     stream = own_stream(task_state(), check_context(ctx, dev))
     @atomic stream.held = true
     return stream
@@ -70,7 +69,7 @@ end
 
 The same as [`global_stream`](@ref).
 """
-global_queue(ctx::Context = context(), dev::Device = ctx.device)::oneStream = global_stream(
+global_queue(ctx::Context = context(), dev::oneDevice = ctx.device)::oneStream = global_stream(
     ctx,
     dev,
 )

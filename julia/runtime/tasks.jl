@@ -5,7 +5,7 @@
 
 mutable struct TaskState
     const task::Task
-    device::Device
+    device::oneDevice
     # The one of `streams` that is on `device`, once it has been looked for.
     stream::Union{Nothing, oneStream}
     const streams::Vector{oneStream}
@@ -51,19 +51,19 @@ end
 end
 
 "This task's stream on any device. It is also the name by which the runtime knows the task there."
-function task_stream(dev::Device)::oneStream
+function task_stream(dev::oneDevice)::oneStream
     state = task_state()
     return state.device === dev ? task_stream() : own_stream(state, dev)
 end
 
-@noinline function own_stream(state::TaskState, dev::Device)::oneStream
+@noinline function own_stream(state::TaskState, dev::oneDevice)::oneStream
     for stream in state.streams
         stream.device === dev && return stream
     end
     return last(push!(state.streams, oneStream(dev, :in_order, :normal, false)))
 end
 
-function switch_device!(state::TaskState, dev::Device)::Device
+function switch_device!(state::TaskState, dev::oneDevice)::oneDevice
     state.stream = nothing
     return state.device = dev
 end
@@ -74,7 +74,7 @@ const MAX_VISITS = 64
 "Remember that this task has just put work on a stream that may not be its own."
 function note_launch(stream::oneStream)::Nothing
     # The root task's work is never left behind: when that task finishes, so does the process.
-    current_task() === Base.roottask && return
+    current_task() === Internals.roottask && return
     visits = task_state().visits
     visit = stream => @query oneapi_stream_position(stream::Handle)::UInt64
     known = findlast(earlier -> earlier.first === stream, visits)

@@ -51,9 +51,9 @@ process.
 macro time(expression)
     return quote
         watch = start_stopwatch()
-        before, host_before = stats(), Base.gc_num()
+        before, host_before = stats(), Internals.gc_num()
         value = $(esc(expression))
-        host = Base.GC_Diff(Base.gc_num(), host_before)
+        host = Internals.GC_Diff(Internals.gc_num(), host_before)
         flush!(watch.stream)
         counts = map(-, stats(), before)
         print_time(stdout, stop_stopwatch(watch), counts, host)
@@ -61,21 +61,21 @@ macro time(expression)
     end
 end
 
-function print_time(io::IO, seconds::Float64, counts::Stats, host::Base.GC_Diff)::Nothing
-    print(io, Base.Ryu.writefixed(seconds, 6), " seconds ")
+function print_time(io::IO, seconds::Float64, counts::Stats, host::Internals.GC_Diff)::Nothing
+    print(io, Internals.writefixed(seconds, 6), " seconds ")
     print(io, "(", counts.launches, " launches in ", counts.submissions, " submissions; ")
     print(
         io,
         counts.allocations,
         " device allocations: ",
-        Base.format_bytes(counts.allocated_bytes),
+        Internals.format_bytes(counts.allocated_bytes),
     )
     println(
         io,
         "; ",
-        Base.gc_alloc_count(host),
+        Internals.gc_alloc_count(host),
         " host allocations: ",
-        Base.format_bytes(host.allocd),
+        Internals.format_bytes(host.allocd),
         ")",
     )
     return
@@ -117,7 +117,7 @@ function profile(f, path::Union{Nothing, AbstractString})
     end
 end
 
-function end_profile(dev::Device, trace::Union{Nothing, IO})::Nothing
+function end_profile(dev::oneDevice, trace::Union{Nothing, IO})::Nothing
     table, json = Ref{Cstring}(), Ref{Cstring}()
     @checked gc_safe oneapi_profile_end(
         ordinal(dev)::UInt32,

@@ -42,8 +42,8 @@ end
 
 "Whether another task could run here, counting those that timers and input have just woken."
 function is_thread_wanted()::Bool
-    Base.process_events()
-    return !(isempty(Base.workqueue_for(Threads.threadid())) && Base.checktaskempty())
+    Internals.process_events()
+    return !(isempty(Internals.workqueue_for(Threads.threadid())) && Internals.checktaskempty())
 end
 
 function wake(token::UInt)::Nothing
@@ -58,11 +58,11 @@ const LOOP_KEEPER = OncePerProcess{Base.AsyncCondition}(Base.AsyncCondition)
 
 function stay_interruptible(sleepers::Dict{UInt, Base.Event})::Nothing
     keeper = LOOP_KEEPER()
-    Base.iolock_begin()
+    Internals.iolock_begin()
     if isopen(keeper)
-        isempty(sleepers) ? Base.uv_unref(keeper.handle) : Base.uv_ref(keeper.handle)
+        isempty(sleepers) ? Internals.uv_unref(keeper.handle) : Internals.uv_ref(keeper.handle)
     end
-    Base.iolock_end()
+    Internals.iolock_end()
     return
 end
 

@@ -130,9 +130,9 @@ function trial(program::Program, rng)::Symbol
     catch
         return :invalid
     end
-    tuning = rand(rng, (oneAPIRs.cpu_tuning, oneAPIRs.gpu_tuning))(device())
+    tuning = rand(rng, (oneAPIRs.Arrays.cpu_tuning, oneAPIRs.Arrays.gpu_tuning))(device())
     actual = try
-        with(oneAPIRs.TUNING => tuning) do
+        with(oneAPIRs.Arrays.TUNING => tuning) do
             result = action(operands(device_x, device_y, i -> i isa Array ? oneArray(i) : i)...)
             synchronize()
             return result
@@ -147,8 +147,9 @@ function trial(program::Program, rng)::Symbol
         return :wrong
     end
     # An operation that gives back an operand has put its result in `x`.
-    is_operand = expected isa AbstractArray && Base.mightalias(oneAPIRs.storage(expected), y)
-    is_operand |= expected isa AbstractArray && Base.mightalias(oneAPIRs.storage(expected), x)
+    is_operand = expected isa AbstractArray && Base.mightalias(oneAPIRs.Arrays.storage(expected), y)
+    is_operand |= expected isa AbstractArray &&
+        Base.mightalias(oneAPIRs.Arrays.storage(expected), x)
     (is_operand || is_same(actual, expected, is_exact)) &&
         is_same(device_x, x, is_exact) &&
         return :right

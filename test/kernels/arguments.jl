@@ -55,7 +55,7 @@ end
     pick!(out, arrays) = (i = get_global_id(); out[i] = arrays[i][1]; nothing)
     arrays = ntuple(i -> oneArray([10i]), 10)
     @test result_of(pick!, zeros(Int, 10), arrays; items = 10) == 10:10:100
-    @test !oneAPIRs.compile(signature_of(pick!, arrays[1], arrays), true).indirect
+    @test !oneAPIRs.Compiler.compile(signature_of(pick!, arrays[1], arrays), true).indirect
 end
 
 @testset "raw pointers" begin
@@ -66,7 +66,7 @@ end
     a = oneArray(Int32[1, 0, 5])
     run_kernel(poke!, pointer(a))
     @test Array(a) == [1, 6, 5]
-    @test oneAPIRs.compile(signature_of(poke!, pointer(a)), true).indirect
+    @test oneAPIRs.Compiler.compile(signature_of(poke!, pointer(a)), true).indirect
 
     follow!(out, pointers) = (out[1] = unsafe_load(pointers[1], 2); nothing)
     @test result_of(follow!, Int32[0], oneArray([pointer(a)])) == [6]
@@ -81,7 +81,10 @@ end
         DeviceVector{Int8},
         NTuple{3, Int32},
     }
-    found = [(p.kind, p.offset, p.size) for p in oneAPIRs.compile(signature, true).parameters]
+    found = [
+        (p.kind, p.offset, p.size)
+        for p in oneAPIRs.Compiler.compile(signature, true).parameters
+    ]
     value, address, writes = 0, 1, 2 | 512
     @test found == [(value, 52, 4), (address, 0, 8), (writes, 16, 8)]
 end

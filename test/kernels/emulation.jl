@@ -2,7 +2,7 @@
 
 using oneAPIRs, Test
 using LinearAlgebra, Random
-using oneAPIRs: SoftFloat64
+using oneAPIRs.Device: SoftFloat64
 
 include("../support/differential.jl")
 

@@ -71,9 +71,9 @@ end
 end
 
 @testset "Philox gives the known answers of Random123" begin
-    @test oneAPIRs.philox(ntuple(_ -> 0x00000000, 4), (0x00000000, 0x00000000)) ==
+    @test oneAPIRs.Device.philox(ntuple(_ -> 0x00000000, 4), (0x00000000, 0x00000000)) ==
         (0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8)
-    @test oneAPIRs.philox(ntuple(_ -> 0xffffffff, 4), (0xffffffff, 0xffffffff)) ==
+    @test oneAPIRs.Device.philox(ntuple(_ -> 0xffffffff, 4), (0xffffffff, 0xffffffff)) ==
         (0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd)
 end
 

@@ -6,7 +6,7 @@ include("../support/kernels.jl")
 
 "The message with which a kernel over these argument types is refused."
 function refusal(@nospecialize(f), @nospecialize(types...); float64::Bool = true)::String
-    error = thrown_by(oneAPIRs.compile, Tuple{typeof(f), types...}, float64)
+    error = thrown_by(oneAPIRs.Compiler.compile, Tuple{typeof(f), types...}, float64)
     return error isa oneAPIRs.KernelError ? sprint(showerror, error) : "no KernelError, but $error"
 end
 

@@ -37,7 +37,7 @@ typed_scaled(x) = x * typed_factor
         )
         @test occursin("The global `$name` is not constant", message)
         @test occursin(r"Call chain in the kernel:\n  \[1\] \w*scaled at [^\n]*$", message)
-        @test !occursin(oneAPIRs.SOURCE_FOLDER, callers) && occursin(@__FILE__, callers)
+        @test !occursin(oneAPIRs.Compiler.SOURCE_FOLDER, callers) && occursin(@__FILE__, callers)
     end
 end
 

@@ -126,12 +126,12 @@ end
 
 @testset "a wait gives its thread up for a task that is ready, or whose timer has run out" begin
     ready = @async nothing
-    @test oneAPIRs.is_thread_wanted()
+    @test oneAPIRs.Runtime.is_thread_wanted()
     wait(ready)
     timed = @async sleep(0.2)
     yield()
     Libc.systemsleep(0.3)
-    @test oneAPIRs.is_thread_wanted() || istaskdone(timed)
+    @test oneAPIRs.Runtime.is_thread_wanted() || istaskdone(timed)
     wait(timed)
 end
 
@@ -142,7 +142,7 @@ end
         x = cell()
         foreach(_ -> wait(@async add!(x, 1)), 1:100_000)
         (; launches, native_lists, native_events) = oneAPIRs.stats()
-        print((launches, native_lists <= 20, native_events <= 100, length(oneAPIRs.TASKS.value.states) <= 16))
+        print((launches, native_lists <= 20, native_events <= 100, length(oneAPIRs.Runtime.TASKS.value.states) <= 16))
         """;
         env = ["ONEAPI_DEVICE" => "null"],
     )

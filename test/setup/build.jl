@@ -2,7 +2,8 @@
 # test/install does the same with a real cargo and a real Pkg.
 
 using oneAPIRs, Test
-using oneAPIRs: depot_folder, open_library, require_julia
+using oneAPIRs: require_julia
+using oneAPIRs.Runtime: depot_folder, open_library
 
 include("../support/machine.jl")
 
@@ -59,7 +60,7 @@ end
 end
 
 @testset "a library that is missing, damaged or of other sources is refused" begin
-    built = oneAPIRs.library()
+    built = oneAPIRs.Runtime.library()
     mktempdir() do root
         cp(joinpath(CHECKOUT, "rust"), joinpath(root, "rust"))
         withenv("ONEAPI_LIBRARY_DIR" => nothing) do

@@ -98,11 +98,11 @@ end
 function emulating_kernel(@nospecialize(signature))
     (; has_float64, has_float16) = device()
     lesser, usual = (
-        oneAPIRs.compile(signature, x; float16 = has_float16)
+        oneAPIRs.Compiler.compile(signature, x; float16 = has_float16)
         for x in (false, has_float64)
     )
     lesser.spirv == usual.spirv && return nothing
-    native = oneAPIRs.NativeKernel(
+    native = oneAPIRs.Runtime.NativeKernel(
         device(),
         lesser.spirv,
         lesser.name,
@@ -110,11 +110,11 @@ function emulating_kernel(@nospecialize(signature))
         lesser.indirect,
     )
     return function (arguments...; items, groups)
-        block = oneAPIRs.argument_block(evaluate, kernel_convert(arguments)...)
-        GC.@preserve arguments oneAPIRs.submit(
-            oneAPIRs.task_stream(),
+        block = oneAPIRs.Compiler.argument_block(evaluate, kernel_convert(arguments)...)
+        GC.@preserve arguments oneAPIRs.Launch.submit(
+            oneAPIRs.Runtime.task_stream(),
             native,
-            oneAPIRs.Groups(groups, items),
+            oneAPIRs.Launch.Groups(groups, items),
             block,
         )
     end

@@ -5,7 +5,7 @@ using oneAPIRs, Test
 const DeviceVector{T} = oneDeviceVector{T, oneAPIRs.AS.CrossWorkgroup}
 
 "The SPIR-V of a call."
-spirv_of(@nospecialize(signature::Type{<:Tuple}); float64::Bool = true) = oneAPIRs.compile(
+spirv_of(@nospecialize(signature::Type{<:Tuple}); float64::Bool = true) = oneAPIRs.Compiler.compile(
     signature,
     float64,
 ).spirv

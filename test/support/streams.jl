@@ -98,9 +98,9 @@ end
 "Whether `task` has gone to sleep in a wait for the device, rather than finished."
 function sleeps(task)
     is_asleep() = task.queue isa Base.IntrusiveLinkedList &&
-        @lock oneAPIRs.SLEEPERS any(
+        @lock oneAPIRs.Runtime.SLEEPERS any(
             event -> event.notify.waitq === task.queue,
-            values(oneAPIRs.SLEEPERS[]),
+            values(oneAPIRs.Runtime.SLEEPERS[]),
         )
     timedwait(() -> istaskdone(task) || is_asleep(), 120; pollint = 0.001)
     return is_asleep()

@@ -66,7 +66,10 @@ end
 function compact(value::V, ::Type{T}, keep::F, a::AbstractArray) where {V, T, F}
     keep === identity && a isa oneArray{Bool} && return gather(value, T, flat(a), a)
     # `keep` is called once for each element, so the count is right even if it is random.
-    flags = map_readers!(oneVector{Bool}(undef, length(a)), mapped_reader(Base._bool(keep), (a,)))
+    flags = map_readers!(
+        oneVector{Bool}(undef, length(a)),
+        mapped_reader(Internals._bool(keep), (a,)),
+    )
     kept = gather(value, T, flags, a)
     unsafe_free!(flags)
     return kept

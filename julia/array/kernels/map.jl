@@ -29,7 +29,7 @@ const MAX_COLUMNS = 65535
 
 # Devices limit the second dimension of a launch, so the columns spill into the third.
 @noinline function covering(dims::Dims, work::Int = 1)::Extent
-    rows, columns = get(dims, 1, 1), prod(Base.safe_tail(dims))
+    rows, columns = get(dims, 1, 1), prod(Internals.safe_tail(dims))
     across = min(columns, MAX_COLUMNS)
     return Extent((rows, across, cld(columns, across)), work)
 end
@@ -38,7 +38,7 @@ end
 function each_position(body, dims::Dims)
     row = get_global_id(1)
     column = get_global_id(2) + (get_global_id(3) - 1) * get_global_size(2)
-    if row <= get(dims, 1, 1) && column <= prod(Base.safe_tail(dims))
+    if row <= get(dims, 1, 1) && column <= prod(Internals.safe_tail(dims))
         position = isempty(dims) ? () : (row, subscripts(Base.tail(dims), column)...)
         @inline body(CartesianIndex(position))
     end
@@ -55,7 +55,7 @@ subscripts(::Dims{0}, ::Int) = ()
 
 "`divrem` for `n >= 0` and `d > 0`, without the cost of handling signs."
 @inline function quotient_remainder(n::Int, d::Int)
-    quotient = Base.udiv_int(n, d)
+    quotient = Internals.udiv_int(n, d)
     return quotient, n - quotient * d
 end
 
@@ -65,7 +65,7 @@ struct Flat
 end
 
 Base.getindex(position::Flat, ::Int) = position.i
-Broadcast.newindex(::Any, position::Flat) = position.i
+Internals.newindex(::Any, position::Flat) = position.i
 
 "A position in a broadcast whose arrays may be stretched."
 struct Stretched{N}
@@ -74,11 +74,11 @@ end
 
 Base.getindex(position::Stretched, d::Int) = position.I[d]
 
-Broadcast._broadcast_getindex(a::AbstractArray{<:Any, 0}, ::Stretched) = @inbounds a[]
+Internals._broadcast_getindex(a::AbstractArray{<:Any, 0}, ::Stretched) = @inbounds a[]
 
 # Choosing between two indices would make a CPU gather. Choosing between two loads lets it read
 # neighbouring rows as one vector; the two conditions differ so that no optimiser undoes that.
-@inline function Broadcast._broadcast_getindex(a::AbstractArray, position::Stretched)
+@inline function Internals._broadcast_getindex(a::AbstractArray, position::Stretched)
     others = ntuple(Val(ndims(a) - 1)) do d
         return ifelse(size(a, d + 1) == 1, 1, get(Tuple(position.I), d + 1, 1))
     end
@@ -91,10 +91,10 @@ end
 # inlines whatever is left, and far more quickly, so a user's function is kept behind one call.
 "Element `position` of an array or an instantiated broadcast, unchecked."
 @noinline function element(source::Broadcasted, position::Flat)
-    return @inbounds Broadcast._broadcast_getindex(source, position)
+    return @inbounds Internals._broadcast_getindex(source, position)
 end
 @noinline function element(source::Broadcasted, position::CartesianIndex)
-    return @inbounds Broadcast._broadcast_getindex(source, Stretched(position))
+    return @inbounds Internals._broadcast_getindex(source, Stretched(position))
 end
 @inline element(source::AbstractArray, position::Flat) = @inbounds source[position.i]
 @inline element(source::AbstractArray, position::CartesianIndex) = @inbounds source[position]
@@ -102,7 +102,7 @@ end
 "Whether `source`, stretched to `dims`, can be read at [`Flat`](@ref) positions without dividing."
 @inline is_flat(source::Broadcasted, dims::Dims) = are_flat(operands(source.args), dims)
 @inline function is_flat(source::AbstractArray, dims::Dims)
-    return ndims(source) == 0 || Base.has_fast_linear_indexing(source) && size(source) === dims
+    return ndims(source) == 0 || Internals.has_fast_linear_indexing(source) && size(source) === dims
 end
 @inline is_flat(source::Tuple, dims::Dims) = length(source) == 1 || (length(source),) == dims
 is_flat(scalar, ::Dims) = true

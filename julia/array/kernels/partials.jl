@@ -5,8 +5,8 @@
 # of twos overflows, and zero times `Inf` is `NaN`. So floats are carried in types of a wider range.
 # None of them uses Float64 for Float32, since a device may lack it.
 
-const Float = Union{Base.IEEEFloat, Complex{<:Base.IEEEFloat}}
-const Sum = Union{typeof(+), typeof(Base.add_sum)}
+const Float = Union{Internals.IEEEFloat, Complex{<:Internals.IEEEFloat}}
+const Sum = Union{typeof(+), typeof(Internals.add_sum)}
 
 "`T`, or its counterpart in single precision. A Float16 cannot even count past 2048."
 at_least_single(::Type{T}) where {T} = T
@@ -18,7 +18,7 @@ completed(::Type{T}, partial) where {T} = convert(T, partial)
 
 "`input`, whose elements are to give a `T`, as a reader of partial results of type `P`."
 function as_partials(::Type{P}, ::Type{T}, input) where {P, T}
-    return P === T ? input : MappedReader(Base.maybeconstructor(P), (input,))
+    return P === T ? input : MappedReader(Internals.maybeconstructor(P), (input,))
 end
 
 "A product, `fraction * 2^exponent`. Any two fractions can be multiplied without leaving the range."

@@ -41,7 +41,7 @@ end
 
 function reader(source::AbstractArray)
     require_device(source)
-    Base.has_fast_linear_indexing(source) && return FlatReader(source)
+    Internals.has_fast_linear_indexing(source) && return FlatReader(source)
     return CartesianReader(source, size(source))
 end
 
@@ -49,15 +49,15 @@ reader(source::oneArray) = FlatReader(flat(source))
 
 "A [`Reader`](@ref) of `f` applied to the corresponding elements of `sources`."
 function mapped_reader(f::F, sources::Tuple) where {F}
-    return MappedReader(Base.maybeconstructor(f), map(reader, sources))
+    return MappedReader(Internals.maybeconstructor(f), map(reader, sources))
 end
 mapped_reader(::typeof(identity), sources::Tuple{Any}) = reader(only(sources))
 
 "The type of what `input` gives."
 function value_type(input::Union{FlatReader, CartesianReader})
-    return Broadcast._broadcast_getindex_eltype(input.source)
+    return Internals._broadcast_getindex_eltype(input.source)
 end
-value_type(input::MappedReader) = Base.promote_op(input.f, map(value_type, input.readers)...)
+value_type(input::MappedReader) = Internals.promote_op(input.f, map(value_type, input.readers)...)
 
 "`a` as a vector, so that arrays of every rank share kernels."
 flat(a::oneArray{T}) where {T} = borrow(a, T, (length(a),))
@@ -89,7 +89,7 @@ end
 
 @noinline function throw_result_type(@nospecialize(T), @nospecialize(computation))
     # The computation is only compiled. Running it on the host would carry out its side effects.
-    zefunction(() -> (Base.donotdelete(computation()); nothing))
+    zefunction(() -> (Internals.donotdelete(computation()); nothing))
     T === Union{} &&
         throw(ArgumentError(
             """

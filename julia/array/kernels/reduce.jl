@@ -185,8 +185,11 @@ end
     return oneVector{T, B}(undef, (pass.result_slab * pass.result.outer,))
 end
 
-const Commutative = Union{map(typeof, (+, Base.add_sum, min, max, &, |, xor, Base._extrema_rf))...}
-const Product = Union{typeof(*), typeof(Base.mul_prod)}
+const Commutative = Union{map(
+    typeof,
+    (+, Internals.add_sum, min, max, &, |, xor, Internals._extrema_rf),
+)...}
+const Product = Union{typeof(*), typeof(Internals.mul_prod)}
 
 is_commutative(op, ::Type) = op isa Commutative
 is_commutative(::Product, ::Type{T}) where {T} = T <: Union{Real, Complex}

@@ -23,7 +23,7 @@ is_distinct(index::AbstractArray)::Bool = isbits(index) && is_plainly_distinct(i
 
 "The offset in `storage(a)` of a byte of the element at `position`. `byte` counts from zero."
 @inline byte_place(a::AbstractArray, position::Int, byte::Int) = (position - 1) *
-    Base.aligned_sizeof(eltype(a)) +
+    Internals.aligned_sizeof(eltype(a)) +
     byte
 @inline byte_place(a::ReshapedArray, position::Int, byte::Int) = byte_place(
     parent(a),
@@ -34,7 +34,7 @@ is_distinct(index::AbstractArray)::Bool = isbits(index) && is_plainly_distinct(i
     I = map((i, axis) -> i + Int(first(axis)) - 1, subscripts(map(Int, size(v)), position), axes(v))
     return byte_place(
         parent(v),
-        position_of(parent(v), @inbounds(Base.reindex(v.indices, I))...),
+        position_of(parent(v), @inbounds(Internals.reindex(v.indices, I))...),
         byte,
     )
 end

@@ -15,8 +15,8 @@ struct Tuning
     is_gpu::Bool
 end
 
-cpu_tuning(dev::Device) = Tuning(dev.info.simd_width, 1024, 64 * dev.compute_units, 256, false)
-gpu_tuning(dev::Device) = Tuning(256, 512, 2048 * dev.compute_units, 16, true)
+cpu_tuning(dev::oneDevice) = Tuning(dev.info.simd_width, 1024, 64 * dev.compute_units, 256, false)
+gpu_tuning(dev::oneDevice) = Tuning(256, 512, 2048 * dev.compute_units, 16, true)
 
 "Set this to run one kind of device's shapes on another, as the tests do."
 const TUNING = ScopedValue{Union{Nothing, Tuning}}(nothing)

@@ -67,8 +67,8 @@ end
     narrowed(name) = name === :max_groups ? (1000, 2, 2) : getfield(real, name)
     narrow = typeof(real)(map(narrowed, fieldnames(typeof(real)))...)
     stream = oneAPIRs.oneStream(narrow, :in_order, :normal, true)
-    state = oneAPIRs.task_state()
-    places, own = oneArray{NTuple{18, Int}}(undef, ndrange), oneAPIRs.task_stream()
+    state = oneAPIRs.Runtime.task_state()
+    places, own = oneArray{NTuple{18, Int}}(undef, ndrange), oneAPIRs.Runtime.task_stream()
     code = try
         state.stream = stream
         @device_code_typed locate!(BACKEND)(places; ndrange, workgroupsize = items)

@@ -14,7 +14,7 @@ global oneAPIBackend
 
 function bind_backend(backend::Type)::Nothing
     # While another package is being precompiled, Julia lets this module gain no constant.
-    if Base.generating_output()
+    if Internals.generating_output()
         setglobal!(@__MODULE__, :oneAPIBackend, backend)
     else
         Core.eval(@__MODULE__, :(const oneAPIBackend = $backend))
@@ -24,6 +24,8 @@ end
 
 module BackendHint
 
+    using ..Internals: Internals
+
     function explain(io::IO, failure::UndefVarError)
         failure.var === :oneAPIBackend || return
         return print(
@@ -32,6 +34,6 @@ module BackendHint
         )
     end
 
-    __init__() = Base.Experimental.register_error_hint(explain, UndefVarError)
+    __init__() = Internals.Experimental.register_error_hint(explain, UndefVarError)
 
 end

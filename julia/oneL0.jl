@@ -3,6 +3,8 @@ The Level Zero names that programs use: kinds of memory, device pointers, queues
 """
 module oneL0
 
+using ..Internals: Internals
+
 export OutOfGPUMemoryError, ZeCommandQueue, ZeError, ZePtr, ZE_NULL
 public DeviceBuffer, SharedBuffer, HostBuffer
 
@@ -25,13 +27,13 @@ through it.
 """
 primitive type ZePtr{T} 64 end
 
-ZePtr{T}(address::Union{Int, UInt, ZePtr}) where {T} = Base.bitcast(ZePtr{T}, address)
+ZePtr{T}(address::Union{Int, UInt, ZePtr}) where {T} = Internals.bitcast(ZePtr{T}, address)
 
 "The null [`ZePtr`](@ref)."
 const ZE_NULL = ZePtr{Cvoid}(0)
 
-Base.UInt(p::ZePtr) = Base.bitcast(UInt, p)
-Base.Int(p::ZePtr) = Base.bitcast(Int, p)
+Base.UInt(p::ZePtr) = Internals.bitcast(UInt, p)
+Base.Int(p::ZePtr) = Internals.bitcast(Int, p)
 Base.convert(::Type{ZePtr{T}}, p::Union{Int, UInt, ZePtr}) where {T} = ZePtr{T}(p)
 Base.convert(::Type{I}, p::ZePtr) where {I <: Union{Int, UInt}} = I(p)
 Base.unsafe_convert(::Type{ZePtr{T}}, p::ZePtr) where {T} = ZePtr{T}(p)
