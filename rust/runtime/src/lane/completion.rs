@@ -108,6 +108,13 @@ impl State {
         failures.map(|(_, failure)| failure.clone())
     }
 
+    /// Passes unless memory whose address was taken here is spoiled. Code that knows no streams, such as
+    /// MPI, takes a pointer and synchronises, and that is the last chance to stop it.
+    pub fn check_pointers(&self, caller: Caller) -> Result {
+        let spoilage = &self.lane.services.spoilage;
+        (self.journal.pointed_to()).try_for_each(|memory| spoilage.check(memory, caller))
+    }
+
     /// Lets go of the failures that a synchronisation by `caller` need not throw again.
     pub fn forget_failures(&mut self, caller: Caller) {
         (self.journal.failures).remove(|failure| failure.is_thrown_to(caller));

@@ -92,6 +92,10 @@ impl Journal {
         self.pointed_to.push_back(memory);
     }
 
+    pub fn pointed_to(&self) -> impl Iterator<Item = MemoryId> {
+        self.pointed_to.iter().copied()
+    }
+
     pub fn note_wait(&mut self, seq: Seq, earlier: Use) {
         self.waits.push_back((seq, earlier));
     }

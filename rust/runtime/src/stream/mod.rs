@@ -243,7 +243,11 @@ impl Route {
                 lane.visit(|state| state.forget_failures(caller));
             }
         }
-        thrown
+        thrown?;
+        if self.device.services.spoilage.is_empty() {
+            return Ok(());
+        }
+        self.each_lane(|state| state.check_pointers(caller))
     }
 
     /// Joins a capture, unless the stream is in it already. Its operations then go into the graph

@@ -197,6 +197,19 @@ fn a_launch_with_raw_pointers_spoils_all_memory_whose_address_is_out() {
 }
 
 #[test]
+fn a_synchronisation_after_taking_a_pointer_throws_what_has_spoiled_its_memory() {
+    with_defaults(&[], |rig| {
+        let (cell, failing, sender) = (rig.cell(0), rig.stream(), rig.stream());
+        let gate = rig.gate(failing);
+        rig.risk(failing, cell, cell, 77);
+        rig.device_pointer(sender, cell).unwrap();
+        gate.open();
+        throws(77, rig.sync(sender));
+        rig.sync(sender).unwrap();
+    });
+}
+
+#[test]
 fn an_old_fault_passes_through_the_pointers_that_a_launch_is_given_and_no_others() {
     with_defaults(&[], |rig| {
         let ([spoiled, derived, sound, apart], stream) =
