@@ -6,7 +6,7 @@ module StatisticsExt
 
 using LinearAlgebra: diag, diagind, dot, norm
 using oneAPIRs: @allowscalar, Internals, oneArray, oneMatrix
-using oneAPIRs.Arrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single
+using oneAPIRs.oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single
 using Statistics: Statistics, clampcor, mean, middle
 
 "`x`, or the elements of `x`, in at least single precision."

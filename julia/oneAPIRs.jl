@@ -17,7 +17,7 @@ include("launch/launch.jl")
 include("array/array.jl")
 
 # What a layer exports or makes public, the package does too.
-for layer in (Runtime, Device, Compiler, Launch, Arrays), name in names(layer)
+for layer in (Runtime, Device, Compiler, Launch, oneArrays), name in names(layer)
     name === nameof(layer) && continue
     @eval using .$(nameof(layer)): $name
     eval(Expr(Base.isexported(layer, name) ? :export : :public, name))

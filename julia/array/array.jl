@@ -1,6 +1,9 @@
 # `oneArray`, and Base's array operations on it. Six generic kernels do all the device's work;
 # the other files express Base's functions through them.
-module Arrays
+#
+# Julia sorts the members of a `Union` by the names of their modules, and that order can decide which of
+# two methods is the more specific. The methods here need `oneArray` to come after Base's types.
+module oneArrays
 
 using Base.Broadcast: Broadcasted, broadcasted, instantiate
 using Base.Order: Ordering

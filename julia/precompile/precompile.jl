@@ -61,9 +61,9 @@ module Precompile
             precompile(Groups, (groups, items))
         end
         precompile(launches, (Vec, Mat))
-        precompile(oneAPIRs.Arrays.is_commutative, (Function, Type))
+        precompile(oneAPIRs.oneArrays.is_commutative, (Function, Type))
         for count in 1:3, outlines in Iterators.product(ntuple(_ -> (Dims{1}, Dims{2}), count)...)
-            precompile(oneAPIRs.Arrays.common_axes, (Tuple{outlines...},))
+            precompile(oneAPIRs.oneArrays.common_axes, (Tuple{outlines...},))
         end
         return
     end
@@ -78,10 +78,10 @@ module Precompile
         precompile(kernel_convert, (T,))
         precompile(lastindex, (A, Int))
         foreach(
-            S -> precompile(oneAPIRs.Arrays.convert_destination, (array_type(S, N),)),
+            S -> precompile(oneAPIRs.oneArrays.convert_destination, (array_type(S, N),)),
             (T, Bool),
         )
-        precompile(oneAPIRs.Arrays.unaliased_array, (A, A))
+        precompile(oneAPIRs.oneArrays.unaliased_array, (A, A))
         precompile(getindex, (A, array_type(Bool, N)))
         for f in Any[Array, collect, copy, similar, kernel_convert, lastindex, length, size, sum]
             precompile(f, (A,))
@@ -97,7 +97,7 @@ module Precompile
         end
         for A in (V, M)
             precompile(
-                oneAPIRs.Arrays.show_on_screen,
+                oneAPIRs.oneArrays.show_on_screen,
                 (typeof(Internals.print_array), IOContext{IOBuffer}, A),
             )
         end
@@ -122,17 +122,17 @@ module Precompile
     # A long scan is reached by dynamic calls, once for the elements and once for their totals.
     function running_sums(T)
         precompile(cumsum, (array_type(T, 1),))
-        for S in (T, oneAPIRs.Arrays.scan_partial(+, T))
+        for S in (T, oneAPIRs.oneArrays.scan_partial(+, T))
             V = array_type(S, 1)
             work = (
                 V,
                 Type{S},
-                oneAPIRs.Arrays.FlatReader{V},
-                oneAPIRs.Arrays.Pass,
-                oneAPIRs.Arrays.Lines,
+                oneAPIRs.oneArrays.FlatReader{V},
+                oneAPIRs.oneArrays.Pass,
+                oneAPIRs.oneArrays.Lines,
                 Nothing,
             )
-            precompile(oneAPIRs.Arrays.scan_in_parallel!, (typeof(Internals.add_sum), work...))
+            precompile(oneAPIRs.oneArrays.scan_in_parallel!, (typeof(Internals.add_sum), work...))
         end
         return
     end

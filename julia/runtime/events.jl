@@ -30,7 +30,7 @@ end
 Make the later work of a stream, by default this task's, come after `event`. The device waits, and
 the host goes on; only an event of another device is waited for here.
 
-Arrays need none of this: work that shares one is ordered by its ownership.
+Arrays need none of this: work that shares one is ordered already.
 """
 function wait_event(event::oneEvent, stream::oneStream = task_stream())::Nothing
     @checked oneapi_stream_wait_event(stream::Handle, event::Handle)

@@ -8,7 +8,7 @@ include("../support/arrays.jl")
 end
 
 with_each_tuning() do
-    for n in oneAPIRs.Arrays.LONG .+ (0:3)
+    for n in oneAPIRs.oneArrays.LONG .+ (0:3)
         @test agrees((a, b) -> a .-= b, sample(Int8, n), sample(Int8, n))
     end
 end

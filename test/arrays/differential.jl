@@ -130,9 +130,9 @@ function trial(program::Program, rng)::Symbol
     catch
         return :invalid
     end
-    tuning = rand(rng, (oneAPIRs.Arrays.cpu_tuning, oneAPIRs.Arrays.gpu_tuning))(device())
+    tuning = rand(rng, (oneAPIRs.oneArrays.cpu_tuning, oneAPIRs.oneArrays.gpu_tuning))(device())
     actual = try
-        with(oneAPIRs.Arrays.TUNING => tuning) do
+        with(oneAPIRs.oneArrays.TUNING => tuning) do
             result = action(operands(device_x, device_y, i -> i isa Array ? oneArray(i) : i)...)
             synchronize()
             return result
@@ -147,9 +147,10 @@ function trial(program::Program, rng)::Symbol
         return :wrong
     end
     # An operation that gives back an operand has put its result in `x`.
-    is_operand = expected isa AbstractArray && Base.mightalias(oneAPIRs.Arrays.storage(expected), y)
+    is_operand = expected isa AbstractArray &&
+        Base.mightalias(oneAPIRs.oneArrays.storage(expected), y)
     is_operand |= expected isa AbstractArray &&
-        Base.mightalias(oneAPIRs.Arrays.storage(expected), x)
+        Base.mightalias(oneAPIRs.oneArrays.storage(expected), x)
     (is_operand || is_same(actual, expected, is_exact)) &&
         is_same(device_x, x, is_exact) &&
         return :right

@@ -94,7 +94,7 @@ end
         @test agrees(a -> (findfirst(>(7), a), findlast(>(7), a), findfirst(>(9), a)), x)
     end
     # The most counts that the host adds up, and the fewest that the device scans.
-    for n in oneAPIRs.Arrays.FEW_RUNS * oneAPIRs.Arrays.LONGEST_RUN .+ (0, 1)
+    for n in oneAPIRs.oneArrays.FEW_RUNS * oneAPIRs.oneArrays.LONGEST_RUN .+ (0, 1)
         @test agrees(a -> a[a .> 7], sample(Int32, n))
     end
     x = sample(Int32, 33, 5)

@@ -70,7 +70,7 @@ end
 
 with_each_tuning() do
     @testset "the last value for a repeated index stays" begin
-        for n in (5, 4099, oneAPIRs.Arrays.SCATTER_PART + 17)
+        for n in (5, 4099, oneAPIRs.oneArrays.SCATTER_PART + 17)
             indices, values = rand(RNG, 1:257, n), Int32.(1:n)
             @test agrees(setindex!, VECTOR, values, indices)
             @test agrees((a, v) -> setindex!(a, v, indices), VECTOR, values)

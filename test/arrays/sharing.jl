@@ -69,7 +69,7 @@ end
         for order in (identity, reverse), pass in (identity, deepcopy)
             a = oneArray([1 2; 3 4])
             first, second = order(pass((a, window(a))))
-            memory, before = oneAPIRs.Arrays.allocation(first), Array(second)
+            memory, before = oneAPIRs.oneArrays.allocation(first), Array(second)
             foreach(unsafe_free!, (first, first))
             @test Array(second) == before
             unsafe_free!(second)
@@ -77,14 +77,14 @@ end
         end
     end
     a = oneArray(1:3)
-    part, memory = view(a, 1:2), oneAPIRs.Arrays.allocation(a)
+    part, memory = view(a, 1:2), oneAPIRs.oneArrays.allocation(a)
     append!(a, 4:100)
     @test is_released(memory) && Array(part) == 1:2
 end
 
 @testset "tasks can take and free views of one array at once" begin
     a = oneArray(1:3)
-    memory = oneAPIRs.Arrays.allocation(a)
+    memory = oneAPIRs.oneArrays.allocation(a)
     @sync for _ in 1:4
         Threads.@spawn for _ in 1:10_000
             foreach(unsafe_free!, (view(a, 1:2), reshape(a, 1, 3)))

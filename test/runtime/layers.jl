@@ -4,7 +4,7 @@ using LinearAlgebra, oneAPIRs, Random, Test
 
 const LAYERS = getglobal.(
     Ref(oneAPIRs),
-    (:Internals, :oneL0, :Runtime, :Device, :Compiler, :Launch, :Arrays),
+    (:Internals, :oneL0, :Runtime, :Device, :Compiler, :Launch, :oneArrays),
 )
 
 is_within(inner, layer) = inner === layer || parentmodule(inner) === layer

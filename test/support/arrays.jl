@@ -23,7 +23,8 @@ function matches(@nospecialize(actual), @nospecialize(expected), @nospecialize(e
     if expected isa Tuple && any(x -> x isa AbstractArray, collect(expected))
         return all(i -> matches(actual[i], expected[i], equal), eachindex(expected))
     elseif expected isa AbstractArray
-        oneAPIRs.Arrays.is_on_device(actual) && eltype(actual) === eltype(expected) || return false
+        oneAPIRs.oneArrays.is_on_device(actual) && eltype(actual) === eltype(expected) ||
+            return false
         return size(actual) == size(expected) && equal(Array(actual), Array(expected))
     end
     return typeof(actual) === typeof(expected) && equal(actual, expected)
@@ -63,8 +64,8 @@ end
 
 "Run `f` with the launch shapes of a CPU and then of a GPU, whichever the device is."
 function with_each_tuning(@nospecialize(f))
-    for tuning in (oneAPIRs.Arrays.cpu_tuning, oneAPIRs.Arrays.gpu_tuning)
-        @testset "$tuning" Base.ScopedValues.with(f, oneAPIRs.Arrays.TUNING => tuning(device()))
+    for tuning in (oneAPIRs.oneArrays.cpu_tuning, oneAPIRs.oneArrays.gpu_tuning)
+        @testset "$tuning" Base.ScopedValues.with(f, oneAPIRs.oneArrays.TUNING => tuning(device()))
     end
 end
 
