@@ -114,12 +114,10 @@ impl From<runtime::Error> for Error {
 /// Runs the body of an exported function, and returns null or its error.
 #[inline]
 pub fn guard(body: impl FnOnce() -> Result<(), Error>) -> *mut Error {
-    let error = match catch_unwind(AssertUnwindSafe(body)) {
-        Ok(Ok(())) => return std::ptr::null_mut(),
-        Ok(Err(error)) => error,
-        Err(panic) => Error::from_panic(&*panic),
-    };
-    Box::into_raw(Box::new(error))
+    let boxed = |error| Box::into_raw(Box::new(error));
+    // Only a pointer leaves the closure, since moving a whole result out of it slows a launch.
+    let run = || body().map_or_else(boxed, |()| std::ptr::null_mut());
+    catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| boxed(Error::from_panic(&*panic)))
 }
 
 /// The error's kind; for null, success.

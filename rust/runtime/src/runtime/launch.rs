@@ -13,7 +13,6 @@ use crate::stream::Stream;
 impl Runtime {
     /// Launches a kernel with the arguments that its parameters pick from `block`. It comes
     /// after the last writer of the memory that it reads, and after all uses of what it writes.
-    #[inline]
     pub fn launch(&self, stream: StreamId, kernel: KernelId, shape: Shape, block: &[u8]) -> Result {
         let mut stream = self.streams.lock(stream)?;
         let Stream {
