@@ -24,6 +24,7 @@ function null_device()::Vector{Row}
     row(work, baseline) = Row("null", work, s[work], baseline, s[baseline])
     return [
         row("@oneapi k(a, x)", "ten lock/unlock pairs"),
+        row("the same with bounds checks", "@oneapi k(a, x)"),
         row("@oneapi k(a, b)", "ten lock/unlock pairs"),
         row("a .+= x", "@oneapi k(a, x)"),
         row("allocate and free, C ABI", "ten lock/unlock pairs"),

@@ -8,11 +8,14 @@ include("sampling.jl")
 const COUNT = 20_000
 
 add_number(a, x) = (@inbounds a[get_global_id()] += x; nothing)
+add_checked(a, x) = (a[get_global_id()] += x; nothing)
 add_array(a, b) = (@inbounds a[get_global_id()] += b[get_global_id()]; nothing)
 
 vector() = oneAPIRs.zeros(Float32, 64)
 
 with_number(a, count::Int) = foreach(i -> @oneapi(items = 64, add_number(a, Float32(i))), 1:count)
+
+with_checks(a, count::Int) = foreach(i -> @oneapi(items = 64, add_checked(a, Float32(i))), 1:count)
 
 function with_array(a, b, count::Int)
     for _ in 1:count
@@ -50,6 +53,7 @@ function single_costs(a, b)
     interleave(
         "ten lock/unlock pairs" => count -> lock_pairs(mutex, count),
         "@oneapi k(a, x)" => count -> with_number(a, count),
+        "the same with bounds checks" => count -> with_checks(a, count),
         "@oneapi k(a, b)" => count -> with_array(a, b, count),
         "a .+= x" => count -> broadcasts(a, count),
         "allocate and free, C ABI" => count -> allocations(stream, count);
@@ -57,9 +61,14 @@ function single_costs(a, b)
         count = COUNT,
     )
     counts = map(-, oneAPIRs.stats(), before)
-    counts.launches == 3 * 101 * COUNT && counts.driver_allocations <= 1 ||
+    counts.launches == 4 * 101 * COUNT && counts.driver_allocations <= 1 ||
         error("wrong counts: $counts")
-    heap = @allocated (with_number(a, COUNT); with_array(a, b, COUNT); broadcasts(a, COUNT))
+    heap = @allocated (
+        with_checks(a, COUNT);
+        with_number(a, COUNT);
+        with_array(a, b, COUNT);
+        broadcasts(a, COUNT)
+    )
     heap == 0 || error("launches allocated $heap bytes")
 end
 

@@ -36,7 +36,8 @@ quartile(samples::Vector{Float64}, k::Int)::Float64 = sort(
 )[1 + round(Int, k * (end - 1) / 4)]
 
 function spread(samples::Vector{Float64})::String
-    unit, scale = quartile(samples, 2) < 1.0e6 ? ("ns", 1) : ("ms", 1.0e6)
+    middle = quartile(samples, 2)
+    unit, scale = middle < 1.0e5 ? ("ns", 1) : middle < 1.0e7 ? ("µs", 1.0e3) : ("ms", 1.0e6)
     low, median, high = (round(Int, quartile(samples, k) / scale) for k in 1:3)
     return "$median $unit ($low to $high)"
 end

@@ -5,6 +5,11 @@ const EXIT_PATIENCE_NS = 10 * 10^9
 "The same after an uncaught exception or a signal, either of which may be a Ctrl-C."
 const FAILED_PATIENCE_NS = 10^9 ÷ 2
 
+"After a signal, an alarm ends the process this much later at the latest."
+const SIGNAL_DEADLINE_S = 10
+
+is_signal(exit_code::Integer)::Bool = exit_code >= 128
+
 "The runtime reports a lost device at every exit, since it cannot tell who has heard."
 const LOSS_WAS_THROWN = Ref(false)
 
@@ -12,6 +17,8 @@ function shut_down(exit_code::Integer)::Nothing
     # No lock: a signal runs this on top of whatever the main thread was doing.
     started = DEVICES.value
     isempty(started) && return
+    # That may have been inside Julia's compiler or its allocator, whose locks this then waits for.
+    is_signal(exit_code) && @ccall alarm(SIGNAL_DEADLINE_S::Cuint)::Cuint
     finished = stop_devices(exit_code)
     problems = String[sprint(showerror, exception) for exception in unthrown_exceptions()]
     finished || push!(problems, ABANDONED)
@@ -31,7 +38,7 @@ const ABANDONED = "the device had not finished, and its work was abandoned. \
 
 "Refuse more work, wait a while for the rest, and say whether it finished."
 function stop_devices(exit_code::Integer)::Bool
-    if exit_code >= 128
+    if is_signal(exit_code)
         return @ccall gc_safe = true library().oneapi_interrupt(FAILED_PATIENCE_NS::UInt64)::Bool
     end
     # The wait below cannot throw an `InterruptException`, so Ctrl-C must end the process itself.

@@ -24,10 +24,9 @@ restored(bytes) = deserialize(IOBuffer(bytes))
 end
 
 # Each version of the format has a stored file, which must never be written again.
-const VERSION_1 = read(joinpath(@__DIR__, "fixtures", "version1.jls"))
-
-@testset "version 1 still opens" begin
-    matrix, shared, again = restored(VERSION_1)
+# A stream names the module that defines the type, so version 1 has one for each such module.
+@testset "$name still opens" for name in ("version1.jls", "version1-onearrays.jls")
+    matrix, shared, again = restored(read(joinpath(@__DIR__, "fixtures", name)))
     @test matrix isa oneMatrix{Float32, oneL0.DeviceBuffer} && Array(matrix) == [1 2 3; 4 5 6]
     @test shared isa oneVector{Int16, oneL0.SharedBuffer} && Array(shared) == [258, -1]
     @test again === matrix

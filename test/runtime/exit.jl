@@ -63,6 +63,9 @@ end
     )
     script = """
         Base.exit_on_sigint(true)
+        # Nothing is left to compile by the time that the signal comes.
+        warm = oneVector{Int32, oneL0.SharedBuffer}([0, 0])
+        Array(warm .+= Int32(0))
         interrupt = `sh -c "sleep 1; kill -INT \$(getpid())"`
         $(replace(code, "start_endless()" => "(start_endless(), run(interrupt; wait = false))[1]"))
         """
