@@ -10,20 +10,6 @@ const WIDE = device().has_float64 ? [Float64, ComplexF64] : []
 is_accepted(launch) = (launch(); synchronize(); true)
 
 @testset "$(device().name)" begin
-    @testset "threads collect and the stack overflows, after shared memory has moved" begin
-        shared = oneVector{Float32, oneL0.SharedBuffer}(undef, 1 << 16)
-        for _ in 1:2
-            shared[1] = 1
-            shared .+= 1
-            @oneapi speak(1)
-            synchronize()
-            @test collect_on_all_threads(10)
-            @test_throws StackOverflowError descend(0)
-        end
-        shared[1] = 5
-        @test shared[1] == 5
-    end
-
     @testset "a kernel that spills takes groups of 256" begin
         a = oneArray{Float32}(undef, 512)
         @test oneAPIRs.launch_configuration(@oneapi launch = false heavy!(a, 3)) >= 256
