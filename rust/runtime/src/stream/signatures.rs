@@ -11,7 +11,9 @@ const MOST: usize = 1 << 14;
 
 /// A cache in which a kernel's slot number says where it goes. Slots are dense, so it doubles at each
 /// collision until the stream's kernels fit, and a destroyed kernel makes way for its slot's next.
-pub struct Signatures(Box<[Option<(KernelId, Arc<Signature>)>]>);
+pub struct Signatures(Box<[Option<Remembered>]>);
+
+type Remembered = (KernelId, Arc<Signature>);
 
 impl Signatures {
     pub fn new() -> Self {
