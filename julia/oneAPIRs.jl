@@ -15,9 +15,10 @@ include("device/device.jl")
 include("compiler/compiler.jl")
 include("launch/launch.jl")
 include("array/array.jl")
+include("numerics/numerics.jl")
 
 # What a layer exports or makes public, the package does too.
-for layer in (Runtime, Device, Compiler, Launch, oneArrays), name in names(layer)
+for layer in (Runtime, Device, Compiler, Launch, oneArrays, Numerics), name in names(layer)
     name === nameof(layer) && continue
     @eval using .$(nameof(layer)): $name
     eval(Expr(Base.isexported(layer, name) ? :export : :public, name))

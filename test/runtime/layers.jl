@@ -4,7 +4,7 @@ using LinearAlgebra, oneAPIRs, Random, Test
 
 const LAYERS = getglobal.(
     Ref(oneAPIRs),
-    (:Internals, :oneL0, :Runtime, :Device, :Compiler, :Launch, :oneArrays),
+    (:Internals, :oneL0, :Runtime, :Device, :Compiler, :Launch, :oneArrays, :Numerics),
 )
 
 is_within(inner, layer) = inner === layer || parentmodule(inner) === layer
@@ -26,7 +26,7 @@ end
 @testset "$layer names only what is defined, and nothing above it" for layer in LAYERS[3:end]
     above = (oneAPIRs, LAYERS[(findfirst(==(layer), LAYERS) + 1):end]...)
     named = globals(layer)
-    @test length(named) > 50
+    @test length(named) > 50 || layer === oneAPIRs.Numerics
     @test isempty(filter(it -> !isdefined(it.mod, it.name), named))
     @test isempty(filter(it -> it.mod in above || it.name === :oneAPIRs, named))
 end
