@@ -55,7 +55,7 @@ using Base: promote_op, rdims, reduce_empty, reduce_first, reduced_indices, safe
 using Base: setindex_shape_check, show_vector, show_zero_dim, throw_dmrsa, tls_world_age, typed_hcat
 using Base: typed_hvcat, typed_vcat, udiv_int, unsafe_view, wrap
 using Base.Broadcast: _broadcast_getindex, _broadcast_getindex_eltype, broadcast_shape
-using Base.Broadcast: check_broadcast_shape, combine_eltypes, newindex, throwdm
+using Base.Broadcast: check_broadcast_shape, combine_eltypes, materialize, newindex, throwdm
 using Base.Iterators: Zip
 using Base.PermutedDimsArrays: _copy!
 using Base._RepeatInnerOuter: check, resolve
@@ -63,7 +63,7 @@ using Core: checked_dims
 using LinearAlgebra: AdjOrTransAbsMat, BlasFloat, HermOrSym, StridedVecLike, StructuredMatrixStyle
 using LinearAlgebra: UpperOrLowerTriangular, UpperOrUnitUpperTriangular, _diagm, _rdiv!
 using LinearAlgebra: _rmul_or_fill!, copytri!, diagm_size, matmul_size_check, matprod, opnorm1
-using LinearAlgebra: opnormInf
+using LinearAlgebra: matprod_dest, opnormInf
 using LinearAlgebra.BLAS: vec_pointer_stride
 
 end

@@ -9,7 +9,7 @@ function oneAPIBackend(; prefer_blocks::Bool = false, always_inline::Bool = fals
     return oneAPIBackend(prefer_blocks, always_inline)
 end
 
-KA.get_backend(::oneArray) = oneAPIBackend()
+KA.get_backend(::Union{oneArray, oneAPIRs.oneAbstractSparseMatrix}) = oneAPIBackend()
 KA.functional(::oneAPIBackend) = oneAPIRs.functional()
 KA.supports_float64(::oneAPIBackend) = oneAPIRs.device().has_float64
 KA.supports_unified(::oneAPIBackend) = true
@@ -29,6 +29,7 @@ KA.copyto!(::oneAPIBackend, dest, source) = copyto!(dest, source)
 
 Adapt.adapt_storage(::oneAPIBackend, a::AbstractArray) = adapt(oneArray, a)
 Adapt.adapt_storage(::KA.CPU, a::oneArray) = Array(a)
+Adapt.adapt_storage(::KA.CPU, A::oneAPIRs.oneAbstractSparseMatrix) = adapt(Array, A)
 
 KA.ndevices(::oneAPIBackend)::Int = length(oneAPIRs.devices())
 KA.device(::oneAPIBackend)::Int = oneAPIRs.device().index

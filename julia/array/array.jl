@@ -40,6 +40,7 @@ include("scalar.jl")
 
 include("kernels/tuning.jl")
 include("kernels/map.jl")
+include("kernels/groups.jl")
 include("kernels/readers.jl")
 include("kernels/reduce.jl")
 include("kernels/partials.jl")

@@ -26,6 +26,10 @@ end
     @test occursin("1000 unknowns in", run_example("conjugate_gradients.jl"))
 end
 
+@testset "finite elements" begin
+    @test occursin("9025 unknowns in", run_example("finite_elements.jl"))
+end
+
 @testset "N bodies" begin
     @test occursin("2000 bodies", run_example("nbody.jl"))
 end

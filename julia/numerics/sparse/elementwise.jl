@@ -1,0 +1,129 @@
+# Operations that keep zeros zero, and so are operations on a matrix's stored values.
+#
+# Base expresses `2A`, `A / 2`, `-A`, `A + B`, `conj` and their kin as broadcasts.
+
+struct SparseStyle <: Broadcast.BroadcastStyle end
+
+Broadcast.BroadcastStyle(::Type{<:AnySparse}) = SparseStyle()
+Broadcast.BroadcastStyle(style::SparseStyle, ::Broadcast.AbstractArrayStyle) = style
+
+"`x`, a broadcast or an operand of one, with each sparse matrix `A` replaced by `f(A)`."
+replace_sparse(f::F, A::AnySparse) where {F} = f(A)
+function replace_sparse(f::F, bc::Broadcasted) where {F}
+    return broadcasted(bc.f, map(x -> replace_sparse(f, x), bc.args)...)
+end
+function replace_sparse(f, x)
+    return x isa Union{Number, Ref} ? x : refuse("there is no broadcast with a dense array")
+end
+
+"Throw unless `bc` gives zero wherever its sparse operands are zero."
+function check_keeps_zeros(bc::Broadcasted)
+    at_zero = replace_sparse(A -> Ref(zero(eltype(A))), bc)
+    return iszero(Internals.materialize(at_zero)) ||
+        refuse("there is no broadcast that turns zeros into other values")
+end
+
+sparse_operands(A::AnySparse) = (A,)
+sparse_operands(bc::Broadcasted) = foldl(
+    (a, x) -> (a..., sparse_operands(x)...),
+    bc.args;
+    init = (),
+)
+sparse_operands(x) = ()
+
+# Comparing the patterns would take a wait, so only one that is shared counts.
+shares_pattern(A::oneAbstractSparseMatrix, B::AnySparse) = B isa format(A) && A.plans === B.plans
+
+function check_sizes(A::AnySparse, B::AnySparse)
+    return size(A) == size(B) ||
+        throw(DimensionMismatch("the matrices have the sizes $(size(A)) and $(size(B))"))
+end
+
+"The elements of `B` at the entries of `A`."
+function values_at(A::oneAbstractSparseMatrix, B::AnySparse)
+    shares_pattern(A, B) && return B.nzVal
+    values = similar(A.nzVal, eltype(B))
+    foreach_entry((i, j, k) -> (@inbounds values[k] = B[i, j]), A)
+    return values
+end
+
+"The line and index in `A` of each entry of `B`."
+function places_in(A::oneAbstractSparseMatrix, B::AnySparse)
+    places, is_flipped = Buffer{Dims{2}}(undef, stored(B).nnz), B isa Flipped
+    foreach_entry(stored(B)) do i, j, k
+        @inbounds places[k] = by_lines(A, is_flipped ? (j, i) : (i, j))
+    end
+    return places
+end
+
+"A matrix like `A`, with any values, that has an entry wherever `A` or `B` has. It may be `A`."
+function joint_pattern(A::oneAbstractSparseMatrix, B::AnySparse)
+    check_sizes(A, B)
+    shares_pattern(A, B) && return A
+    places = sort!(unique(vcat(places_in(A, A), places_in(A, B))))
+    length(places) == A.nnz && return A
+    starts = map(Buffer{Int}(1:length(pointers(A)))) do line
+        return last_where(k -> @inbounds(places[k][1]) < line, 1:length(places)) + 1
+    end
+    return typeof(A)(starts, map(last, places), similar(A.nzVal, length(places)), size(A))
+end
+
+function Base.copy(bc::Broadcasted{SparseStyle})
+    check_keeps_zeros(bc)
+    first, others... = sparse_operands(bc)
+    leading = first isa Flipped ? copy(first) : first
+    A = foldl(joint_pattern, others; init = leading)
+    values = replace_sparse(B -> values_at(A, B === first ? leading : B), bc)
+    return with_values(A, Internals.materialize(values))
+end
+
+function Broadcast.materialize!(::SparseStyle, dest, bc::Broadcasted)
+    dest isa Flipped && refuse("there is no broadcast into a transpose")
+    dest isa oneAbstractSparseMatrix || return copyto!(dest, Internals.materialize(bc))
+    check_keeps_zeros(bc)
+    all(B -> joint_pattern(dest, B) === dest, sparse_operands(bc)) || throw_new_entry()
+    Broadcast.materialize!(dest.nzVal, replace_sparse(B -> values_at(dest, B), bc))
+    return dest
+end
+
+Base.copyto!(dest::oneAbstractSparseMatrix, source::AnySparse) = dest .= source
+Base.:(==)(A::AnySparse, B::AnySparse) = size(A) == size(B) && !any((A .!= B).nzVal)
+Base.fill!(A::oneAbstractSparseMatrix, x) = A .= Ref(x)
+Base.zero(A::oneAbstractSparseMatrix) = with_values(A, zero(A.nzVal))
+
+LinearAlgebra.rmul!(A::oneAbstractSparseMatrix, x::Number) = (LinearAlgebra.rmul!(A.nzVal, x); A)
+LinearAlgebra.lmul!(x::Number, A::oneAbstractSparseMatrix) = (LinearAlgebra.lmul!(x, A.nzVal); A)
+
+"Set the values of `dest`, which has the pattern of `A`, to those of `D * A` or of `A * D`."
+function scale!(dest::oneAbstractSparseMatrix, A, D::Diagonal, ::Val{is_left}) where {is_left}
+    Internals.matmul_size_check((is_left ? (size(D), size(A)) : (size(A), size(D)))...)
+    require_device(D.diag)
+    new, old, factors = dest.nzVal, A.nzVal, separate(dest.nzVal, D.diag)
+    foreach_entry(A) do i, j, k
+        @inbounds new[k] = is_left ? factors[i] * old[k] : old[k] * factors[j]
+    end
+    return dest
+end
+
+LinearAlgebra.lmul!(D::Diagonal, A::oneAbstractSparseMatrix) = scale!(A, A, D, Val(true))
+LinearAlgebra.rmul!(A::oneAbstractSparseMatrix, D::Diagonal) = scale!(A, A, D, Val(false))
+
+function Base.:*(D::Diagonal, A::oneAbstractSparseMatrix)
+    return scale!(similar(A, Internals.promote_op(*, eltype(D), eltype(A))), A, D, Val(true))
+end
+function Base.:*(A::oneAbstractSparseMatrix, D::Diagonal)
+    return scale!(similar(A, Internals.promote_op(*, eltype(A), eltype(D))), A, D, Val(false))
+end
+
+function LinearAlgebra.diag(A::oneAbstractSparseMatrix, k::Integer = 0)
+    above, left = max(-Int(k), 0), max(Int(k), 0)
+    diagonal = similar(A.nzVal, max(minimum(size(A) .- (above, left)), 0))
+    foreach_index(i -> (@inbounds diagonal[i] = A[above + i, left + i]), length(diagonal))
+    return diagonal
+end
+
+function LinearAlgebra.norm(A::oneAbstractSparseMatrix, p::Real = 2)
+    # Only a negative `p` takes any notice of the zeros.
+    result = LinearAlgebra.norm(A.nzVal, p)
+    return p < 0 && A.nnz < length(A) ? zero(result) : result
+end
