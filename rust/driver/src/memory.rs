@@ -38,6 +38,8 @@ pub struct Allocation {
     freed: AtomicBool,
     /// Whether it counts against the device's memory yet.
     resident: Mutex<bool>,
+    /// Whether the program has made it resident, and has not evicted it since.
+    kept_resident: AtomicBool,
     protection: Mutex<Option<Protection>>,
     memory: Mutex<Option<Box<dyn engine::Memory>>>,
 }
@@ -67,8 +69,8 @@ impl Allocation {
             ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT,
             "the alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"
         );
-        // A discrete card finds device memory only when that is first made resident.
-        let resident = !is_discrete() || kind != MemoryKind::Device;
+        // A discrete card finds its memory only when that is first made resident.
+        let resident = !is_discrete();
         let charge = if resident { charge(kind, bytes) } else { 0 };
         device.charge(charge)?;
         let memory = device
@@ -84,6 +86,7 @@ impl Allocation {
             usage: Usage::new(),
             freed: AtomicBool::new(false),
             resident: Mutex::new(resident),
+            kept_resident: AtomicBool::new(false),
             protection: Mutex::new(migrates.then(|| Protection::new(memory.address(), bytes))),
             memory: Mutex::new(Some(memory)),
         })
@@ -108,6 +111,10 @@ impl Allocation {
         address.wrapping_sub(self.base) < self.bytes
     }
 
+    pub fn keep_resident(&self, kept: bool) {
+        self.kept_resident.store(kept, Relaxed);
+    }
+
     /// Readies the memory for use on a device. Refuses another device's own memory.
     pub fn make_resident(&self, device: &Device) -> Result<()> {
         require!(
@@ -117,6 +124,12 @@ impl Allocation {
             self.base
         );
         if is_discrete() {
+            require!(
+                self.kind != MemoryKind::Shared || !self.kept_resident.load(Relaxed),
+                ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                "the shared memory at {:#x} is kept resident, so every submission would move it",
+                self.base
+            );
             let mut resident = self.resident.lock();
             if !*resident {
                 self.device.charge(charge(self.kind, self.bytes))?;

@@ -138,6 +138,7 @@ api! {
         [1] zeContextDestroy(Context);
         [2] zeContextGetStatus(Context);
         [4] zeContextMakeMemoryResident(Context, Device, *mut c_void, usize);
+        [5] zeContextEvictMemory(Context, Device, *mut c_void, usize);
     }
     Mem {
         [0] zeMemAllocShared(Context, *const ze_device_mem_alloc_desc_t, *const ze_host_mem_alloc_desc_t, usize, usize, Device, *mut *mut c_void);

@@ -17,3 +17,14 @@ include("../hazards.jl")
     shared[1] = 5
     @test shared[1] == 5
 end
+
+@testset "threads collect while shared memory moves" begin
+    shared = oneVector{Float32, oneL0.SharedBuffer}(undef, 1 << 22)
+    collecting = Threads.@spawn collect_on_all_threads(30)
+    while !istaskdone(collecting)
+        shared[1] = 1
+        oneAPIRs.@sync shared .+= 1
+        yield()
+    end
+    @test fetch(collecting)
+end

@@ -37,14 +37,32 @@ pub fn zeContextMakeMemoryResident(
     memory: Out<c_void>,
     bytes: usize,
 ) -> Result<()> {
-    let (context, address) = (Context::get(context)?, memory.address());
-    let allocation = context.find(address).ok_or_else(|| unallocated(address))?;
+    let allocation = holding(context, memory.address(), bytes)?;
+    allocation.make_resident(Device::get(device)?)?;
+    allocation.keep_resident(true);
+    Ok(())
+}
+
+pub fn zeContextEvictMemory(
+    context: ze_context_handle_t,
+    device: ze_device_handle_t,
+    memory: Out<c_void>,
+    bytes: usize,
+) -> Result<()> {
+    Device::get(device)?;
+    holding(context, memory.address(), bytes)?.keep_resident(false);
+    Ok(())
+}
+
+fn holding(context: ze_context_handle_t, address: usize, bytes: usize) -> Result<Arc<Allocation>> {
+    let allocation = Context::get(context)?.find(address);
+    let allocation = allocation.ok_or_else(|| unallocated(address))?;
     require!(
         bytes <= allocation.base + allocation.bytes - address,
         ZE_RESULT_ERROR_INVALID_ARGUMENT,
         "the {bytes} bytes at {address:#x} run past the end of their memory"
     );
-    allocation.make_resident(Device::get(device)?)
+    Ok(allocation)
 }
 
 /// Checks a descriptor, and says whether it lifts the limit on an allocation's size.

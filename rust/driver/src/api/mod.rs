@@ -43,8 +43,8 @@ pub fn entry_points() -> Api {
             zeDeviceGetCommandQueueGroupProperties zeDeviceGetMemoryProperties
             zeDeviceGetMemoryAccessProperties zeDeviceGetStatus;
         memory: zeContextCreate zeContextDestroy zeContextGetStatus zeContextMakeMemoryResident
-            zeMemAllocShared zeMemAllocDevice zeMemAllocHost zeMemFree zeMemGetAllocProperties
-            zeMemGetAddressRange;
+            zeContextEvictMemory zeMemAllocShared zeMemAllocDevice zeMemAllocHost zeMemFree
+            zeMemGetAllocProperties zeMemGetAddressRange;
         program: zeModuleCreate zeModuleDestroy zeModuleGetNativeBinary zeModuleGetKernelNames
             zeModuleBuildLogDestroy zeModuleBuildLogGetString zeKernelCreate zeKernelDestroy
             zeKernelSetGroupSize zeKernelSuggestGroupSize zeKernelSetArgumentValue

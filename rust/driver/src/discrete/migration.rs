@@ -56,7 +56,13 @@ fn protect(pages: &Range<usize>, access: c_int) {
 /// What release 24.52 does at a submission that moves shared memory.
 #[cold]
 pub fn install_again() {
-    if !PAGES.lock().is_empty() {
+    // SAFETY: zeros are a valid action, and with a null new action the call only reads.
+    let is_installed = || unsafe {
+        let mut now: sigaction = mem::zeroed();
+        sigaction(SIGSEGV, std::ptr::null(), &mut now);
+        now.sa_sigaction == on_fault as Handler as usize
+    };
+    if !PAGES.lock().is_empty() && !is_installed() {
         install();
     }
 }

@@ -249,7 +249,6 @@ impl State {
         self.counts.submissions += 1;
         let mut hold = |event| timeline.hold(seq, Held::Event(event));
         let sent = (self.sink).send(seq, command, after, mark.as_ref(), &mut hold);
-        self.lane.services.context.after_submission();
         match mark {
             Some(event) if sent.is_ok() => self.timeline.mark(event),
             // Nobody may wait for it, yet the device may still signal it.

@@ -25,8 +25,6 @@ pub struct Context {
     /// How many blocks were freed. While this stands still, an address names one allocation.
     pub(super) frees: AtomicU64,
     pub(super) events: AtomicU64,
-    /// How many blocks of shared memory there are.
-    pub(super) shared_blocks: AtomicU64,
     created: Instant,
     /// In which [`STATUS_PERIOD`] since then the device's status was last asked for.
     status_asked: AtomicU64,
@@ -56,16 +54,29 @@ impl Context {
             ended: OnceLock::new(),
             frees: AtomicU64::new(0),
             events: AtomicU64::new(0),
-            shared_blocks: AtomicU64::new(0),
             created: Instant::now(),
             status_asked: AtomicU64::new(0),
         }));
-        if context.properties.errata.handles_page_faults {
-            // The driver installs its handler at the first shared allocation. That must be now,
-            // while the program expects it and `containing_handlers` is watching.
-            Block::new(context, MemoryKind::Shared, 1, 1).inspect_err(|_| context.destroy())?;
-        }
+        (context.settle_page_faults()).inspect_err(|_| context.destroy())?;
         Ok(context)
+    }
+
+    /// Has the driver install its handler now, while the program expects it and
+    /// `containing_handlers` is watching, and never again.
+    fn settle_page_faults(&'static self) -> Result {
+        let errata = self.properties.errata;
+        if errata.handles_page_faults {
+            // It does so at the first shared allocation.
+            Block::new(self, MemoryKind::Shared, 1, 1)?;
+        }
+        if errata.reinstalls_handler && !page_faults::prevent_reinstalling() {
+            return Err(Error::NoDevice(format!(
+                "the driver of {} would break this program's handler of page faults; install \
+                 release 25.05 or later",
+                self.properties.name
+            )));
+        }
+        Ok(())
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -111,14 +122,6 @@ impl Context {
         match self.is_lost() {
             true => Err(Error::DeviceLost),
             false => Ok(()),
-        }
-    }
-
-    /// Follows each submission, which may have moved shared memory to the device.
-    #[inline]
-    pub fn after_submission(&self) {
-        if self.properties.errata.reinstalls_handler && self.shared_blocks.load(Relaxed) > 0 {
-            page_faults::stay_in_front();
         }
     }
 

@@ -61,7 +61,6 @@ impl Address {
 /// One allocation of the driver.
 pub struct Block {
     context: &'static Context,
-    kind: MemoryKind,
     address: Address,
 }
 
@@ -102,25 +101,23 @@ impl Block {
             }
         }?;
         let address = Address(base.expose_provenance() as u64);
-        let block = Self {
-            context,
-            kind,
-            address,
-        };
-        if kind == MemoryKind::Shared {
-            // Not made resident, or Intel's driver would move it to the device at every submission.
-            context.shared_blocks.fetch_add(1, Relaxed);
-        } else {
-            // A driver may put off finding the memory until it is first resident. If there is none,
-            // that must show now, when the pool can still make room, and not as a failed launch.
-            // SAFETY: the handles are live, and the range is the allocation.
-            match unsafe { call!(context, zeContextMakeMemoryResident(within, on, base, size)) } {
-                Err(error) if error.is_out_of_memory() || context.is_lost() => return Err(error),
-                // A driver that cannot do this in advance still does it for each command.
-                _ => {}
-            }
+        let block = Self { context, address };
+        // A driver may put off finding the memory until it is first resident. If there is none,
+        // that must show now, when the pool can still make room, and not as a failed launch.
+        // SAFETY: the handles are live, and the range is the allocation.
+        let mut found =
+            unsafe { call!(context, zeContextMakeMemoryResident(within, on, base, size)) };
+        if kind == MemoryKind::Shared && found.is_ok() {
+            // Intel's driver moves shared memory that is resident to the device at every
+            // submission. Evicting it ends that, and it keeps the memory that was found.
+            // SAFETY: as above, and nothing uses the allocation yet.
+            found = unsafe { call!(context, zeContextEvictMemory(within, on, base, size)) };
         }
-        Ok(block)
+        match found {
+            Err(error) if error.is_out_of_memory() || context.is_lost() => Err(error),
+            // A driver that cannot do this in advance still does it for each command.
+            _ => Ok(block),
+        }
     }
 
     pub fn address(&self) -> Address {
@@ -139,9 +136,6 @@ impl Drop for Block {
         let context = self.context;
         // Counted first, so that whoever is given this address next sees a new epoch.
         context.frees.fetch_add(1, Relaxed);
-        if self.kind == MemoryKind::Shared {
-            context.shared_blocks.fetch_sub(1, Relaxed);
-        }
         // SAFETY: this is the base of an allocation that we own.
         unsafe { release!(context, zeMemFree(context.handle, self.address.pointer())) }
     }

@@ -8,6 +8,8 @@ mod context;
 mod driver;
 mod errata;
 mod event;
+mod fields;
+mod imports;
 mod list;
 mod memory;
 mod module;

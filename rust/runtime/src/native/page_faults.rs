@@ -18,6 +18,10 @@
 //!
 //! Only the driver knows all its shared memory, some of which other libraries allocate. That is why
 //! it is asked, and no table of addresses is kept here.
+//!
+//! Before release 25.05, the driver looks which handler is installed whenever it moves memory to the
+//! device, and puts its own back in front. Undoing that afterwards would leave a gap as long as the
+//! move. So that driver is told, whenever it looks, that its own handler is still installed.
 
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
@@ -26,6 +30,8 @@ use std::{mem, ptr};
 
 use libc::{SIGSEGV, sigaction, siginfo_t};
 use parking_lot::Mutex;
+
+use super::imports;
 
 type Handler = unsafe extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
@@ -46,9 +52,7 @@ pub fn containing_handlers<T>(start: impl FnOnce() -> T) -> T {
     static STARTING: Mutex<()> = Mutex::new(());
     let _alone = STARTING.lock();
     if DRIVER.get().is_some() {
-        let started = start();
-        stay_in_front();
-        return started;
+        return start();
     }
     let program = installed();
     PROGRAM.store(Box::into_raw(Box::new(program)), Release);
@@ -65,11 +69,33 @@ pub fn containing_handlers<T>(start: impl FnOnce() -> T) -> T {
     started
 }
 
-/// Puts our handler back in front, if the driver has installed its own again. It is a system call.
-#[cold]
-pub fn stay_in_front() {
-    if (DRIVER.get()).is_some_and(|driver| driver.sa_sigaction == installed().sa_sigaction) {
-        install(&like_the_programs(front));
+/// Keeps a driver that has just installed its handler from doing so again. Says whether it could.
+pub fn prevent_reinstalling() -> bool {
+    let handler = DRIVER.get().copied().unwrap_or_else(installed).sa_sigaction;
+    // Where the system itself moves shared memory, the driver has installed none.
+    if handler == behind as Handler as usize {
+        return true;
+    }
+    let replacement: unsafe extern "C" fn(_, _, _) -> _ = sigaction_for_driver;
+    // SAFETY: drivers are never unloaded, and the replacement keeps the contract of `sigaction`.
+    unsafe { imports::redirect(handler, c"sigaction", replacement as usize) }
+}
+
+/// `sigaction`, except that a mere look at SIGSEGV finds the driver's handler.
+unsafe extern "C" fn sigaction_for_driver(
+    signal: c_int,
+    new: *const sigaction,
+    old: *mut sigaction,
+) -> c_int {
+    // SAFETY: the arguments are valid for `sigaction`.
+    unsafe {
+        match (DRIVER.get(), old.as_mut()) {
+            (Some(driver), Some(old)) if signal == SIGSEGV && new.is_null() => {
+                *old = *driver;
+                0
+            }
+            _ => sigaction(signal, new, old),
+        }
     }
 }
 
@@ -105,7 +131,7 @@ fn this_thread() -> usize {
     unsafe { libc::pthread_self() as usize }
 }
 
-/// What the system calls. A driver that has installed its handler again passes faults here too.
+/// What the system calls.
 unsafe extern "C" fn front(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     let thread = this_thread();
     let Some(driver) = DRIVER.get().filter(|_| ASKING.load(Relaxed) != thread) else {

@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use level_zero_sys::*;
 
 use super::errata::Errata;
+use super::fields::{Fields, fields};
 use super::{Driver, call, enumerate, text};
 use crate::error::{Error, Result};
 
@@ -53,6 +54,8 @@ pub struct Properties {
     pub batching: bool,
     /// Whether lists can be made to run in order.
     pub in_order: bool,
+    /// The same and more, as Level Zero names it.
+    pub fields: Fields,
     /// Tells apart any two devices or drivers that would build a module differently.
     pub(crate) build_identity: String,
     pub(crate) max_allocation: u64,
@@ -149,6 +152,7 @@ impl Properties {
             batching: appends_lists && !errata.batches_overtake,
             // Older drivers accept the in-order flag and ignore it, so no trial can tell.
             in_order: appends_lists || api >= ZE_API_VERSION_1_7,
+            fields: fields(&about, &core, &compute, &module, &memories),
             max_allocation: core.maxMemAllocSize,
             max_fill_pattern: groups[ordinal].maxMemoryFillPatternSize,
             compute_ordinal: ordinal as u32,

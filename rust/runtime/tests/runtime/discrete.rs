@@ -238,8 +238,10 @@ fn a_lack_of_memory_shows_when_it_is_allocated() {
         let [rival, rig] = [(); 2].map(|()| Rig::with(|_| {}));
         let over_half = rig.properties(0).unwrap().memory / 8 * 5;
         rival.memory(rival.stream(), over_half);
-        let refused = rig.try_memory(rig.stream(), MemoryKind::Device, over_half);
-        assert!(matches!(refused, Err(Error::OutOfMemory(_))), "{refused:?}");
+        for kind in [MemoryKind::Device, MemoryKind::Shared] {
+            let refused = rig.try_memory(rig.stream(), kind, over_half);
+            assert!(matches!(refused, Err(Error::OutOfMemory(_))), "{refused:?}");
+        }
     });
 }
 
