@@ -5,15 +5,12 @@ module AtomixExt
 
 using Atomix: Atomix, IndexableRef
 using oneAPIRs: @device_override, atomic_cmpxchg!, atomic_xchg!
-using oneAPIRs.Device: @intrinsic, atomic_modify!, element_pointer
+using oneAPIRs.Device: atomic_load, atomic_modify!, element_pointer
 
 # Making the reference has checked its indices.
 @inline target(ref::IndexableRef) = @inbounds element_pointer(ref.data, ref.indices...)
 
-@device_override @inline function Atomix.get(ref::IndexableRef, order)
-    T = eltype(ref)
-    return @intrinsic atomic_load(target(ref))::T
-end
+@device_override @inline Atomix.get(ref::IndexableRef, order) = atomic_load(target(ref))
 
 @device_override @inline function Atomix.set!(ref::IndexableRef, value, order)
     atomic_xchg!(target(ref), value)

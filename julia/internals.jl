@@ -16,7 +16,10 @@ using Base: _uncompressed_ir, add_sum, allocatedinline, fieldindex, fill_to_leng
 using Base: generating_output, get_world_counter, has_free_typevars, invoke_in_world, isType
 using Base: isbitsunion, isdispatchelem, isvatuple, maybeconstructor, print_array, show_backtrace
 using Base: signature_type, specializations, uniontypes, unwrap_unionall, unwrapva, visit
-using Base.IRShow: LineInfoNode, append_scopes!, getdebugidx
+using Base: UUID, infer_return_type, uncompressed_ir
+using Base.IRShow: IRShowConfig, LineInfoNode, append_scopes!, getdebugidx, lineinfo_disabled
+using Base.IRShow: show_ir
+using Core.Intrinsics: llvmcall
 using Core: Argument, Binding, Box, Builtin, CodeInfo, CodeInstance, Const, DebugInfo, EnterNode
 using Core: GotoIfNot, GotoNode, IntrinsicFunction, MethodInstance, MethodMatch, PhiCNode, PhiNode
 using Core: PiNode, ReturnNode, SSAValue, SimpleVector, SlotNumber, Typeof, TypeofBottom

@@ -1,11 +1,14 @@
 """
-The Level Zero names that programs use: kinds of memory, device pointers, queues and errors.
+The Level Zero names that programs use: kinds of memory, device pointers, the properties of devices,
+queues and errors.
 """
 module oneL0
 
 using ..Internals: Internals
 
 export OutOfGPUMemoryError, ZeCommandQueue, ZeError, ZePtr, ZE_NULL
+export ZeContext, ZeDevice, ZeDriver, devices, drivers, synchronize
+export api_version, properties, compute_properties, memory_properties, module_properties
 public DeviceBuffer, SharedBuffer, HostBuffer
 
 abstract type AbstractBuffer end
@@ -48,13 +51,42 @@ Base.:-(p::ZePtr{T}, bytes::Integer) where {T} = ZePtr{T}(UInt(p) - bytes % UInt
 Base.:-(p::ZePtr, q::ZePtr) = UInt(p) - UInt(q)
 Base.show(io::IO, p::ZePtr) = print(io, typeof(p), "(", repr(UInt(p)), ")")
 
-"""
-    ZeCommandQueue(context(), device(); priority = :normal)
+"What [`drivers`](@ref) holds."
+abstract type ZeDriver end
 
-A stream on a native command queue, for `@oneapi queue=` and for libraries that need a queue's
-handle. It runs its work in order and never batches.
-"""
+"What [`devices`](@ref) holds."
+abstract type ZeDevice end
+
+"What `context()` gives."
+abstract type ZeContext end
+
+# The runtime gives these their methods and their documentation.
 function ZeCommandQueue end
+function devices end
+function drivers end
+function synchronize end
+function api_version end
+function properties end
+function compute_properties end
+function memory_properties end
+function module_properties end
+
+# Each entry: a prefix, and the names and numbers that follow it in Level Zero's header.
+for (prefix, numbers) in (
+        :ZE_DEVICE_TYPE => (GPU = 1, CPU = 2, FPGA = 3, MCA = 4, VPU = 5),
+        :ZE_DEVICE_PROPERTY_FLAG => (INTEGRATED = 1, SUBDEVICE = 2, ECC = 4, ONDEMANDPAGING = 8),
+        :ZE_DEVICE_MODULE_FLAG => (FP16 = 1, FP64 = 2, INT64_ATOMICS = 4, DP4A = 8),
+        :ZE_DEVICE_FP_FLAG => (DENORM = 1, INF_NAN = 2, ROUND_TO_NEAREST = 4, ROUND_TO_ZERO = 8),
+        :ZE_DEVICE_FP_FLAG => (ROUND_TO_INF = 16, FMA = 32, ROUNDED_DIVIDE_SQRT = 64),
+        :ZE_DEVICE_FP_FLAG => (SOFT_FLOAT = 128,),
+        :ZE_COMMAND_QUEUE_FLAG => (EXPLICIT_ONLY = 1, IN_ORDER = 2),
+        :ZE_COMMAND_QUEUE_MODE => (DEFAULT = 0, SYNCHRONOUS = 1, ASYNCHRONOUS = 2),
+        :ZE_COMMAND_QUEUE_PRIORITY => (NORMAL = 0, PRIORITY_LOW = 1, PRIORITY_HIGH = 2),
+    ), (suffix, number) in pairs(numbers)
+    name = Symbol(prefix, :_, suffix)
+    @eval @doc "Level Zero's constant of this name." const $name = $(UInt32(number))
+    eval(Expr(:public, name))
+end
 
 """
     ZeError

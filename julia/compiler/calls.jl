@@ -53,6 +53,7 @@ function as_call(body::Body, @nospecialize(statement))::Union{Call, Nothing}
         return nothing
     statement isa Expr || return copy_of(statement)
     head, arguments = statement.head, statement.args
+    is_assumption(body, statement) && return copy_of(nothing)
     head in (:boundscheck, :static_parameter) && return copy_of(statement)
     head === :throw_undef_if_not && return Call(:defined, arguments[2:2])
     if head === :new || head === :splatnew
@@ -70,6 +71,21 @@ function as_call(body::Body, @nospecialize(statement))::Union{Call, Nothing}
     head === :invoke && return Call(:invoke, operands, invoked_method(statement))
     f isa Internals.IntrinsicFunction && return intrinsic_call(nameof(f), operands[2:end])
     return f isa Internals.Builtin ? builtin_call(body, f, operands[2:end]) : nothing
+end
+
+"A line of LLVM's assembly that does nothing but help to state an assumption."
+const ASSUMING_LINE = r"^\s*($|[;}]|(declare|define|attributes) |\w+:|ret void|%\S+ = (icmp|trunc) |call void @llvm\.assume\()"
+
+"Whether a statement only hints to LLVM that something holds, as LLVM.jl's `assume` does."
+function is_assumption(body::Body, statement::Expr)::Bool
+    if statement.head === :foreigncall
+        return known_value(body, statement.args[1]) in ("llvm.assume", Symbol("llvm.assume"))
+    end
+    called_function(body, statement) === Internals.llvmcall || return false
+    code = known_value(body, call_operands(statement)[2])
+    code isa Tuple{String, String} && (code = code[1])
+    code isa String && contains(code, "call void @llvm.assume(") || return false
+    return all(contains(ASSUMING_LINE), split(code, '\n'))
 end
 
 function device_call(body::Body, operands::Vector{Any})::Union{Call, Nothing}

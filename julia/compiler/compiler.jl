@@ -9,12 +9,13 @@ using Base.StackTraces: StackFrame
 using ..Internals: CodeInfo, CodeInstance, Internals, LLVMPtr, MethodInstance
 using ..oneL0: ZePtr
 using ..Runtime: @capi, @checked, MemoryHandle, Parameter, RecordFormat, register_exception!
-using ..Runtime: register_format!
+using ..Runtime: device, oneDevice, register_format!
 using ..Device: AS, AnyPointer, CFormat, C_CONVERSION, DEVICE_METHODS, Literal, SoftFloat64
 using ..Device: heap_string, intrinsic
 
-export KernelException, @device_code_typed, @device_code_spirv
-public KernelError
+export KernelException, @device_code, @device_code_lowered, @device_code_typed
+export @device_code_warntype, @device_code_spirv
+public InvalidIRError, KernelError, code_spirv, code_typed, code_warntype, return_type
 
 include("interpreter.jl")
 include("body.jl")
@@ -30,6 +31,7 @@ include("refusals.jl")
 include("exceptions.jl")
 include("output.jl")
 include("kernel.jl")
+include("listings.jl")
 include("reflection.jl")
 
 end

@@ -17,21 +17,32 @@ end
 struct Features
     float64::Bool
     float16::Bool
+    local_memory::UInt32
 end
 
 """
-    compile(signature, float64; float16 = true, name = nothing)::CompiledKernel
+    compile(signature, device; name = nothing)::CompiledKernel
+    compile(signature, float64; float16 = true, local_memory, name = nothing)::CompiledKernel
 
-Compile the call whose function and converted arguments have the types in `signature`, for a device
-with or without Float64 and Float16.
+Compile the call whose function and converted arguments have the types in `signature`, for a device,
+or for any that has or lacks Float64 and Float16 and has so many bytes of local memory.
 """
+function compile(
+    @nospecialize(signature::Type{<:Tuple}),
+    dev::oneDevice;
+    name::Union{AbstractString, Nothing} = nothing,
+)::CompiledKernel
+    return compile(signature, dev.has_float64; float16 = dev.has_float16, dev.local_memory, name)
+end
+
 function compile(
     @nospecialize(signature::Type{<:Tuple}),
     float64::Bool;
     float16::Bool = true,
+    local_memory::Integer = typemax(UInt32),
     name::Union{AbstractString, Nothing} = nothing,
 )::CompiledKernel
-    features = Features(float64, float16)
+    features = Features(float64, float16, local_memory)
     return as_precompiled(compile_kernel, signature, features, String(something(name, "")))
 end
 
@@ -113,6 +124,7 @@ function compile_text(text::Vector{UInt8}, features::Features)::Vector{UInt8}
         length(text)::Csize_t,
         features.float64::Bool,
         features.float16::Bool,
+        features.local_memory::UInt32,
         reply::Ref{Ptr{Cvoid}},
     )
     return take_reply(reply[])

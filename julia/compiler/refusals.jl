@@ -13,6 +13,9 @@ struct KernelError <: Exception
     trace::Vector{StackFrame}
 end
 
+"oneAPI.jl's name for a [`KernelError`](@ref)."
+const InvalidIRError = KernelError
+
 function Base.showerror(io::IO, error::KernelError)
     print(io, "KernelError: cannot compile ")
     show_origin(io, error.kernel, error.trace)

@@ -2,54 +2,90 @@
 # other accesses. What the devices lack as one instruction is a loop of compare-and-swap.
 
 const AtomicInteger = Union{Int32, UInt32, Int64, UInt64}
-const Narrow = Union{Bool, Int8, UInt8, Int16, UInt16, Float16}
 const AnyPointer{T} = Union{DevicePointer{T}, Ptr{T}}
+
+"""
+The unsigned integer that stands in for a `T` in an atomic operation, or `Nothing` if the compiler is
+given the `T` itself: to use if it is a number of 4 or 8 bytes, and otherwise to refuse.
+"""
+@inline function stand_in(::Type{T}) where {T}
+    sizeof(T) == 1 && return UInt8
+    sizeof(T) == 2 && return UInt16
+    isprimitivetype(T) && return Nothing
+    return sizeof(T) == 4 ? UInt32 : sizeof(T) == 8 ? UInt64 : Nothing
+end
+
+"`p` as a pointer to `U`, which needs more alignment than a struct of smaller fields is sure to have."
+@inline function aligned(::Type{U}, p::AnyPointer{T}) where {U, T}
+    is_aligned = Internals.datatype_alignment(T) >= sizeof(U) ||
+        iszero(Internals.bitcast(UInt, p) % sizeof(U))
+    is_aligned || throw(ArgumentError("an atomic operation needs an element aligned to its size"))
+    return retype(U, p)
+end
+
+"Devices work on no less than a word. This is the one around a narrow integer, and its first bit."
+@inline function word_around(p::AnyPointer)
+    offset = Internals.bitcast(UInt, p) % 4
+    return retype(UInt32, advance(p, -offset)), 8 * offset
+end
+
+"Read the value at `p` anew, and whole."
+@inline function atomic_load(p::AnyPointer{T}) where {T}
+    U = stand_in(T)
+    U === Nothing && return @intrinsic atomic_load(p)::T
+    return reinterpret(T, atomic_load(aligned(U, p)))
+end
+
+@inline function atomic_load(p::AnyPointer{U}) where {U <: Union{UInt8, UInt16}}
+    word, shift = word_around(p)
+    return (atomic_load(word) >> shift) % U
+end
+
+"A plain read, as the first guess of a loop of compare-and-swap."
+@inline function guess(p::AnyPointer{T}) where {T}
+    return @intrinsic pointerref(p, 1, Internals.datatype_alignment(T))::T
+end
 
 """
     atomic_cmpxchg!(p, expected, value)
 
 If the bits at `p` are those of `expected`, replace them with `value`. Return the old value. Like
-every atomic operation, it takes integers and floats of up to 64 bits.
+every atomic operation, it takes any type of 1, 2, 4 or 8 bytes that has no padding.
 """
-@inline atomic_cmpxchg!(p::AnyPointer{T}, expected, value) where {T} = @intrinsic atomic_cmpxchg(
-    p,
-    convert(T, expected),
-    convert(T, value),
-)::T
+@inline function atomic_cmpxchg!(p::AnyPointer{T}, expected, value) where {T}
+    U, from, to = stand_in(T), convert(T, expected), convert(T, value)
+    U === Nothing && return @intrinsic atomic_cmpxchg(p, from, to)::T
+    return reinterpret(T, atomic_cmpxchg!(aligned(U, p), reinterpret(U, from), reinterpret(U, to)))
+end
+
+@inline function atomic_cmpxchg!(p::AnyPointer{U}, expected, value) where {U <:
+    Union{UInt8, UInt16}}
+    word, shift = word_around(p)
+    mask = UInt32(typemax(U)) << shift
+    from, to = UInt32(convert(U, expected)) << shift, UInt32(convert(U, value)) << shift
+    old = guess(word)
+    while true
+        others = old & ~mask
+        old = atomic_cmpxchg!(word, others | from, others | to)
+        # Only a change to the neighbours calls for another try.
+        (old & ~mask == others) | (old & mask != from) && break
+    end
+    return (old >> shift) % U
+end
 
 """
     atomic_xchg!(p, value)
 
 Atomically store `value` at `p`, and return the old value.
 """
-@inline atomic_xchg!(p::AnyPointer{T}, value) where {T} = @intrinsic atomic_xchg(
-    p,
-    convert(T, value),
-)::T
-
-# Devices swap no less than a word, so these swap the one around the element and keep the rest of it.
-@inline function atomic_cmpxchg!(p::AnyPointer{T}, expected, value) where {T <: Narrow}
-    U = sizeof(T) == 1 ? UInt8 : UInt16
-    offset = Internals.bitcast(UInt, p) % 4
-    word, shift = advance(p, -offset), 8 * offset
-    mask = UInt32(typemax(U)) << shift
-    from = UInt32(reinterpret(U, convert(T, expected))) << shift
-    to = UInt32(reinterpret(U, convert(T, value))) << shift
-    old = @intrinsic atomic_load(word)::UInt32
-    while true
-        others = old & ~mask
-        old = @intrinsic atomic_cmpxchg(word, others | from, others | to)::UInt32
-        # Only a change to the neighbours calls for another try.
-        (old & ~mask == others) | (old & mask != from) && break
-    end
-    return reinterpret(T, (old >> shift) % U)
+@inline function atomic_xchg!(p::AnyPointer{T}, value) where {T}
+    stand_in(T) === Nothing && return @intrinsic atomic_xchg(p, convert(T, value))::T
+    return atomic_modify!(p, (_, new) -> new, value)
 end
-
-@inline atomic_xchg!(p::AnyPointer{<:Narrow}, value) = atomic_modify!(p, (_, new) -> new, value)
 
 "Atomically replace `old` at `p` with `op(old, value)`, and return `old`."
 @inline function atomic_modify!(p::AnyPointer{T}, op::F, value) where {T, F}
-    old = @intrinsic atomic_load(p)::T
+    old = guess(p)
     while true
         seen = atomic_cmpxchg!(p, old, op(old, value))
         seen === old && return old
@@ -110,70 +146,13 @@ end
 "Atomically subtract one from the value at a pointer, and return the old value."
 @inline atomic_dec!(p::AnyPointer) = atomic_sub!(p, true)
 
-Base.@propagate_inbounds function element_pointer(a::oneDeviceArray, indices...)
-    return pointer(a, LinearIndices(a)[indices...]::Int)
-end
-
-Base.@propagate_inbounds function element_pointer(a::SubArray, indices...)
-    position = Tuple(CartesianIndices(a)[indices...])
-    return element_pointer(parent(a), Internals.reindex(parentindices(a), position)...)
-end
-
-Base.@propagate_inbounds function element_pointer(a::Internals.ReshapedArray, indices...)
-    return element_pointer(parent(a), LinearIndices(a)[indices...])
-end
-
-# For these, an operand of its kind takes the element's type, so that one instruction can do the work.
-const Convertible = Union{map(typeof, (+, -, &, |, xor, min, max))...}
-
-operand_for(::Type{T}, ::Convertible, value::Integer) where {T} = convert(T, value)
-operand_for(::Type{T}, ::Convertible, value::AbstractFloat) where {T <: AbstractFloat} = T(value)
-operand_for(::Type, _, value) = value
-
-"Indexing it updates that element of `array` atomically."
-struct Updater{A, F, V}
-    array::A
-    op::F
-    value::V
-end
-
-Base.firstindex(u::Updater, dim...) = firstindex(u.array, dim...)
-Base.lastindex(u::Updater, dim...) = lastindex(u.array, dim...)
-
-Base.@propagate_inbounds function Base.getindex(u::Updater, indices...)
-    value = operand_for(eltype(u.array), u.op, u.value)
-    return atomic_modify!(element_pointer(u.array, indices...), u.op, value)
-end
-
-"The place, the function and the operand of an update such as `a[i] += x`."
-function parse_update(update)
-    usage = "@atomic takes `a[i] += x` or `a[i] = f(a[i], x)`, but was given `$update`"
-    update isa Expr && length(update.args) == 2 || throw(ArgumentError(usage))
-    place, right = update.args
-    Meta.isexpr(place, :ref) || throw(ArgumentError(usage))
-    if update.head !== :(=)
-        spelling = string(update.head)
-        endswith(spelling, '=') && spelling[1] != '.' || throw(ArgumentError(usage))
-        return place, Symbol(chop(spelling)), right
-    end
-    Meta.isexpr(right, :call) && length(right.args) >= 3 || throw(ArgumentError(usage))
-    op, old, operands... = right.args
-    old == place || throw(ArgumentError(usage))
-    length(operands) == 1 && return place, op, only(operands)
-    op in (:+, :*, :min, :max) || throw(ArgumentError(usage))
-    return place, op, Expr(:call, op, operands...)
-end
-
-"""
-    @atomic a[i] += x
-    @atomic a[i] = f(a[i], x)
-
-Inside a kernel, update one element of an array or a view atomically, and return its old value, as
-oneAPI.jl does. Any updating operator, and any function of two arguments, will do.
-"""
-macro atomic(update)
-    place, op, value = parse_update(update)
-    # Indexing an `Updater` lets Julia's own lowering deal with `begin` and `end`.
-    array, indices... = place.args
-    return esc(Expr(:ref, :($Updater($array, $op, $value)), indices...))
+# No device swaps 16 bytes at once, but sums can be made part by part.
+@inline function atomic_modify!(
+    p::AnyPointer{Complex{R}},
+    op::Union{typeof(+), typeof(-)},
+    value::Complex{R},
+) where {R <: Union{Float64, Int64, UInt64}}
+    part = retype(R, p)
+    old = atomic_modify!(part, op, real(value))
+    return Complex(old, atomic_modify!(advance(part, sizeof(R)), op, imag(value)))
 end

@@ -1,12 +1,6 @@
 # Operations that the items of a group or sub-group carry out together. All of them must reach the
 # same call, unless one of them throws: the compiler then makes them leave together.
 
-"The flag by which a [`barrier`](@ref) orders accesses to local memory."
-const LOCAL_MEM_FENCE = UInt32(1)
-
-"The flag by which a [`barrier`](@ref) orders accesses to global memory."
-const GLOBAL_MEM_FENCE = UInt32(2)
-
 """
     barrier(flags = LOCAL_MEM_FENCE | GLOBAL_MEM_FENCE)
 
@@ -19,13 +13,34 @@ visible to the whole group, whatever the flags; so are those to global memory, g
 )::Nothing
 
 """
-    sub_group_barrier(flags = LOCAL_MEM_FENCE | GLOBAL_MEM_FENCE)
+    work_group_barrier(flags, scope = oneAPIRs.memory_scope_work_group)
 
-A [`barrier`](@ref) for the items of one sub-group.
+A [`barrier`](@ref). With a wider `scope`, it is also an [`atomic_work_item_fence`](@ref) for that.
 """
-@inline sub_group_barrier(
+@inline function work_group_barrier(flags::Integer, scope::MemoryScope = memory_scope_work_group)
+    return fenced(() -> barrier(flags), flags, scope, memory_scope_work_group)
+end
+
+"""
+    sub_group_barrier(flags = LOCAL_MEM_FENCE | GLOBAL_MEM_FENCE, [scope])
+
+A [`work_group_barrier`](@ref) for the items of one sub-group.
+"""
+@inline function sub_group_barrier(
     flags::Integer = LOCAL_MEM_FENCE | GLOBAL_MEM_FENCE,
-) = @intrinsic sub_group_barrier(flags & GLOBAL_MEM_FENCE != 0)::Nothing
+    scope::MemoryScope = memory_scope_sub_group,
+)
+    meet() = @intrinsic sub_group_barrier(flags & GLOBAL_MEM_FENCE != 0)::Nothing
+    return fenced(meet, flags, scope, memory_scope_sub_group)
+end
+
+"Call `meet`, a barrier that orders memory within `own`, between fences if `scope` is wider."
+@inline function fenced(meet::F, flags::Integer, scope::MemoryScope, own::MemoryScope) where {F}
+    scope > own && atomic_work_item_fence(flags, memory_order_release, scope)
+    meet()
+    scope > own && atomic_work_item_fence(flags, memory_order_acquire, scope)
+    return nothing
+end
 
 """
     sub_group_shuffle(x, lane)

@@ -44,3 +44,39 @@ end
     end
     return digits
 end
+
+# Base calls itself for a negative power, and takes a `BigInt` for a modulus of 128 bits.
+@pure_override function Base.powermod(
+    x::Internals.BitInteger,
+    p::Internals.BitInteger,
+    m::T,
+) where {T <: Internals.BitInteger}
+    iszero(p) && return mod(one(m), m)
+    size = Internals.uabs(m)
+    factor = residue(p < 0 ? invmod(x, m) : x, size)
+    power, bits = one(size) % size, Internals.uabs(p)
+    while !iszero(bits)
+        isodd(bits) && (power = product_modulo(power, factor, size))
+        factor = product_modulo(factor, factor, size)
+        bits >>= 1
+    end
+    # Like `mod`, the result has the sign of the modulus.
+    return (m < 0 && !iszero(power) ? power - size : power) % T
+end
+
+function residue(x::Integer, m::U)::U where {U <: Unsigned}
+    remainder = rem(Internals.uabs(x), m) % U
+    return x < 0 && !iszero(remainder) ? m - remainder : remainder
+end
+
+product_modulo(a::U, b::U, m::U) where {U <: Unsigned} = rem(widemul(a, b), m) % U
+
+function product_modulo(a::UInt128, b::UInt128, m::UInt128)
+    plus(x, y) = x >= m - y ? x - (m - y) : x + y
+    product = zero(m)
+    while !iszero(b)
+        isodd(b) && (product = plus(product, a))
+        a, b = plus(a, a), b >> 1
+    end
+    return product
+end

@@ -24,6 +24,8 @@ end
 @inline advance(p::P, bytes::Integer) where {P} = @intrinsic add_ptr(p, bytes % UInt)::P
 
 @inline retype(::Type{T}, p::LLVMPtr{<:Any, A}) where {T, A} = Internals.bitcast(LLVMPtr{T, A}, p)
+@inline retype(::Type{T}, p::Ptr) where {T} = Ptr{T}(p)
+@inline retype(::Type{T}, p::ZePtr) where {T} = ZePtr{T}(p)
 
 address(p::LLVMPtr) = Internals.bitcast(UInt, p)
 

@@ -16,7 +16,7 @@ const OUTPUT_HEADER = 8
     capacity = load_element(buffer, 2)
     bytes = record_size(typeof(values)) % UInt32
     # A full buffer is claimed no further, or its count could wrap round.
-    @intrinsic(atomic_load(buffer)::UInt32) < capacity || return nothing
+    load_element(buffer, 1) < capacity || return nothing
     start = atomic_add!(buffer, bytes)
     # Leave room for an id of zero, by which the host sees that records were dropped.
     Int(start) + bytes + 8 <= capacity || return nothing
@@ -65,6 +65,22 @@ end
 "Like [`@print`](@ref), with a newline at the end."
 macro println(values...)
     return print_call(Any[values..., "\n"])
+end
+
+"""
+    @show(expressions...)
+
+Print each expression and its value from a kernel, as [`@println`](@ref) does, and give the last
+value.
+"""
+macro show(expressions...)
+    value, lines = gensym(:value), Expr(:block)
+    for expression in expressions
+        line = print_call(Any[string(expression, " = "), value, "\n"])
+        push!(lines.args, esc(:(local $value = $expression)), line)
+    end
+    push!(lines.args, isempty(expressions) ? nothing : esc(value))
+    return lines
 end
 
 "One conversion of a C format: its flags, width and precision, and then its letter."

@@ -45,7 +45,7 @@ end
 
 "The current kernel of `slot` for a device, which is built if there is none."
 @noinline function find_kernel(slot::KernelSlot, dev::oneDevice, name::KernelName)::NativeKernel
-    is_reflecting() && reflect(slot.signature, dev.has_float64, name)
+    is_reflecting() && reflect(slot.signature, dev, name)
     world = Internals.get_world_counter()
     for kernel in Base.@atomic :acquire slot.kernels
         serves(kernel, dev, name) &&
@@ -75,7 +75,7 @@ end
 end
 
 function build_kernel(signature::DataType, dev::oneDevice, name::KernelName, world::UInt)
-    compiled = compile(signature, dev.has_float64; float16 = dev.has_float16, name)
+    compiled = compile(signature, dev; name)
     (; spirv, parameters, indirect) = compiled
     native = NativeKernel(dev, spirv, compiled.name, parameters, indirect)
     return CachedKernel(dev, name, compiled, native, world)

@@ -1,7 +1,7 @@
 # The devices, and the driver and contexts that oneAPI.jl programs expect around them.
 
 "A device, from [`device`](@ref) or [`devices`](@ref)."
-mutable struct oneDevice
+mutable struct oneDevice <: ZeDevice
     const index::Int
     const name::String
     const is_cpu::Bool
@@ -44,10 +44,10 @@ ordinal(dev::oneDevice)::UInt32 = dev.index - 1
 Base.show(io::IO, dev::oneDevice) = print(io, "device ", dev.index, " (", dev.name, ")")
 
 "The Level Zero driver that was chosen at the start, by `ONEAPI_DEVICE`."
-struct Driver end
+struct Driver <: ZeDriver end
 
 "The context of a device. Each device has one, which owns its memory."
-struct Context
+struct Context <: ZeContext
     device::oneDevice
 end
 

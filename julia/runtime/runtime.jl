@@ -5,12 +5,16 @@ using Libdl: Libdl, dlopen, dlsym
 
 using ..Internals: Internals
 using ..oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, OutOfGPUMemoryError, SharedBuffer, ZeError
-using ..oneL0: ZePtr, oneL0
+using ..oneL0: ZeContext, ZeDevice, ZeDriver, ZePtr, oneL0
+import ..oneL0: ZeCommandQueue, api_version, compute_properties, devices, drivers
+import ..oneL0: memory_properties, module_properties, properties, synchronize
 
-export context, context!, device, device!, devices, driver, driver!
+export context, context!, device, device!, devices, driver, driver!, drivers, is_integrated
 export flush!, global_queue, global_stream, synchronize
 public oneStream, record_event, wait_event, @spawn, @sync, capture, replay, with_native_handles
 public BATCHING, POOL, pool_status, reclaim, trim_pools!, functional, stats, versioninfo
+public ZeCommandQueue, ZeContext, ZeDevice, ZeDriver, api_version
+public properties, compute_properties, memory_properties, module_properties
 public @elapsed, @time, @profile
 
 include("abi.jl")
@@ -21,6 +25,7 @@ include("waiting.jl")
 include("devices.jl")
 include("reports.jl")
 include("streams.jl")
+include("levelzero.jl")
 include("tasks.jl")
 include("events.jl")
 include("graphs.jl")

@@ -40,12 +40,6 @@ oneStream(; priority::Symbol = :normal, in_order::Bool = true) = oneStream(
     true,
 )
 
-oneL0.ZeCommandQueue(
-    ctx::Context,
-    dev::oneDevice;
-    priority::Symbol = :normal,
-)::oneStream = oneStream(check_context(ctx, dev), :queue, priority, true)
-
 noun(::oneStream)::String = "stream"
 
 destroy(stream::oneStream) = @release oneapi_stream_destroy(stream.handle)

@@ -103,7 +103,9 @@ end
         (a -> (a[1] = ccall(:getpid, Cint, ()); nothing)) => ("C function", "getpid"),
         (a -> a[1] = 1) => ("returns a value", "Int64", "return nothing"),
         (a -> (a[1] = oneLocalArray(Int, a[2])[1]; nothing)) => ("must be a constant", "Val(n)"),
-        (a -> (oneAPIRs.@atomic oneLocalArray(Int128, 1)[1] += 1; nothing)) => ("up to 64 bits",),
+        (a -> (oneAPIRs.@atomic oneLocalArray(Int128, 1)[1] += 1; nothing)) => (
+            "1, 2, 4 or 8 bytes",
+        ),
         boxed! => ("Core.Box", "`let`"),
         carried! => ("outlives its iteration", "heap allocation"),
         caught! => ("cannot catch",),

@@ -316,6 +316,14 @@ oneapi_error_t *oneapi_device_count(uint32_t *count);
 // What a device is and can do. `size` is `sizeof *info`.
 oneapi_error_t *oneapi_device_info(uint32_t device, oneapi_device_info_t *info, size_t size);
 
+// The numbers in a field of Level Zero's properties of a device. `name` is `driver.`, `device.`,
+// `compute.`, `module.` or `memory.`, and then the field's name. An array has a number for each
+// element, and a `memory.` field one for each memory. `values` lives as long as the process.
+oneapi_error_t *oneapi_device_field(uint32_t device,
+                                    const char *name,
+                                    const uint64_t **values,
+                                    size_t *count);
+
 // How a device's memory stands. `size` is `sizeof *usage`.
 oneapi_error_t *oneapi_device_memory_usage(uint32_t device,
                                            oneapi_memory_usage_t *usage,

@@ -54,12 +54,18 @@ pub unsafe extern "C" fn oneapi_private_compile(
     length: usize,
     float64: bool,
     float16: bool,
+    local_memory: u32,
     reply: &mut *mut Reply,
 ) -> *mut Error {
     guard(|| {
         // SAFETY: the caller promises the bytes.
         let text = String::from_utf8_lossy(unsafe { array(text, length, "text") }?);
-        let outcome = oneapi_compiler::compile(&text, Options { float64, float16 });
+        let options = Options {
+            float64,
+            float16,
+            local_memory,
+        };
+        let outcome = oneapi_compiler::compile(&text, options);
         let bytes = outcome.as_ref().map_or_else(refuse, accept);
         *reply = Box::into_raw(Box::new(Reply(bytes)));
         Ok(())

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use crate::arguments::{give_away, required, write_sized};
+use crate::arguments::{give_away, invalid, required, text, write_sized};
 use crate::error::{Error, guard};
 use crate::process::{runtime, runtime_without_guard};
 
@@ -103,6 +103,28 @@ pub unsafe extern "C" fn oneapi_device_info(
         };
         // SAFETY: the crate's contract.
         unsafe { write_sized(value, info, size) }
+    })
+}
+
+/// The numbers in a field of Level Zero's properties of a device. `name` is `driver.`, `device.`,
+/// `compute.`, `module.` or `memory.`, and then the field's name. An array has a number for each
+/// element, and a `memory.` field one for each memory. `values` lives as long as the process.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn oneapi_device_field(
+    device: u32,
+    name: *const c_char,
+    values: Option<&mut MaybeUninit<*const u64>>,
+    count: Option<&mut MaybeUninit<usize>>,
+) -> *mut Error {
+    guard(|| {
+        let (values, count) = (required(values, "values")?, required(count, "count")?);
+        // SAFETY: the crate's contract.
+        let name = unsafe { text(name, "name") }?.to_string_lossy();
+        let field = runtime()?.properties(device)?.fields.get(&*name);
+        let field = field.ok_or_else(|| invalid(format!("a device has no field {name:?}")))?;
+        values.write(field.as_ptr());
+        count.write(field.len());
+        Ok(())
     })
 }
 

@@ -61,7 +61,7 @@ pub enum Cause {
     LocalSize,
     /// An atomic operation is on the wrong type or memory.
     #[error(
-        "Atomic operations take integers and floats of up to 64 bits, in global or local memory.\n\
+        "Atomic operations take values of 1, 2, 4 or 8 bytes, in global or local memory.\n\
          Use an array of such elements."
     )]
     Atomic,

@@ -9,6 +9,8 @@ pub struct Options {
     pub float64: bool,
     /// Whether it converts to and from Float16. If not, the kernel does so itself.
     pub float16: bool,
+    /// Bytes of local memory for a group.
+    pub local_memory: u32,
 }
 
 /// How the runtime makes a native argument. The numbers are those of the C ABI.

@@ -20,9 +20,9 @@ is_accepted(launch) = (launch(); synchronize(); true)
         a, limit = oneArray{Int32}(undef, 64), device().local_memory
         launch(bytes, checked) = @oneapi items = 64 reverse_locally!(a, Val(bytes), Val(checked))
         @test is_accepted(() -> launch(limit, false))
-        @test is_accepted(() -> launch(limit - 64, true))
+        @test is_accepted(() -> launch(limit - 32, true))
+        @test is_accepted(() -> launch(limit, true))
         @test_throws "has only $limit" launch(limit + 4, false)
-        @test_throws "if it can throw" launch(limit, true)
     end
 
     @testset "atomics on host memory are refused where there are none" begin

@@ -48,6 +48,10 @@ impl Emitter<'_> {
             Operation::Store(alignment) => return self.store(node, alignment, operands),
             Operation::Atomic(op) => return self.atomic(node, op, operands),
             Operation::Barrier { scope, global } => return self.barrier(scope, global),
+            Operation::Fence { scope, global } => {
+                let operands = vec![self.scope(scope), self.ordering(global)];
+                return self.effect(Op::MemoryBarrier, operands);
+            }
         };
         self.define(node, op, operands);
     }
@@ -143,10 +147,15 @@ impl Emitter<'_> {
             Scope::Group => spirv::Scope::Workgroup,
             Scope::SubGroup => spirv::Scope::Subgroup,
         });
+        let ordered = self.ordering(global);
+        self.effect(Op::ControlBarrier, vec![scope.clone(), scope, ordered]);
+    }
+
+    /// Semantics that order local memory, and global memory if asked.
+    fn ordering(&mut self, global: bool) -> Operand {
         let mut ordered =
             MemorySemantics::SEQUENTIALLY_CONSISTENT | MemorySemantics::WORKGROUP_MEMORY;
         ordered.set(MemorySemantics::CROSS_WORKGROUP_MEMORY, global);
-        let ordered = self.semantics(ordered);
-        self.effect(Op::ControlBarrier, vec![scope.clone(), scope, ordered]);
+        self.semantics(ordered)
     }
 }

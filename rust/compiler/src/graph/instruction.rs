@@ -1,6 +1,6 @@
 //! What the graph is made of. Pure operations keep SPIR-V's own opcodes and typing rules.
 
-use rspirv::spirv::{BuiltIn, Op, OpenclStd100Op as LibraryOp};
+use rspirv::spirv::{self, BuiltIn, Op, OpenclStd100Op as LibraryOp};
 
 use super::{BlockId, Node, Origin};
 use crate::Parameter;
@@ -124,6 +124,11 @@ pub enum Operation {
         scope: Scope,
         global: bool,
     },
+    /// Orders one item's accesses, and waits for no other.
+    Fence {
+        scope: spirv::Scope,
+        global: bool,
+    },
     /// Takes 32 bits and a lane of the sub-group.
     Shuffle,
     /// Whether its operand holds for any item of the sub-group.
@@ -135,7 +140,7 @@ impl Operation {
     pub fn has_effect(self) -> bool {
         matches!(
             self,
-            Self::Store(_) | Self::Atomic(_) | Self::Barrier { .. }
+            Self::Store(_) | Self::Atomic(_) | Self::Barrier { .. } | Self::Fence { .. }
         )
     }
 

@@ -24,11 +24,16 @@ impl Lowering<'_> {
                 self.build.push(operation, Scalar::I32, &[])
             }
             Device::Barrier(scope) => {
-                let global = self.single(&operands[0], Scalar::Bool)?;
-                let global = self.build.graph.as_constant(global) != Some(0);
-                self.build
-                    .push(Operation::Barrier { scope, global }, Scalar::Void, &[]);
-                return self.result(ty, &[]);
+                return self.order(ty, &operands[0], |global| Operation::Barrier {
+                    scope,
+                    global,
+                });
+            }
+            Device::Fence(scope) => {
+                return self.order(ty, &operands[0], |global| Operation::Fence {
+                    scope,
+                    global,
+                });
             }
             Device::Shuffle => return self.shuffle(&operands[0], &operands[1]),
             Device::LocalMemory => self.local_memory(&operands[0])?,
@@ -37,6 +42,14 @@ impl Lowering<'_> {
             Device::NextDraw => self.next_draw(),
         };
         self.result(ty, &[node])
+    }
+
+    /// A barrier or a fence, which orders global memory unless `global` is known to be false.
+    fn order(&mut self, ty: TypeId, global: &Value, of: impl Fn(bool) -> Operation) -> Lowered {
+        let global = self.single(global, Scalar::Bool)?;
+        let global = self.build.graph.as_constant(global) != Some(0);
+        self.build.push(of(global), Scalar::Void, &[]);
+        self.result(ty, &[])
     }
 
     fn supplied(&mut self, kind: ParameterKind, scalar: Scalar) -> Node {

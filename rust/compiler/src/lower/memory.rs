@@ -110,9 +110,6 @@ impl Lowering<'_> {
             (Op::AtomicFAddEXT, Kind::Float(4)) => Scalar::F32,
             (Op::AtomicFAddEXT, _) => return Err(Cause::Atomic.into()),
             (_, Kind::Int(size @ (4 | 8)) | Kind::Float(size @ (4 | 8))) => Scalar::integer(*size),
-            (Op::AtomicLoad, Kind::Bool | Kind::Int(1 | 2) | Kind::Float(2)) => {
-                Scalar::integer(self.types.size(ty))
-            }
             _ => return Err(Cause::Atomic.into()),
         };
         let element = self.types.scalars(ty)[0];
@@ -125,12 +122,7 @@ impl Lowering<'_> {
                 _ => self.build.bits_of(node),
             });
         }
-        let operation = match op {
-            // Only ever a guess, which an atomic operation then confirms.
-            Op::AtomicLoad => Operation::Load(scalar.bytes()),
-            _ => Operation::Atomic(op),
-        };
-        let old = self.build.push(operation, scalar, &operands);
+        let old = self.build.push(Operation::Atomic(op), scalar, &operands);
         let old = self.restore(old, element, None);
         self.result(ty, &[old])
     }

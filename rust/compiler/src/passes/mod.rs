@@ -46,7 +46,7 @@ pub fn prepare(mut graph: Graph, options: Options) -> Result<Prepared, Error> {
         half::emulate(&mut graph);
     }
 
-    let sites = leave::run(&mut graph)?;
+    let sites = leave::run(&mut graph, options.local_memory)?;
     let arguments = parameters::choose(&mut graph)?;
     check_size(&graph)?;
     let spaces = Spaces::infer(&graph)?;

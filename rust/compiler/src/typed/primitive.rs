@@ -1,7 +1,7 @@
 //! The operations that the typed IR can name: Julia's intrinsics and builtins under their own
 //! names, and those that julia/device asks for with `@intrinsic`.
 
-use rspirv::spirv::{BuiltIn, Op, OpenclStd100Op as LibraryOp};
+use rspirv::spirv::{self, BuiltIn, Op, OpenclStd100Op as LibraryOp};
 
 use crate::graph::Scope;
 
@@ -86,6 +86,8 @@ pub enum Device {
     SubGroup(BuiltIn),
     /// Takes whether to order global memory too.
     Barrier(Scope),
+    /// Orders an item's accesses as the items in this scope see them. It takes the same.
+    Fence(spirv::Scope),
     Shuffle,
     /// Takes a size in bytes.
     LocalMemory,
@@ -267,6 +269,9 @@ fn device(name: &str) -> Option<(Primitive, usize)> {
         "get_num_sub_groups" => (SubGroup(BuiltIn::NumSubgroups), 0),
         "barrier" => (Barrier(Scope::Group), 1),
         "sub_group_barrier" => (Barrier(Scope::SubGroup), 1),
+        "group_fence" => (Fence(spirv::Scope::Workgroup), 1),
+        "device_fence" => (Fence(spirv::Scope::Device), 1),
+        "system_fence" => (Fence(spirv::Scope::CrossDevice), 1),
         "sub_group_shuffle" => (Shuffle, 2),
         "local_memory" => (LocalMemory, 1),
         "output_buffer" => (OutputBuffer, 0),

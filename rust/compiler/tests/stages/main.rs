@@ -16,6 +16,7 @@ const PRELUDE: &str = include_str!("../programs/prelude.ir");
 const CAPABLE: Options = Options {
     float64: true,
     float16: true,
+    local_memory: 64 << 10,
 };
 
 /// Completes the prelude. Statements, which `|` separates, get their numbers here; a piece that

@@ -96,8 +96,7 @@ impl Context {
         let (device, limit) = (&self.properties.name, self.properties.local_memory);
         Error::InvalidArgument(format!(
             "{kernel} needs {bytes} bytes of local memory for each group, but {device} has only \
-             {limit}. Make its local arrays smaller. The count includes a few words that a kernel \
-             with barriers needs if it can throw"
+             {limit}. Make its local arrays smaller"
         ))
     }
 }

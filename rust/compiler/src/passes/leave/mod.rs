@@ -3,7 +3,8 @@
 //! An item may not return while others wait for it at a barrier or a shuffle. So a thrower skips to
 //! the next [stop](super::stops), where a *check* tells everybody, and they leave together. A
 //! sub-group checks by a vote, and then goes on as one thrower. A group checks a flag in local
-//! memory. Only the stops that some throw leads to get a check.
+//! memory, or, if the kernel's arrays leave no room for one, borrows a word of theirs.
+//! Only the stops that some throw leads to get a check.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,15 +19,21 @@ use crate::graph::{
 use crate::typed::stable_hash;
 use crate::{Cause, Fault, Parameter, ParameterKind, Site, limits};
 
+/// Intel's compiler starts each local variable at a multiple of this.
+const LOCAL_SPACING: u32 = 16;
+
 /// How the items at a check learn that one of them has thrown.
 #[derive(Clone, Copy)]
 enum Signal {
     /// The check takes whether its item threw.
     Vote,
     Flag(GroupFlag),
+    /// The check takes whether its item threw, and passes that on in the first word of this array.
+    Borrowed(Node),
 }
 
-pub fn run(graph: &mut Graph) -> Result<Vec<Site>, Cause> {
+/// `local_memory` is how many bytes the device has for a group.
+pub fn run(graph: &mut Graph, local_memory: u32) -> Result<Vec<Site>, Cause> {
     let sites = record_faults(graph);
     let scope = |node: Node| graph[node].operation.scope();
     let scopes: BTreeSet<Scope> = graph.placed().into_iter().filter_map(scope).collect();
@@ -34,7 +41,7 @@ pub fn run(graph: &mut Graph) -> Result<Vec<Site>, Cause> {
     if needs_checks {
         let (entrances, mut widest) = (stops::isolate(graph), None);
         for scope in scopes {
-            widest = route(graph, &entrances, scope)?.or(widest);
+            widest = route(graph, &entrances, scope, local_memory)?.or(widest);
         }
         if let Some(signal) = widest {
             join_endings(graph, signal);
@@ -77,6 +84,7 @@ fn route(
     graph: &mut Graph,
     entrances: &[(BlockId, Scope)],
     scope: Scope,
+    local_memory: u32,
 ) -> Result<Option<Signal>, Cause> {
     let stops = Stops::find(graph, entrances, scope);
     let wider = (scope == Scope::SubGroup).then(|| Stops::find(graph, entrances, Scope::Group));
@@ -108,7 +116,10 @@ fn route(
     }
     let signal = match scope {
         Scope::SubGroup => Signal::Vote,
-        Scope::Group => Signal::Flag(GroupFlag::new(graph)),
+        Scope::Group => match array_to_borrow(graph, local_memory) {
+            Some(array) => Signal::Borrowed(array),
+            None => Signal::Flag(GroupFlag::new(graph)),
+        },
     };
     for (stop, blocks) in leavers {
         let target = add_check(graph, stop, signal);
@@ -117,7 +128,7 @@ fn route(
             let mut arguments = Vec::new();
             match signal {
                 Signal::Flag(flag) => flag.raise(&mut build),
-                Signal::Vote => arguments.push(build.boolean(true)),
+                Signal::Vote | Signal::Borrowed(_) => arguments.push(build.boolean(true)),
             }
             build.finish(Exit::Jump(Edge { target, arguments }));
         }
@@ -134,20 +145,18 @@ fn add_check(graph: &mut Graph, stop: BlockId, signal: Signal) -> BlockId {
     let is_barrier = scope == Some(Scope::Group);
     let rest = graph.split(check, is_barrier.into());
     let mut build = Builder::new(graph, check);
+    if !is_barrier && !matches!(signal, Signal::Vote) {
+        barrier(&mut build, Scope::Group);
+    }
     let failed = match signal {
-        Signal::Flag(flag) => {
-            if !is_barrier {
-                barrier(&mut build, Scope::Group);
-            }
-            flag.test(&mut build)
-        }
+        Signal::Flag(flag) => flag.test(&mut build),
         Signal::Vote => {
-            let threw = build.graph.add_parameter(check, Scalar::Bool, build.origin);
-            let (target, arguments) = (check, vec![build.boolean(false)]);
-            build
-                .at(stop)
-                .finish(Exit::Jump(Edge { target, arguments }));
+            let threw = ask_whether_thrown(&mut build, stop);
             build.push(Operation::Any, Scalar::Bool, &[threw])
+        }
+        Signal::Borrowed(word) => {
+            let threw = ask_whether_thrown(&mut build, stop);
+            vote_through(&mut build, word, threw)
         }
     };
     let out = build.divert_if(failed);
@@ -156,6 +165,55 @@ fn add_check(graph: &mut Graph, stop: BlockId, signal: Signal) -> BlockId {
         .at(out)
         .finish(Exit::Throw(Fault::Thrown, Origin::default()));
     check
+}
+
+/// Gives the check that is being built a parameter, which is false for those who come from `stop`.
+fn ask_whether_thrown(build: &mut Builder, stop: BlockId) -> Node {
+    let target = build.block;
+    let threw = (build.graph).add_parameter(target, Scalar::Bool, build.origin);
+    let arguments = vec![build.boolean(false)];
+    (build.at(stop)).finish(Exit::Jump(Edge { target, arguments }));
+    threw
+}
+
+/// One of the kernel's local arrays, if a [`GroupFlag`] might not fit beside them.
+fn array_to_borrow(graph: &Graph, local_memory: u32) -> Option<Node> {
+    let inputs = graph.inputs();
+    let used = graph.placed().into_iter().flat_map(|node| &inputs[node.0]);
+    let arrays: BTreeMap<Node, u32> = (used.copied())
+        .filter_map(|node| match graph[node].operation {
+            Operation::Variable(index) => Some((node, &graph.variables[index])),
+            _ => None,
+        })
+        .filter(|(_, variable)| variable.space == Space::Local)
+        .map(|(node, variable)| (node, variable.bytes.max(1)))
+        .collect();
+    let sizes = arrays.values().copied().chain([4, 4]);
+    let needed = sizes.map(|bytes| u64::from(bytes.next_multiple_of(LOCAL_SPACING)));
+    let is_crowded = needed.sum::<u64>() > local_memory.into();
+    arrays.into_keys().next().filter(|_| is_crowded)
+}
+
+/// Whether any item of the group threw, found just after a barrier and at the cost of three more.
+///
+/// All read the `word`, throwers change it, and all read it again. So it keeps the kernel's value
+/// unless the group is about to leave.
+fn vote_through(build: &mut Builder, word: Node, threw: Node) -> Node {
+    let before = build.load(word, Scalar::I32, 4);
+    barrier(build, Scope::Group);
+    let thrower = build.divert_if(threw);
+    let joined = build.graph.add_block();
+    build.finish(Exit::Jump(joined.into()));
+    build.block = thrower;
+    let changed = build.binary_with(Op::BitwiseXor, before, 1);
+    build.store(word, changed, 4);
+    build.finish(Exit::Jump(joined.into()));
+    build.block = joined;
+    barrier(build, Scope::Group);
+    let after = build.load(word, Scalar::I32, 4);
+    // A fast item may write the word as soon as it goes on.
+    barrier(build, Scope::Group);
+    build.compare(Op::INotEqual, before, after)
 }
 
 /// Leads all who pass the last check through one block with a harmless effect.
@@ -178,7 +236,7 @@ fn join_endings(graph: &mut Graph, signal: Signal) {
             let unread = word(build.graph, Space::Local);
             clear(&mut build, unread);
         }
-        Signal::Vote => barrier(&mut build, Scope::SubGroup),
+        Signal::Vote | Signal::Borrowed(_) => barrier(&mut build, Scope::SubGroup),
     }
 }
 

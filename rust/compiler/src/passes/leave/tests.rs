@@ -15,6 +15,7 @@ use crate::{Fault, ParameterKind, Position};
 
 const ITEMS: u64 = 4;
 const SUB_GROUP: usize = 2;
+const TILE_BYTES: u32 = 64;
 
 /// Builds a kernel that keeps a running hash, and stores it at the end.
 struct Generator<'g> {
@@ -23,6 +24,8 @@ struct Generator<'g> {
     /// The item that throws, at about one in four of the places where it might.
     culprit: u64,
     hash: Node,
+    /// A local array, which is written after each of the group's barriers.
+    tile: Node,
     last_throw: Option<BlockId>,
 }
 
@@ -87,6 +90,14 @@ impl Generator<'_> {
             self.build
                 .push(Operation::Barrier { scope, global }, Scalar::Void, &[]);
         }
+        if scope == Some(Scope::Group) {
+            self.write_tile();
+        }
+    }
+
+    fn write_tile(&mut self) {
+        let value = self.build.constant(Scalar::I32, self.rng.u64(2..100));
+        self.build.store(self.tile, value, 4);
     }
 
     fn jump(&mut self, target: BlockId, arguments: &[Node]) {
@@ -142,6 +153,7 @@ fn generate(seed: u64, culprit: u64) -> (Graph, Node) {
     let start = graph.add_block();
     graph.blocks[ENTRY].exit = Exit::Jump(start.into());
     let result = graph.add_variable(Variable::uninitialized(Space::Private, 8, 8));
+    let tile = graph.add_variable(Variable::uninitialized(Space::Local, TILE_BYTES, 16));
     let (function, statement) = (0, 1);
     let mut build = Builder::new(&mut graph, start);
     build.origin = build.graph.add_origin(
@@ -156,11 +168,15 @@ fn generate(seed: u64, culprit: u64) -> (Graph, Node) {
         rng: Rng::with_seed(seed),
         culprit,
         hash: result,
+        tile,
         last_throw: None,
     };
     generator.hash = generator.id();
+    generator.write_tile();
     generator.sequence(3, Some(Scope::Group));
-    generator.build.store(result, generator.hash, 8);
+    let last = generator.build.load(tile, Scalar::I64, 4);
+    let hash = generator.build.binary(Op::IAdd, generator.hash, last);
+    generator.build.store(result, hash, 8);
     (graph, result)
 }
 
@@ -308,7 +324,10 @@ fn items_stay_together_whoever_throws_and_compute_the_same_if_nobody_does() {
 
         let (mut graph, result) = generate(seed, seed % (ITEMS + 1));
         simplify::run(&mut graph);
-        super::run(&mut graph).unwrap();
+        let has_room = seed % 2 == 0;
+        super::run(&mut graph, TILE_BYTES + if has_room { 32 } else { 0 }).unwrap();
+        let local = (graph.variables.iter()).filter(|variable| variable.space == Space::Local);
+        assert!(has_room || local.count() == 1, "{seed}:\n{graph}");
         let items = run_group(&graph);
         let has_thrown = items.iter().any(|item| item.has_thrown);
         throwing_runs += usize::from(has_thrown);
