@@ -12,10 +12,19 @@ function count_from_first!(a)
     return nothing
 end
 
+"Neighbouring items store neighbouring elements, which may share a word of local memory."
+function mirror!(a)
+    i, tile = get_local_id(), oneLocalArray(eltype(a), 64)
+    tile[i] = a[i]
+    barrier(oneAPIRs.LOCAL_MEM_FENCE)
+    a[i] = tile[65 - i]
+    return nothing
+end
+
 @testset "kernels" begin
-    @testset "barriers, with nearly all local memory" begin
+    @testset "barriers, with all the local memory" begin
         a = oneArray(Int32.(1:64))
-        @oneapi items = 64 reverse_locally!(a, Val(device().local_memory - 64), Val(true))
+        @oneapi items = 64 reverse_locally!(a, Val(device().local_memory), Val(true))
         @test Array(a) == 64:-1:1
     end
 
@@ -45,6 +54,12 @@ end
     end
 
     if !SHORT
+        @testset "local arrays of $T" for T in (Int8, Int16)
+            a = oneArray(T.(1:64))
+            @oneapi items = 64 mirror!(a)
+            @test Array(a) == 64:-1:1
+        end
+
         @testset "groups of 256 that spill" begin
             x = Float32.(1:512)
             a = oneArray(x)

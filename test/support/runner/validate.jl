@@ -22,7 +22,7 @@ function discard(path::String)
     kept = get(ENV, "_ONEAPI_KEPT_MODULE_DIR", "")
     if !isempty(kept)
         entry, spirv = first(split(basename(path), '-')), read(path, String)
-        write(joinpath(kept, "$entry-$(string(hash(spirv); base = 16)).spv"), spirv)
+        write(joinpath(mkpath(kept), "$entry-$(string(hash(spirv); base = 16)).spv"), spirv)
     end
     return rm(path)
 end
