@@ -93,7 +93,7 @@ end
 
 A failure of the runtime, the driver or the device. Its `status` is one of `:no_device`,
 `:build_failed`, `:driver_failed`, `:submission_failed`, `:device_lost`, `:invalid_state`,
-`:unsupported` and `:internal`.
+`:unsupported`, `:library_failed` and `:internal`.
 """
 struct ZeError <: Exception
     status::Symbol

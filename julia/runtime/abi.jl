@@ -50,6 +50,14 @@ end
 # Kinds of `Parameter`.
 const BY_VALUE, POINTER, USES, LOCAL_BYTES = 0, 1, 2, 7
 
+"A stretch of an allocation that a library's call uses."
+struct Argument
+    memory::MemoryHandle
+    offset::UInt64
+    size::UInt64
+    access::UInt32
+end
+
 struct Point
     device::UInt32
     lane::UInt32
@@ -144,4 +152,5 @@ const STATUSES = (
     :submission_failed,
     :kernel_fault,
     :device_lost,
+    :library_failed,
 )

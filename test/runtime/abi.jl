@@ -9,6 +9,7 @@ const HEADER = replace(
 )
 
 const STRUCTS = Dict(
+    "oneapi_argument_t" => ABI.Argument,
     "oneapi_device_info_t" => ABI.DeviceInfo,
     "oneapi_extent_t" => Dims{3},
     "oneapi_kernel_info_t" => ABI.KernelInfo,

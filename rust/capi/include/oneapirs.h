@@ -52,6 +52,18 @@
 // launch writes every byte of the allocation, and so makes spoiled memory sound again.
 #define ONEAPI_MEMORY_OVERWRITTEN 9223372036854775808ull
 
+// The call reads and changes an argument.
+#define ONEAPI_ACCESS_UPDATE 0
+
+// It only reads it.
+#define ONEAPI_ACCESS_READ 1
+
+// It changes some of it, and reads nothing.
+#define ONEAPI_ACCESS_WRITE 2
+
+// It replaces all of it, and reads nothing.
+#define ONEAPI_ACCESS_OVERWRITE 3
+
 // Memory that only the device can touch.
 #define ONEAPI_MEMORY_DEVICE 0
 
@@ -120,6 +132,8 @@ enum oneapi_status_t
   ONEAPI_KERNEL_FAULT = 14,
   // The device is gone for the rest of the process.
   ONEAPI_DEVICE_LOST = 15,
+  // A call of another library failed, or that library is not there.
+  ONEAPI_LIBRARY_FAILED = 16,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -234,8 +248,45 @@ typedef struct {
   uint64_t z;
 } oneapi_extent_t;
 
+// The driver's handles behind a stream. Exactly one of `list` and `queue` is not null.
+typedef struct {
+  // A `ze_driver_handle_t`.
+  void *driver;
+  // A `ze_device_handle_t`.
+  void *device;
+  // A `ze_context_handle_t`.
+  void *context;
+  // An immediate `ze_command_list_handle_t`.
+  void *list;
+  // A `ze_command_queue_handle_t`.
+  void *queue;
+} oneapi_native_t;
+
+// Calls a library, and returns null or a message that says why it failed. It gets a copy of the
+// call's data, aligned to 16 bytes, and the address of each argument and then of the workspace.
+//
+// On Intel's driver it must put its work on the list or queue in `native`, and on an NVIDIA card on
+// `cuda_stream`. If both are null, it computes on the host before it returns. It may run on any thread,
+// and must not call this library.
+typedef const char *(*oneapi_routine_t)(const void *data,
+                                        const uint64_t *addresses,
+                                        const oneapi_native_t *native,
+                                        void *cuda_stream);
+
 // Names an allocation.
 typedef uint64_t oneapi_memory_t;
+
+// A stretch of an allocation that a library's call uses.
+typedef struct {
+  // The allocation.
+  oneapi_memory_t memory;
+  // Where the stretch starts in it.
+  uint64_t offset;
+  // Its length in bytes.
+  uint64_t size;
+  // An `ONEAPI_ACCESS_` code.
+  uint32_t access;
+} oneapi_argument_t;
 
 // Where a call of several steps has got to. Zero it before the first try and pass it to each
 // retry. A call that ends, well or badly, zeroes it again; one that is given up leaves it to
@@ -289,20 +340,6 @@ typedef struct {
   uint64_t allocated_bytes;
 } oneapi_stats_t;
 
-// The driver's handles behind a stream. Exactly one of `list` and `queue` is not null.
-typedef struct {
-  // A `ze_driver_handle_t`.
-  void *driver;
-  // A `ze_device_handle_t`.
-  void *device;
-  // A `ze_context_handle_t`.
-  void *context;
-  // An immediate `ze_command_list_handle_t`.
-  void *list;
-  // A `ze_command_queue_handle_t`.
-  void *queue;
-} oneapi_native_t;
-
 // Names an event.
 typedef uint64_t oneapi_event_t;
 
@@ -354,7 +391,7 @@ uint64_t oneapi_error_site(const oneapi_error_t *error);
 // Frees an error. Null is allowed.
 void oneapi_error_free(oneapi_error_t *error);
 
-// Submits a stream's work, then records its launches, copies and fills instead of running them. A
+// Submits a stream's work, then records its launches, copies, fills and calls instead of running them. A
 // stream that waits for an event of the capture joins it.
 oneapi_error_t *oneapi_capture_begin(oneapi_stream_t stream);
 
@@ -404,6 +441,19 @@ oneapi_error_t *oneapi_kernel_launch(oneapi_stream_t stream,
                                      const oneapi_extent_t *items,
                                      const void *block,
                                      size_t size);
+
+// Puts a call of another library on a stream. It is ordered, captured and profiled as a launch is,
+// and if it fails, what it writes is spoiled with `ONEAPI_LIBRARY_FAILED`. Its `workspace` is so many
+// bytes from the pool. May ask for a collection, or answer that it would block.
+oneapi_error_t *oneapi_stream_call(oneapi_stream_t stream,
+                                   const char *name,
+                                   oneapi_routine_t routine,
+                                   const void *data,
+                                   size_t size,
+                                   const oneapi_argument_t *arguments,
+                                   size_t count,
+                                   uint64_t workspace,
+                                   oneapi_progress_t *progress);
 
 // Allocates an `ONEAPI_MEMORY_` kind on a stream's device. Any stream may use it, this one most
 // cheaply. `address` may be null. May ask for a collection, or answer that it would block.

@@ -47,6 +47,8 @@ pub enum Status {
     KernelFault = 14,
     /// The device is gone for the rest of the process.
     DeviceLost = 15,
+    /// A call of another library failed, or that library is not there.
+    LibraryFailed = 16,
 }
 
 /// What a failing call returns. Free it with `oneapi_error_free`.
@@ -106,6 +108,7 @@ impl From<runtime::Error> for Error {
             E::Build(_) => with(Status::BuildFailed),
             E::Driver { .. } => with(Status::DriverFailed),
             E::Submission(_) => with(Status::SubmissionFailed),
+            E::Library(_) => with(Status::LibraryFailed),
             E::DeviceLost => with(Status::DeviceLost),
         }
     }

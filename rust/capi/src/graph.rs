@@ -10,7 +10,7 @@ use crate::stream::oneapi_stream_t;
 /// Names a graph.
 pub type oneapi_graph_t = u64;
 
-/// Submits a stream's work, then records its launches, copies and fills instead of running them. A
+/// Submits a stream's work, then records its launches, copies, fills and calls instead of running them. A
 /// stream that waits for an event of the capture joins it.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_capture_begin(stream: oneapi_stream_t) -> *mut Error {

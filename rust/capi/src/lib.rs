@@ -21,6 +21,7 @@ pub mod graph;
 /// cbindgen:ignore
 pub mod interface;
 pub mod kernel;
+pub mod library;
 pub mod memory;
 pub mod process;
 pub mod profile;

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use oneapi_runtime::{Priority, StreamId, StreamKind, Wait};
+use oneapi_runtime::{NativeHandles, Priority, StreamId, StreamKind, Wait};
 
 use crate::arguments::{choice, invalid, required};
 use crate::error::{Error, guard};
@@ -45,6 +45,18 @@ pub struct oneapi_native_t {
     pub list: *mut c_void,
     /// A `ze_command_queue_handle_t`.
     pub queue: *mut c_void,
+}
+
+impl From<NativeHandles> for oneapi_native_t {
+    fn from(handles: NativeHandles) -> Self {
+        Self {
+            driver: handles.driver,
+            device: handles.device,
+            context: handles.context,
+            list: handles.list,
+            queue: handles.queue,
+        }
+    }
 }
 
 /// A stream for which 0 means none.
@@ -160,14 +172,7 @@ pub extern "C" fn oneapi_stream_borrow(
 ) -> *mut Error {
     guard(|| {
         let native = required(native, "native")?;
-        let handles = runtime()?.lend(stream.into())?;
-        native.write(oneapi_native_t {
-            driver: handles.driver,
-            device: handles.device,
-            context: handles.context,
-            list: handles.list,
-            queue: handles.queue,
-        });
+        native.write(runtime()?.lend(stream.into())?.into());
         Ok(())
     })
 }

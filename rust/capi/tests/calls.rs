@@ -12,6 +12,7 @@ use oneapi_testkit::{isolated, isolated_each};
 use oneapirs::device::*;
 use oneapirs::error::*;
 use oneapirs::kernel::*;
+use oneapirs::library::*;
 use oneapirs::memory::*;
 use oneapirs::process::*;
 use oneapirs::stream::*;
@@ -300,4 +301,69 @@ fn a_panic_stops_at_the_boundary() {
     let (status, message) = outcome(guard(|| panic!("index {} is out of range", 3)));
     assert_eq!(status, Status::Internal);
     assert_eq!(message, "a bug in oneAPIRs: index 3 is out of range");
+}
+
+#[test]
+fn a_library_gets_its_data_and_addresses_and_can_fail() {
+    use std::ffi::{c_char, c_void};
+
+    unsafe extern "C" fn store(
+        data: *const c_void,
+        addresses: *const u64,
+        _: *const oneapi_native_t,
+        _: *mut c_void,
+    ) -> *const c_char {
+        // SAFETY: the data and the one argument are each a word, in the host's reach.
+        match unsafe { data.cast::<u64>().read() } {
+            0 => return c"nothing to store".as_ptr(),
+            // SAFETY: as above.
+            value => unsafe { (*addresses as *mut u64).write(value) },
+        }
+        null()
+    }
+
+    isolated(&[("ONEAPI_DEVICE", "cpu")], || {
+        let progress = &mut oneapi_progress_t::default();
+        let stream = result_of(|stream| oneapi_stream_create(0, 0, 0, stream));
+        let memory = result_of(|memory| {
+            oneapi_memory_allocate(stream, 0, 16, 8, memory, None, Some(progress))
+        });
+        let argument = oneapi_argument_t {
+            memory,
+            offset: 8,
+            size: 8,
+            access: ONEAPI_ACCESS_OVERWRITE,
+        };
+        // SAFETY: each pointer is to a local of the size that goes with it.
+        let mut store_and_read = |value: u64| unsafe {
+            let (name, data, mut read) = (c"store".as_ptr(), (&raw const value).cast(), 0_u64);
+            let called = oneapi_stream_call(
+                stream,
+                name,
+                Some(store),
+                data,
+                8,
+                &argument,
+                1,
+                0,
+                Some(progress),
+            );
+            assert_eq!(outcome(called).0, Status::Success);
+            loop {
+                let to = (&raw mut read).cast();
+                let mut error = oneapi_memory_download(stream, to, memory, 8, 8, Some(progress));
+                if !oneapi_retry(Some(&mut error)) {
+                    let (status, message) = outcome(error);
+                    break (status, message, read);
+                }
+            }
+        };
+        assert_eq!(store_and_read(7), (Status::Success, "no error".into(), 7));
+        let (status, message, _) = store_and_read(0);
+        assert_eq!(
+            (status, &*message),
+            (Status::LibraryFailed, "store failed: nothing to store")
+        );
+        assert!(oneapi_shutdown(u64::MAX));
+    });
 }

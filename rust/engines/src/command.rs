@@ -3,6 +3,7 @@
 //! A launch's arguments lie in one buffer beside the commands, so that recording a launch copies a
 //! few bytes and allocates nothing.
 
+use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -57,6 +58,29 @@ pub enum Command {
         /// An aligned address in memory that the engine allocated.
         destination: usize,
     },
+    /// Has another library do some work.
+    Call(LibraryCall),
+}
+
+/// A function through which another library puts its work in a queue.
+#[derive(Clone, Copy)]
+pub struct LibraryCall {
+    /// It takes the two words and then a stream.
+    pub function: unsafe extern "C" fn(usize, usize, *mut c_void),
+    /// They mean nothing to the engine.
+    pub words: [usize; 2],
+}
+
+impl LibraryCall {
+    /// Makes the call. With a null `stream` it does its work before it returns, and otherwise it puts
+    /// that work on the stream.
+    ///
+    /// # Safety
+    /// The command is valid. `stream` is null, or the `CUstream` of a queue whose context is current.
+    pub unsafe fn run(&self, stream: *mut c_void) {
+        // SAFETY: promised by the caller.
+        unsafe { (self.function)(self.words[0], self.words[1], stream) }
+    }
 }
 
 impl Command {

@@ -97,7 +97,7 @@ impl Drop for Block {
     }
 }
 
-/// Does a copy, a fill or a time stamp on this thread.
+/// Does a copy, a fill, a time stamp or a library's call on this thread.
 ///
 /// # Safety
 /// The command is valid, and its memory is alive and within the host's reach.
@@ -120,6 +120,7 @@ pub unsafe fn transfer(command: &Command) {
                 pattern,
             } => fill(destination as *mut u8, bytes, pattern),
             Command::Timestamp { destination } => (destination as *mut u64).write(now()),
+            Command::Call(call) => call.run(std::ptr::null_mut()),
             Command::Launch(_) => unreachable!("a launch is no transfer"),
         }
     }

@@ -18,7 +18,8 @@
 //!
 //! - Any call may come from any thread.
 //! - What a queue is given starts without a further call, and only [`Marker::wait`] is there to
-//!   wait for it. Work that surely ends within microseconds may be done before the call returns.
+//!   wait for it. Work that surely ends within microseconds may be done before the call returns,
+//!   and a [`LibraryCall`] takes as long as its library does.
 //! - In the steady state, a queue's and a marker's calls do not allocate on Rust's heap.
 
 mod command;
@@ -29,9 +30,12 @@ mod null;
 mod select;
 
 use std::any::Any;
+use std::ffi::c_void;
 use std::time::Duration;
 
-pub use command::{Batch, Command, KernelRef, Launch, Parameter, ParameterKind, Pattern};
+pub use command::{
+    Batch, Command, KernelRef, Launch, LibraryCall, Parameter, ParameterKind, Pattern,
+};
 pub use select::{Engine, select};
 
 /// Why an engine could not do something. The text reaches the user.
@@ -149,6 +153,11 @@ pub trait Device: Send + Sync {
 
     /// Makes a marker for this device's queues. Only a `timed` one is asked for its time.
     fn marker(&self, timed: bool) -> Result<Box<dyn Marker>>;
+
+    /// The `CUcontext` of the streams that a [`LibraryCall`] is given, or null if it is given none.
+    fn cuda_context(&self) -> Result<*mut c_void> {
+        Ok(std::ptr::null_mut())
+    }
 }
 
 /// An allocation. Dropping it frees it.

@@ -122,6 +122,7 @@ api! {
         [1] zeDriverGetApiVersion(Driver, *mut ze_api_version_t);
         [2] zeDriverGetProperties(Driver, *mut ze_driver_properties_t);
         [4] zeDriverGetExtensionProperties(Driver, *mut u32, *mut ze_driver_extension_properties_t);
+        [5] zeDriverGetExtensionFunctionAddress(Driver, *const c_char, *mut *mut c_void);
     }
     Device {
         [0] zeDeviceGet(Driver, *mut u32, *mut Device);

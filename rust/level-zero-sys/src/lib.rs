@@ -13,11 +13,13 @@ mod constants;
 mod handles;
 #[cfg(test)]
 mod header;
+mod library_calls;
 mod result;
 mod structures;
 
 pub use api::{Api, LoadError, Table};
 pub use constants::*;
 pub use handles::*;
+pub use library_calls::*;
 pub use result::*;
 pub use structures::*;

@@ -1,5 +1,6 @@
 //! Everything that the runtime keeps for one device.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -10,7 +11,7 @@ use crate::error::{Collection, Error, Result};
 use crate::lane::{Lane, LaneKind, LaneSet, Services};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Heap;
-use crate::native::{Context, Engine};
+use crate::native::{Context, Engine, Interface};
 
 /// A device. Like its lanes it lives for ever, so that the hot path counts no references.
 pub struct Device {
@@ -21,6 +22,8 @@ pub struct Device {
     pub heap: Heap,
     /// Pinned memory that transfers pass through.
     pub staging: Heap,
+    /// How libraries reach it, once one has asked.
+    pub libraries: OnceLock<Interface>,
     download_lane: Mutex<Option<&'static Lane>>,
     calls: &'static ActiveCalls,
     /// The largest spill for which garbage was collected, and for which the pool was then trimmed.
@@ -44,6 +47,7 @@ impl Device {
             lanes,
             heap: Heap::new(lanes, calls, limit),
             staging: Heap::new(lanes, calls, total),
+            libraries: OnceLock::new(),
             download_lane: Mutex::new(Rank::DownloadLane, None),
             calls,
             collected_for: AtomicU32::new(0),

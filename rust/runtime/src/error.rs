@@ -81,6 +81,9 @@ pub enum Error {
     /// A kernel stored this site in its launch's fault word.
     #[error("a kernel failed at site {0:#x}")]
     KernelFault(u64),
+    /// A call of another library failed, or that library is not there.
+    #[error("{0}")]
+    Library(String),
     /// The device is gone for the rest of the process.
     #[error("the device was lost, and its memory with it; restart the program to use it again")]
     DeviceLost,

@@ -48,6 +48,8 @@ struct Graph {
     /// Some kernel draws random numbers, so each replay needs new arguments.
     seeded: bool,
     prints: bool,
+    /// No step is a call that its library must make straight on the stream's list.
+    can_be_recorded: bool,
     destroyed: bool,
 }
 
@@ -66,6 +68,7 @@ impl SharedGraph {
         let prints = signatures().any(|it| it.prints);
         let graph = Graph {
             lists: Vec::new(),
+            can_be_recorded: recording.steps.iter().all(Step::can_be_recorded),
             recording,
             bindings: Bindings::default(),
             words: FaultWords::default(),
@@ -125,6 +128,7 @@ impl Step {
     fn command(&self, bindings: &mut Bindings, seed: u64, reports: Reports) -> Result<Command<'_>> {
         match &self.work {
             Work::Transfer(transfer) => Ok(transfer.command()),
+            Work::Call(call) => Ok(Command::Call(call, reports.fault.expect("it can fail"))),
             Work::Launch {
                 id,
                 kernel,
@@ -150,6 +154,17 @@ impl Step {
         }
     }
 
+    /// Where the step would report to as a lane's next operation.
+    fn reports(&self, state: &mut State) -> Result<Reports> {
+        match self.signature() {
+            Some(signature) => state.reports(signature),
+            None => Ok(Reports {
+                fault: self.can_fail().then(|| state.fault_word()).transpose()?,
+                output: None,
+            }),
+        }
+    }
+
     fn effect(&self, fault: Option<Address>) -> Effect<'_> {
         let footprint = self.footprint();
         Effect { footprint, fault }
@@ -163,7 +178,7 @@ impl Graph {
         if self.recording.steps.is_empty() {
             return Ok(());
         }
-        match state.runs_lists() {
+        match state.runs_lists() && self.can_be_recorded {
             true => self.run_as_list(state, seed)?,
             false => self.run_step_by_step(state, seed)?,
         }
@@ -175,9 +190,7 @@ impl Graph {
         let steps = &self.recording.steps;
         for (index, step) in steps.iter().enumerate() {
             let mut issue = || {
-                let reports = step.signature().map(|it| state.reports(it)).transpose()?;
-                let (reports, seed) =
-                    (reports.unwrap_or_default(), seed.wrapping_add(index as u64));
+                let (reports, seed) = (step.reports(state)?, seed.wrapping_add(index as u64));
                 let command = step.command(&mut self.bindings, seed, reports)?;
                 state.issue(
                     c"[step of a graph]",
@@ -227,8 +240,7 @@ impl Graph {
             self.words.take(word);
             Ok(word)
         };
-        let can_fail = |step: &Step| step.signature().is_some_and(|it| it.can_fail);
-        let faults = (self.recording.steps.iter()).map(|step| can_fail(step).then(&mut take_word));
+        let faults = (self.recording.steps.iter()).map(|step| step.can_fail().then(&mut take_word));
         Ok(Recorded {
             list: List::regular(context)?,
             faults: faults.map(Option::transpose).collect::<Result<_>>()?,

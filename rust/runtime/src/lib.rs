@@ -69,10 +69,12 @@ pub use error::{Collection, Error, Point, Result};
 pub use handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId};
 pub use kernel::{KernelInfo, OVERWRITES, Parameter, Shape};
 pub use memory::MemoryUsage;
-pub use native::{Address, MemoryKind, NativeHandles, Priority, Properties};
+pub use native::{
+    Address, Destination, MemoryKind, NativeHandles, Platform, Priority, Properties, Routine,
+};
 pub use oneapi_settings::Settings;
 pub use operand::Access;
 pub use profile::Profile;
-pub use runtime::{Progress, Runtime, Wait};
+pub use runtime::{Argument, Call, Progress, Runtime, Wait};
 pub use stats::Stats;
 pub use stream::StreamKind;

@@ -100,6 +100,7 @@ pub fn zeDriverGetExtensionProperties(
     let mut names: Vec<&CStr> = vec![ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME];
     names.extend((!device::is_legacy()).then_some(ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME));
     names.extend(device::appends_lists().then_some(ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME));
+    names.extend(super::library_calls::extension());
     let extension = |name: &CStr| ze_driver_extension_properties_t {
         name: c_array(name.to_bytes()),
         version: ZE_MAKE_VERSION(1, 0),

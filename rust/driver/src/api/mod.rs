@@ -8,6 +8,7 @@
 mod boundary;
 mod device;
 mod event;
+mod library_calls;
 mod list;
 mod memory;
 mod program;
@@ -42,6 +43,7 @@ pub fn entry_points() -> Api {
             zeDeviceGetProperties zeDeviceGetComputeProperties zeDeviceGetModuleProperties
             zeDeviceGetCommandQueueGroupProperties zeDeviceGetMemoryProperties
             zeDeviceGetMemoryAccessProperties zeDeviceGetStatus;
+        library_calls: zeDriverGetExtensionFunctionAddress;
         memory: zeContextCreate zeContextDestroy zeContextGetStatus zeContextMakeMemoryResident
             zeContextEvictMemory zeMemAllocShared zeMemAllocDevice zeMemAllocHost zeMemFree
             zeMemGetAllocProperties zeMemGetAddressRange;

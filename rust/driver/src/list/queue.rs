@@ -65,7 +65,8 @@ impl Queue {
         match operation.action {
             Action::Barrier | Action::Wait => self.has_dependencies |= !operation.events.is_empty(),
             Action::Run(batch) if self.only_copies => require!(
-                !(batch.commands.iter()).any(|command| matches!(command, Command::Launch(_))),
+                !(batch.commands.iter())
+                    .any(|command| matches!(command, Command::Launch(_) | Command::Call(_))),
                 ZE_RESULT_ERROR_INVALID_ARGUMENT,
                 "a queue of this group only copies"
             ),

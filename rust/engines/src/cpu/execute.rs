@@ -31,6 +31,7 @@ fn cost(command: &Command) -> u64 {
         Command::Launch(launch) => launch_cost(downcast(launch.kernel.get()), launch),
         Command::Copy { bytes, .. } | Command::Fill { bytes, .. } => *bytes as u64,
         Command::Timestamp { .. } => 0,
+        Command::Call(_) => u64::MAX,
     }
 }
 

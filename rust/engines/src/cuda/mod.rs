@@ -165,6 +165,12 @@ impl Device for CudaDevice {
             self.card, self.clock, timed,
         )?))
     }
+
+    fn cuda_context(&self) -> Result<*mut std::ffi::c_void> {
+        self.card.enter()?;
+        // SAFETY: it takes only a place for its result.
+        Ok(unsafe { cuda_value!(cuCtxGetCurrent()) }?.cast())
+    }
 }
 
 fn attribute(device: CUdevice, attribute: Attribute) -> Result<u32> {

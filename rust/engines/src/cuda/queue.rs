@@ -78,6 +78,12 @@ impl CudaQueue {
             Command::Timestamp { destination } => {
                 stream.card.builtins()?.timestamp(stream, destination)
             }
+            Command::Call(call) => {
+                // SAFETY: the driver gives only valid commands, and the card has been entered.
+                unsafe { call.run(stream.raw().cast()) };
+                // The library may have made another context current.
+                stream.card.enter()
+            }
         }
     }
 

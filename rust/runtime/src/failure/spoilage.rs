@@ -28,6 +28,7 @@ use super::{Caller, Failure, Origin, throw_next};
 use crate::error::{Error, Result};
 use crate::handle::MemoryId;
 use crate::lock::{Mutex, Rank};
+use crate::native::fault_error;
 use crate::operand::{Access, Footprint, Operand};
 
 /// The most failures that an allocation keeps apart. Beyond it the oldest are merged.
@@ -191,7 +192,7 @@ impl Table {
             }
             Outcome::Refused(failure) => causes.add(failure),
             Outcome::Faulted { site, origin } => {
-                let error = Error::KernelFault(site);
+                let error = fault_error(site);
                 let earlier =
                     earlier_failure(&causes, &self.causes_of(outputs.clone()), &error, origin);
                 let failure =

@@ -11,6 +11,7 @@ mod completion;
 mod events;
 mod fault_words;
 mod journal;
+mod library;
 mod retention;
 mod services;
 mod set;
@@ -64,6 +65,8 @@ pub enum Held {
     Memory(#[expect(dead_code, reason = "held to be dropped")] Arc<dyn Send + Sync>),
     /// The lists and kernels of a graph.
     Graph(#[expect(dead_code, reason = "held to be dropped")] Arc<dyn Send + Sync>),
+    /// A library's call, with whatever plans its routine owns.
+    Call(#[expect(dead_code, reason = "held to be dropped")] Arc<dyn Send + Sync>),
 }
 
 /// An open lane. Fields drop in order: lists before the kernels, events and memory that they name.

@@ -125,6 +125,13 @@ impl QueueFeed {
         after: Option<&Event>,
         signal: Option<&Event>,
     ) -> Result {
+        if let Command::Call(call, fault) = command
+            && !call.can_be_recorded()
+        {
+            self.send(seq, Command::Barrier, after, None)?;
+            self.queue.call(call, fault)?;
+            return self.send(seq, Command::Barrier, None, signal);
+        }
         let mut list = (self.spare.pop()).map_or_else(|| List::regular(self.context), Ok)?;
         list.push(Command::Barrier)?;
         list.append(command, signal, [after, None])?;

@@ -22,6 +22,7 @@ pub enum Library<'a> {
 pub struct Driver {
     api: Api,
     pub(super) handle: ze_driver_handle_t,
+    pub(super) translate_handle: Option<zelLoaderTranslateHandle>,
 }
 
 impl Driver {
@@ -35,7 +36,16 @@ impl Driver {
             }
         };
         let api = api.map_err(|error| Error::NoDevice(error.to_string()))?;
-        let with = |handle| Self { api, handle };
+        let translate_handle = match library {
+            // SAFETY: it has just been loaded.
+            Library::Loader(path) => unsafe { handle_translator(path) },
+            Library::Driver(_) => None,
+        };
+        let with = |handle| Self {
+            api,
+            handle,
+            translate_handle,
+        };
         let none = with(ze_driver_handle_t::NULL);
         // SAFETY: `zeInit` takes no pointer, and `enumerate` sizes the buffer.
         let handles = unsafe {

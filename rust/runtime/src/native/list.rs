@@ -5,7 +5,7 @@ use std::ptr;
 
 use level_zero_sys::*;
 
-use super::{Address, Context, Event, call, release};
+use super::{Address, Context, Event, LibraryCall, call, release};
 use crate::error::Result;
 
 /// How a stream's work ranks against other streams'.
@@ -52,6 +52,8 @@ pub enum Command<'a> {
     Barrier,
     /// Runs a closed, regular list.
     Run(&'a List),
+    /// Has a library do its work, and store any failure in this fault word.
+    Call(&'a LibraryCall, Address),
 }
 
 /// The driver's handles behind a stream. Exactly one of `list` and `queue` is not null.
@@ -203,6 +205,23 @@ impl List {
                     let result = run(list, 1, &batch.handle, signal, count, waits);
                     context.check("zeCommandListImmediateAppendCommandListsExp", result)
                 }
+                Command::Call(call, fault) => {
+                    // A library knows nothing of our events, so barriers stand in for it.
+                    if count > 0 {
+                        call!(
+                            context,
+                            zeCommandListAppendBarrier(list, Default::default(), count, waits)
+                        )?;
+                    }
+                    call.append(context, self.handles(), fault)?;
+                    match signal.is_null() {
+                        true => Ok(()),
+                        false => call!(
+                            context,
+                            zeCommandListAppendBarrier(list, signal, 0, ptr::null())
+                        ),
+                    }
+                }
             }
         }
     }
@@ -276,6 +295,11 @@ impl Queue {
                 zeCommandQueueExecuteCommandLists(self.handle, 1, &list.handle, no_fence)
             )
         }
+    }
+
+    /// Has a library submit its work, which [cannot be recorded](LibraryCall::can_be_recorded).
+    pub fn call(&mut self, call: &LibraryCall, fault: Address) -> Result {
+        call.append(self.context, self.handles(), fault)
     }
 
     pub fn handles(&self) -> NativeHandles {

@@ -6,6 +6,7 @@ mod graphs;
 mod kernels;
 mod launch;
 mod lending;
+mod library;
 mod memory;
 mod profile;
 mod progress;
@@ -21,6 +22,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use oneapi_settings::Settings;
 
 pub use events::Wait;
+pub use library::{Argument, Call};
 pub use progress::Progress;
 
 use crate::calls::{ActiveCalls, CallGuard};

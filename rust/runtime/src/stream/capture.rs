@@ -9,6 +9,7 @@ use crate::kernel::{Kernel, Launch};
 use crate::lane::Use;
 use crate::lock::{Mutex, Rank};
 use crate::memory::Claim;
+use crate::native::LibraryCall;
 use crate::operand::Operand;
 
 /// A recording that the origin shares with the streams that join it.
@@ -68,6 +69,16 @@ impl Capture {
         operands: &[Operand],
     ) -> Result {
         let (work, operands) = (Work::Transfer(transfer), operands.into());
+        self.add(claim, Some(Step { work, operands }))
+    }
+
+    pub fn add_call(
+        &self,
+        claim: &mut Claim,
+        call: Arc<LibraryCall>,
+        operands: &[Operand],
+    ) -> Result {
+        let (work, operands) = (Work::Call(call), operands.into());
         self.add(claim, Some(Step { work, operands }))
     }
 

@@ -10,7 +10,7 @@ use crate::handle::{KernelId, MemoryId};
 use crate::kernel::{Grid, Kernel, Signature};
 use crate::lane::Use;
 use crate::memory::Allocations;
-use crate::native::Address;
+use crate::native::{Address, LibraryCall};
 use crate::operand::{Access, Footprint, Operand};
 
 pub struct Step {
@@ -27,14 +27,25 @@ pub enum Work {
         bases: Box<[Address]>,
     },
     Transfer(Transfer),
+    Call(Arc<LibraryCall>),
 }
 
 impl Step {
     pub fn signature(&self) -> Option<&Signature> {
         match &self.work {
             Work::Launch { kernel, .. } => Some(&kernel.signature),
-            Work::Transfer(_) => None,
+            Work::Transfer(_) | Work::Call(_) => None,
         }
+    }
+
+    /// Whether it needs a fault word.
+    pub fn can_fail(&self) -> bool {
+        matches!(self.work, Work::Call(_)) || self.signature().is_some_and(|it| it.can_fail)
+    }
+
+    /// Whether it can go in a regular list.
+    pub fn can_be_recorded(&self) -> bool {
+        !matches!(&self.work, Work::Call(call) if !call.can_be_recorded())
     }
 
     pub fn footprint(&self) -> Footprint<'_> {

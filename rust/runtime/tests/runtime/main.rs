@@ -11,6 +11,7 @@ mod faults;
 mod graphs;
 mod kernels;
 mod legacy;
+mod libraries;
 mod misuse;
 mod model;
 mod ownership;

@@ -48,7 +48,7 @@ macro_rules! plain_parameters {
 plain_parameters! {
     u32 u64 usize ze_driver_handle_t ze_device_handle_t ze_context_handle_t ze_command_queue_handle_t
     ze_command_list_handle_t ze_fence_handle_t ze_event_pool_handle_t ze_event_handle_t
-    ze_module_handle_t ze_module_build_log_handle_t ze_kernel_handle_t
+    ze_module_handle_t ze_module_build_log_handle_t ze_kernel_handle_t Option<zex_library_call_t>
 }
 
 /// The name of an entry point, as a type.

@@ -71,6 +71,13 @@ impl In<c_void> {
     }
 }
 
+impl In<c_char> {
+    pub fn text(&self) -> Result<&CStr> {
+        // SAFETY: see the module.
+        non_null(self.0).map(|()| unsafe { CStr::from_ptr(self.0) })
+    }
+}
+
 impl<T: Structure> In<T> {
     /// The descriptor, if its `stype` is right.
     pub fn descriptor(&self) -> Result<&T> {
