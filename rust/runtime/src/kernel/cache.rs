@@ -3,22 +3,24 @@
 //! The cache is disposable, so any trouble with it only costs a build. An entry is a checksum and a
 //! binary, and appears by renaming, so other processes see it whole or not at all. When the folder
 //! outgrows its budget, the entries that were used longest ago go.
+//!
+//! Measuring a full folder takes longer than a build, and the processes that share it keep no common
+//! count. So each write measures it with a chance in proportion to its size, drawn from its checksum.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
 const BUDGET: u64 = 512 << 20;
+/// On average, the folder is measured this many times while its budget is written.
+const MEASUREMENTS: u64 = 32;
 
 pub struct ModuleCache {
     folder: PathBuf,
     budget: u64,
-    /// Bytes that may be written before the folder is measured again.
-    credit: AtomicU64,
 }
 
 /// The place of one module, which may not exist yet.
@@ -32,7 +34,6 @@ impl ModuleCache {
         Self {
             folder: cache_dir.join("kernels"),
             budget: BUDGET,
-            credit: AtomicU64::new(0),
         }
     }
 
@@ -50,7 +51,7 @@ impl ModuleCache {
         }
     }
 
-    /// Removes the oldest entries until the rest leave a sixteenth of the budget to write in.
+    /// Removes the oldest entries until the rest leave an eighth of the budget to write in.
     fn evict(&self) -> io::Result<()> {
         let describe = |entry: io::Result<fs::DirEntry>| {
             let (path, about) = entry.and_then(|e| Ok((e.path(), e.metadata()?))).ok()?;
@@ -58,15 +59,14 @@ impl ModuleCache {
         };
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.filter_map(describe).collect();
         entries.sort_unstable();
-        let (credit, mut kept) = (self.budget / 16, 0);
+        let mut kept = 0;
         for (_, size, path) in entries.into_iter().rev() {
             kept += size;
-            if kept > self.budget - credit {
+            if kept > self.budget - self.budget / 8 {
                 // Another process may have been quicker.
                 let _ = fs::remove_file(path);
             }
         }
-        self.credit.store(credit, Relaxed);
         Ok(())
     }
 }
@@ -89,13 +89,14 @@ impl Entry<'_> {
         let cache = self.cache;
         fs::create_dir_all(&cache.folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&cache.folder)?;
-        file.write_all(&Sha256::digest(binary))?;
+        let checksum = Sha256::digest(binary);
+        file.write_all(&checksum)?;
         file.write_all(binary)?;
         let size = file.persist(&self.path)?.metadata()?.len();
-        let spend = |credit: u64| credit.checked_sub(size);
-        match cache.credit.fetch_update(Relaxed, Relaxed, spend) {
-            Ok(_) => Ok(()),
-            Err(_) => cache.evict(),
+        let draw = u64::from_le_bytes(*checksum.first_chunk().expect("a checksum has 32 bytes"));
+        match draw % (cache.budget / MEASUREMENTS) < size {
+            true => cache.evict(),
+            false => Ok(()),
         }
     }
 }
@@ -141,7 +142,7 @@ mod tests {
             cache.entry(&[&[key]]).write(&[key; 368]);
             let files = fs::read_dir(&cache.folder).unwrap().count();
             assert!(files * 400 <= 16_000);
-            assert!(files >= usize::from(key).min(37));
+            assert!(files >= usize::from(key).min(35));
         }
     }
 
