@@ -17,7 +17,7 @@ using ..oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, OutOfGPUMemoryError, Sh
 using ..oneL0: oneL0
 using ..Runtime: Allocation, Context, checked, copy_bytes!, device_pointer, escape!, fill_bytes!
 using ..Runtime: free!, host_pointer, host_read_pointer, is_capturing, is_from_here, oneDevice
-using ..Runtime: overwritten, seed_kernels!, task_stream, wrap_allocation
+using ..Runtime: overwritten, rearrange!, seed_kernels!, stream_for, task_stream, wrap_allocation
 import ..Runtime: context, device
 using ..Device: @device_override, @intrinsic, AS, LOCAL_MEM_FENCE, advance, atomic_cmpxchg!
 using ..Device: atomic_max!, barrier, get_global_id, get_global_size, get_group_id, get_local_id

@@ -51,6 +51,8 @@ end
 "Give `window` a new place and size, and take its first `head` and last `tail` bytes along."
 function move_window!(window::Window, block::Block, start::Int, bytes::Int, head::Int, tail::Int)
     old = window.block
+    (block, start, bytes) === (old, window.start, window.bytes) && return
+    outdate_graphs(window)
     move!(to, from, count) = move_bytes!(block.allocation, to, old.allocation, from, count)
     # Within one block, neither part may land on the other before that has moved.
     start <= window.start && move!(start, window.start, head)
@@ -61,8 +63,21 @@ function move_window!(window::Window, block::Block, start::Int, bytes::Int, head
     return
 end
 
+"""
+A graph holds the place and length of each array as they were at the capture, so the graphs that use
+`window` are refused once it changes. Within a capture the elements would move only at a replay.
+"""
+function outdate_graphs(window::Window)::Nothing
+    memory = window.block.allocation
+    window.bytes > 0 &&
+        is_capturing(stream_for(memory)) &&
+        throw(ArgumentError("a vector cannot be resized in a capture; give it its length before"))
+    return rearrange!(memory)
+end
+
 "Make the view `a` a vector of its own, so that changing its length leaves its parent alone."
 function detach!(a::oneVector)
+    outdate_graphs(checked_window(a))
     own = copy(a)
     unsafe_free!(a)
     a.window, a.offset, a.dims, a.step, a.is_view = own.window, 0, own.dims, 0, false

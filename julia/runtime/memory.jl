@@ -77,6 +77,9 @@ device_pointer(memory::Allocation)::ZePtr{Cvoid} = @query oneapi_memory_device_p
 "Note that a pointer into `memory` may reach a kernel, so freeing it must outwait every stream."
 escape!(memory::Allocation)::Nothing = @checked oneapi_memory_escape(memory::Handle)
 
+"Note that the elements in `memory` have moved or changed in number, which outdates its graphs."
+rearrange!(memory::Allocation)::Nothing = @checked oneapi_memory_rearrange(memory::Handle)
+
 "Copy bytes. To the host it returns when they are there; from the host, when `from` is free again."
 function copy_bytes!(to::Allocation, to_offset::Int, from::Allocation, from_offset::Int, bytes::Int)
     to.device === from.device || return copy_across!(to, to_offset, from, from_offset, bytes)

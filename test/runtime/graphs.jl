@@ -46,3 +46,31 @@ in_all_settings("waiting in a capture is an error that leaves the stream usable"
     add!(x, 2)
     @test x[1] == 2
 end
+
+@testset "a graph of a vector that has been resized is refused" begin
+    resizings = (
+        a -> append!(a, zeros(Int, 10_000)),
+        a -> push!(a, 0),
+        a -> sizehint!(a, 10_000),
+        a -> resize!(a, 2),
+        popfirst!,
+    )
+    for resizing in resizings, part in (identity, a -> view(a, 1:4))
+        a = sizehint!(oneAPIRs.zeros(Int, 4), 8)
+        used = part(a)
+        graph = oneAPIRs.capture(() -> used .+= 1)
+        oneAPIRs.replay(graph)
+        expected = fill(1, 4)
+        foreach(resizing, (a, expected))
+        @test_throws "resized since the capture" oneAPIRs.replay(graph)
+        oneAPIRs.replay(oneAPIRs.capture(() -> a .+= 1))
+        @test Array(a) == expected .+ 1
+    end
+
+    a = oneAPIRs.zeros(Int, 4)
+    graph = oneAPIRs.capture(() -> a .+= 1)
+    sizehint!(resize!(a, 4), 4)
+    @test_throws "cannot be resized in a capture" oneAPIRs.capture(() -> push!(a, 5))
+    oneAPIRs.replay(graph)
+    @test Array(a) == fill(1, 4)
+end

@@ -538,6 +538,10 @@ oneapi_error_t *oneapi_memory_timestamp(oneapi_stream_t stream,
 // `oneapi_memory_device_pointer` does, but leaves its owner alone.
 oneapi_error_t *oneapi_memory_escape(oneapi_memory_t memory);
 
+// Notes that the data in an allocation has moved or changed its length, as when a vector grows. A
+// graph that has recorded the allocation is refused from then on.
+oneapi_error_t *oneapi_memory_rearrange(oneapi_memory_t memory);
+
 // The library's version, as a static string such as `0.1.0`.
 const char *oneapi_version(void);
 

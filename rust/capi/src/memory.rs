@@ -218,3 +218,10 @@ pub extern "C" fn oneapi_memory_timestamp(
 pub extern "C" fn oneapi_memory_escape(memory: oneapi_memory_t) -> *mut Error {
     guard(|| Ok(runtime()?.escape(memory.into())?))
 }
+
+/// Notes that the data in an allocation has moved or changed its length, as when a vector grows. A
+/// graph that has recorded the allocation is refused from then on.
+#[unsafe(no_mangle)]
+pub extern "C" fn oneapi_memory_rearrange(memory: oneapi_memory_t) -> *mut Error {
+    guard(|| Ok(runtime()?.rearrange(memory.into())?))
+}

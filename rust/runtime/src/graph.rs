@@ -105,6 +105,12 @@ impl SharedGraph {
         let mut claim = Claim::default();
         let operands = memory.iter().map(|(&id, &access)| Operand::new(id, access));
         claim.lock_for_graph(table, operands)?;
+        let counts = claim.iter_mut().map(|(_, it)| u64::from(it.rearrangements));
+        require!(
+            counts.sum::<u64>() == graph.recording.rearrangements,
+            "a vector whose memory this graph uses has been resized since the capture, and the graph \
+             still has its old place and length; capture the work again"
+        );
         let seed = route.seed;
         route.run(&mut claim, |state| {
             let ran = graph.run(state, seed);

@@ -36,6 +36,8 @@ pub struct Allocation {
     source: Option<(&'static Heap, Chunk)>,
     /// Graphs that name it. They keep it alive after the program has freed it.
     graphs: u32,
+    /// How often the program has said that its data now lies differently in it.
+    pub rearrangements: u32,
     freed: bool,
 }
 
@@ -50,6 +52,7 @@ impl Allocation {
             escaped: false,
             source: None,
             graphs: 0,
+            rearrangements: 0,
             freed: false,
         }
     }

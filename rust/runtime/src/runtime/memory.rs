@@ -80,6 +80,14 @@ impl Runtime {
             .map(|mut allocation| allocation.escape(memory))
     }
 
+    /// Notes that the data in an allocation has moved, or changed its length. Graphs that have
+    /// recorded the allocation would work on the old layout, so they can no longer be replayed.
+    pub fn rearrange(&self, memory: MemoryId) -> Result {
+        let mut allocation = self.memory.lock(memory)?;
+        allocation.rearrangements = allocation.rearrangements.wrapping_add(1);
+        Ok(())
+    }
+
     /// Passes once the host may touch shared or host memory in that way: to read it waits for the last
     /// writer, and to write for the readers too. It throws each failure that has spoiled the memory,
     /// once. `stream` is the caller's own, if it has one.

@@ -42,6 +42,7 @@ impl Capture {
                 let (memory, access) = (operand.memory(), operand.access());
                 let known = recording.memory.entry(memory).or_insert_with(|| {
                     allocation.join_graph();
+                    recording.rearrangements += u64::from(allocation.rearrangements);
                     access
                 });
                 *known = access.max(*known);

@@ -62,6 +62,9 @@ pub struct Recording {
     /// In locking order, each with an access that writes if any step's does. Each counts this graph
     /// among its holders.
     pub memory: BTreeMap<MemoryId, Access>,
+    /// The sum of that memory's counts of rearrangements, each from when it was first recorded. The
+    /// counts only rise, so the sum stays the same only while they all do.
+    pub rearrangements: u64,
     /// Running work that the captured streams were told to come after.
     pub after: Vec<Use>,
 }
