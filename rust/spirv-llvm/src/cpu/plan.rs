@@ -10,7 +10,9 @@ use super::run::FINISHED;
 use super::scratch::{self, Layout};
 use super::shape::{Shape, Shapes, UNIFORM};
 use crate::error::{Result, bound};
-use crate::ir::{Edge, Exit, Kernel, Label, Liveness, Operation, Passing, Position, Space, Value};
+use crate::ir::{
+    Compare, Edge, Exit, Kernel, Label, Liveness, Operation, Passing, Position, Space, Value,
+};
 
 /// Beyond this many operations, a second copy would take too long to build.
 const MOST_OPERATIONS: usize = 6000;
@@ -277,6 +279,33 @@ impl<'a> Region<'a> {
                 !self.late.contains(&block) && !self.operations(block).any(Operation::has_effect)
             }
         }
+    }
+
+    /// Whether, if a whole vector takes the edge on `side` of the branch that ends `block`, the rest
+    /// of its row has nothing to do. So it is with the kernel's opening guard, `i <= n`, when `i` rises
+    /// along the row and the items that fail return.
+    pub fn ends_row(&self, shapes: &Shapes, block: Label, side: usize) -> bool {
+        let kernel = &self.plan.kernel;
+        let Exit::Branch(condition, edges) = &kernel.blocks[block].exit else {
+            return false;
+        };
+        let (guard, target) = (&kernel[*condition], &kernel.blocks[edges[side].target]);
+        let signed = match guard.operation {
+            Operation::Compare(Compare::Slt | Compare::Sle) => true,
+            Operation::Compare(Compare::Ult | Compare::Ule) => false,
+            _ => return false,
+        };
+        // A comparison stays true as its right side rises, and false as its left side does.
+        let (rising, fixed) = (guard.operands[1 - side], guard.operands[side]);
+        !self.plan.has_cuts()
+            && block == self.blocks[0]
+            && !self.loops.contains(&block)
+            && self.operations(block).all(Operation::is_pure)
+            && target.body.is_empty()
+            && matches!(target.exit, Exit::Return)
+            && shapes.shape(fixed) == UNIFORM
+            && matches!(shapes.shape(rising), Shape::Linear(1..))
+            && shapes.never_wraps(rising, signed)
     }
 
     /// Whether items must run a block one by one. With atomics, an item could otherwise wait for ever

@@ -25,6 +25,8 @@ pub const VECTOR: &str = "vector";
 pub const VECTOR_END: &str = "vector.end";
 pub const SCALAR: &str = "scalar";
 pub const SCALAR_END: &str = "scalar.end";
+/// Where to go when no item is left in the row.
+pub const ROW_END: &str = "row.end";
 
 pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Result<Loops, Error> {
     let region = Region::new(plan, number);
@@ -221,15 +223,15 @@ impl<'a> Frame<'a> {
         w.label(SCALAR_END);
         let stop = w.load(Scalar::I64, &self.stop, 8);
         count(w, x, &stop, SCALAR, "scalar.done");
-        w.jump(if has_vector_copy { "next" } else { "row.end" });
+        w.jump(if has_vector_copy { "next" } else { ROW_END });
 
         w.label("rest");
         w.store(&self.width, &self.stop, 8);
         w.store(&zero, &self.point, 8);
         let at = w.load(Scalar::I64, x, 8);
         let is_left = w.compare(Compare::Ult, &at, &self.width);
-        w.branch(&is_left, SCALAR, "row.end");
-        w.label("row.end");
+        w.branch(&is_left, SCALAR, ROW_END);
+        w.label(ROW_END);
         count(w, y, &self.items[1], "row", "plane.end");
         count(w, z, &self.items[2], "plane", "end");
         w.line(format_args!("ret void"));

@@ -171,3 +171,29 @@ fn widening_multiplying_clamping_and_dividing_an_id_give_each_item_its_own_resul
         }
     }
 }
+
+#[test]
+fn an_opening_guard_ends_a_row_only_where_no_later_item_passes() {
+    let names = "ULessThan UGreaterThanEqual SLessThanEqual SGreaterThan".split(' ');
+    for (name, id_is_left) in names.flat_map(|name| [(name, true), (name, false)]) {
+        for bound in [0, 7, 8, 30, ITEMS, u64::MAX] {
+            let mut sheet = Sheet::default();
+            let operands = match id_is_left {
+                true => format!("%id i64:{bound}"),
+                false => format!("i64:{bound} %id"),
+            };
+            let guard = sheet.add(&format!("bool {name} {operands}"));
+            sheet.return_if(&guard);
+            sheet.add("to_i64 CopyObject *i64");
+            store(&mut sheet, "i64:1");
+
+            let returns = |id| match id_is_left {
+                true => compare(name, 64, id, bound),
+                false => compare(name, 64, bound, id),
+            };
+            let expected: Vec<_> = (0..ITEMS).map(|id| u64::from(!returns(id))).collect();
+            let stored = run(&Program::new(&sheet.text()), [0, 0]);
+            assert_eq!(stored, expected, "{name} {operands}");
+        }
+    }
+}

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use super::maths;
 use super::plan::{Plan, Point};
-use super::region::{Frame, Item, VECTOR, VECTOR_END, restore, save};
+use super::region::{Frame, Item, ROW_END, VECTOR, VECTOR_END, restore, save};
 use super::shape::{Shape, Shapes, UNIFORM};
 use crate::ir::{Cast, Compare, Edge, Exit, Label, Node, Operation, Scalar, Value};
 use crate::text::{Form, Operand, Type, Values, Writer, emit, list, value};
@@ -289,9 +289,12 @@ impl VectorCopy<'_> {
                 self.switch(&holds, &then, &otherwise, &parted);
             }
         }
-        for (label, edge) in [then, otherwise].iter().zip(edges) {
+        for (side, label) in [then, otherwise].iter().enumerate() {
             self.w.label(label);
-            self.jump(edge);
+            match self.frame.region.ends_row(self.shapes, block, side) {
+                true => self.w.jump(ROW_END),
+                false => self.jump(&edges[side]),
+            }
         }
         if shape != UNIFORM {
             self.w.label(&parted);
