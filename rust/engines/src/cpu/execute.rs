@@ -13,6 +13,9 @@ use crate::{Batch, Command, Launch, Pattern, downcast, host};
 /// Work of at most this [`cost`] is *brief*. It takes about as long as waking a thread does, so it
 /// is neither timed nor spread.
 const BRIEF: u64 = 256 << 10;
+/// So many brief commands may run on the thread that submits them. Handing a small launch to another
+/// core moves its arguments and its data between caches, which costs more than the overlap gains.
+const BRIEF_COMMANDS: u64 = 32;
 /// The fewest nanoseconds of work that are worth a piece of their own, which another core may take.
 const PIECE: f32 = 2500.0;
 /// With this many pieces for each core, cores that are given unequal work still end together.
@@ -40,11 +43,12 @@ fn launch_cost(kernel: &CpuKernel, launch: &Launch) -> u64 {
     (kernel.item_cost() * volume(launch.items)).saturating_mul(volume(launch.groups))
 }
 
-/// Whether all of the commands together are brief.
+/// Whether each command is brief, and all of them together end within some tens of microseconds.
 #[inline]
 pub fn are_brief(commands: &[Command]) -> bool {
-    let spend = |left: u64, command| left.checked_sub(cost(command));
-    commands.iter().try_fold(BRIEF, spend).is_some()
+    let spend = |left: u64, cost| left.checked_sub(cost).filter(|_| cost <= BRIEF);
+    let mut costs = commands.iter().map(cost);
+    costs.try_fold(BRIEF_COMMANDS * BRIEF, spend).is_some()
 }
 
 /// Runs a command whose arguments are in `batch`.
