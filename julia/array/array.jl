@@ -21,6 +21,7 @@ using ..Runtime: overwritten, rearrange!, seed_kernels!, stream_for, task_stream
 import ..Runtime: context, device
 using ..Device: @device_override, @intrinsic, AS, LOCAL_MEM_FENCE, advance, atomic_cmpxchg!
 using ..Device: atomic_max!, barrier, get_global_id, get_global_size, get_group_id, get_local_id
+using ..Device: get_local_size
 using ..Device: halves, linear_index, oneDeviceArray, oneLocalArray, philox, retype, store_element!
 using ..Compiler: in_library, is_users, mentions
 using ..Launch: @oneapi, Extent, Groups, KernelSlot, Verbatim, find_kernel, kernel_slots
@@ -28,7 +29,7 @@ using ..Launch: launch_configuration, launch_kernel, submit, zefunction
 import ..Launch: GlobalArgument, check_argument, is_global_pointer, kernel_convert
 
 export oneArray, oneMatrix, oneVecOrMat, oneVector, is_device, is_host, is_shared
-public @allowscalar, fill, ones, rand, randn, seed!, unsafe_free!, zeros
+public @allowscalar, dot!, fill, norm!, ones, rand, randn, seed!, unsafe_free!, zeros
 
 include("sharing.jl")
 include("type.jl")
@@ -43,6 +44,7 @@ include("kernels/map.jl")
 include("kernels/groups.jl")
 include("kernels/readers.jl")
 include("kernels/reduce.jl")
+include("kernels/total.jl")
 include("kernels/partials.jl")
 include("kernels/scan.jl")
 include("kernels/compact.jl")
@@ -65,6 +67,7 @@ include("search.jl")
 include("sorting.jl")
 include("distinct.jl")
 include("linalg.jl")
+include("totals.jl")
 include("diagonal.jl")
 include("matmul.jl")
 include("structured.jl")

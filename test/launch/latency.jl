@@ -60,7 +60,7 @@ end
     code = """
         using oneAPIRs
         x = oneArray(Float32[1, 2])
-        oneAPIRs.oneArrays.take_total(::oneVector{Float32}) = 42.0f0
+        oneAPIRs.oneArrays.take_total(::typeof(Base.add_sum), ::oneVector{Float32}) = 42.0f0
         Base.similar(::oneVector{Float32}, ::Type{Float32}, ::Dims{1}) = error("heeded")
         print(sum(x), try copy(x) catch failure; failure.msg end)
         """

@@ -68,9 +68,15 @@ const CPU_SHALLOW = 128
 # that a small pass ends soon, runs it without waking a thread.
 const DEEPEST = 1024
 
-@noinline function plan_pass(lines::Lines, interleave::Bool, is_first::Bool)::Pass
+"`least` is the fewest rows that a work-item of a GPU should take."
+@noinline function plan_pass(
+    lines::Lines,
+    interleave::Bool,
+    is_first::Bool,
+    least::Int = SHALLOW,
+)::Pass
     tune = tuning()
-    least = is_first && !tune.is_gpu ? min(CPU_SHALLOW, tune.depth) : SHALLOW
+    least = min(tune.is_gpu ? least : is_first ? CPU_SHALLOW : SHALLOW, max(tune.depth, SHALLOW))
     wanted = clamp(cld(line_count(lines) * lines.length, tune.items), least, tune.depth)
     if !tune.is_gpu && lines.inner > tune.width
         return Pass(lines, 1, SHALLOW)
@@ -168,17 +174,6 @@ end
         unsafe_free!(partial)
     end
     return results
-end
-
-"Fold `n > 0` elements, and bring the result to the host."
-@inline function fold_all(input::R, op::Op, ::Type{T}, n::Int)::T where {R, Op, T}
-    return take_total(fold_lines(input, op, T, DeviceBuffer, Lines(1, n, 1)))
-end
-
-@noinline function take_total(totals::oneVector{T})::T where {T}
-    total = read_element(totals)
-    unsafe_free!(totals)
-    return total
 end
 
 @noinline function pass_results(::Type{T}, ::Type{B}, pass::Pass) where {T, B}
