@@ -26,6 +26,9 @@ end
 
 Adapt.adapt_storage(::KernelAdaptor, x::Union{oneArray, ZePtr, Base.RefValue}) = kernel_convert(x)
 
+# Base's constructors put a wrapper in a new box if it still needs one.
+Adapt.adapt_structure(to, box::oneAPIRs.oneArrays.Opaque) = adapt(to, parent(box))
+
 # An isbits array, such as an `SVector`, can be given to a kernel as it is.
 Adapt.adapt_storage(::Type{A}, xs::AbstractArray) where {A <: oneArray} = isbits(xs) ?
     xs :

@@ -6,7 +6,7 @@ module StatisticsExt
 
 using LinearAlgebra: diag, diagind, dot, norm
 using oneAPIRs: @allowscalar, Internals, oneArray, oneMatrix
-using oneAPIRs.oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single
+using oneAPIRs.oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single, for_device
 using Statistics: Statistics, clampcor, mean, middle
 
 "`x`, or the elements of `x`, in at least single precision."
@@ -26,10 +26,15 @@ function Statistics.mean(f, a::AnyOneArray; dims = :)
     isempty(a) && return sum(f, a; dims) / 0
     g = Internals.maybeconstructor(f)
     # Dividing by one sums in the type of the result, where integers cannot overflow.
-    term(x) = g(x) / 1
+    term = Base.Fix2(/, 1) ∘ g
+    T = Internals.promote_op(term, eltype(a))
+    # Integers have a Float64 for their mean, which a device without that type can still give the host.
+    dims isa Colon &&
+        Internals.promote_op(g, eltype(a)) <: Integer &&
+        return mapreduce(for_device(term, T), for_device(+, T), a)::T / length(a)
     totals = sum(widened ∘ term, a; dims)
     means = dims isa Colon ? totals / length(a) : (totals ./= length(a) ÷ length(totals))
-    return is_half(Internals.promote_op(term, eltype(a))) ? narrowed(means) : means
+    return is_half(T) ? narrowed(means) : means
 end
 
 function Statistics.mean!(means::AnyOneArray, a::AnyOneArray)

@@ -10,11 +10,16 @@ using Base: GC_Diff, aligned_sizeof, checktaskempty, format_bytes, gc_alloc_coun
 using Base: iolock_begin, iolock_end, process_events, roottask, uv_ref, uv_unref, workqueue_for
 using Base.Ryu: writefixed
 
+# Loading packages, and their preferences.
+using Base: PkgId, get_preferences, locate_package, package_callbacks, record_compiletime_preference
+using Base: require
+
 # Inference, its intermediate code, and reflection on types and methods.
 using Base: BitInteger64, BitSigned64, Experimental, IEEEFloat, InterpreterIP, JLOptions, Math
 using Base: _uncompressed_ir, add_sum, allocatedinline, fieldindex, fill_to_length
 using Base: generating_output, get_world_counter, has_free_typevars, invoke_in_world, isType
 using Base: isbitsunion, isdispatchelem, isvatuple, maybeconstructor, print_array, show_backtrace
+using Base: rewrap_unionall
 using Base: signature_type, specializations, uniontypes, unwrap_unionall, unwrapva, visit
 using Base: UUID, infer_return_type, uncompressed_ir
 using Base.IRShow: IRShowConfig, LineInfoNode, append_scopes!, getdebugidx, lineinfo_disabled
@@ -30,7 +35,7 @@ using Core.Compiler: InternalMethodTable, OptimizationParams, OverlayMethodTable
 using Core.Compiler: SOURCE_MODE_NOT_REQUIRED, cache_owner, call_get_staged, findsup, get_ci_mi
 using Core.Compiler: get_inference_cache, get_inference_world, is_nonoverlayed, isconstType
 using Core.Compiler: may_discard_trees, method_table, specialize_method, typeinf_code, typeinf_ext
-using Core.Compiler: widenconst
+using Core.Compiler: datatype_min_ninitialized, widenconst
 
 # The helpers inside Base that kernels replace or call.
 using Base: AbstractArrayOrBroadcasted, Any32, BitInteger, BitUnsigned64, FastMath, ReshapedArray
@@ -55,9 +60,11 @@ using Base: copyto_unaliased!, deepcopy_internal, display_error, donotdelete, fi
 using Base: has_fast_linear_indexing, index_lengths, index_ndims, index_shape, inttype, isgreater
 using Base: mapreducedim!, memoryrefoffset, mightalias, mul_prod, mul_with_overflow, promote_eltype
 using Base: promote_op, rdims, reduce_empty, reduce_first, reduced_indices, safe_tail
-using Base: setindex_shape_check, show_vector, show_zero_dim, throw_dmrsa, tls_world_age, typed_hcat
-using Base: typed_hvcat, typed_vcat, udiv_int, unsafe_view, wrap
-using Base.Broadcast: _broadcast_getindex, _broadcast_getindex_eltype, broadcast_shape
+using Base: setindex_shape_check, show_vector, show_zero_dim, throw_dmrsa, tls_world_age
+using Base: __cat_offset!, _count, _findmax, _findmin, _mapreduce_dim, _sum, _typed_hcat
+using Base: _typed_hvncat_dims, _typed_hvncat_shape, _typed_vcat, _unsafe_getindex!, hvncat_fill!
+using Base: replace_in_print_matrix, showarg, udiv_int, unalias, unsafe_view, wrap
+using Base.Broadcast: Unknown, _broadcast_getindex, broadcast_shape, combine_styles, result_join
 using Base.Broadcast: check_broadcast_shape, combine_eltypes, materialize, newindex, throwdm
 using Base.Iterators: Zip
 using Base.PermutedDimsArrays: _copy!
@@ -66,7 +73,9 @@ using Core: checked_dims
 using LinearAlgebra: AdjOrTransAbsMat, BlasFloat, HermOrSym, StridedVecLike, StructuredMatrixStyle
 using LinearAlgebra: UpperOrLowerTriangular, UpperOrUnitUpperTriangular, _diagm, _rdiv!
 using LinearAlgebra: _rmul_or_fill!, copytri!, diagm_size, matmul_size_check, matprod, opnorm1
-using LinearAlgebra: matprod_dest, opnormInf
+using LinearAlgebra: LowerOrUnitLowerTriangular, UnitUpperOrUnitLowerTriangular, _isbanded_impl
+using LinearAlgebra: _hermitianpart!, _set_diag!, _trirdiv!, _triscale!, matprod_dest, opnormInf
+using LinearAlgebra.LAPACK: lacpy!
 using LinearAlgebra.BLAS: vec_pointer_stride
 
 end

@@ -26,6 +26,7 @@ end
 
 export oneAPIBackend, oneL0
 
+include("aliases.jl")
 include("backend.jl")
 include("precompile/precompile.jl")
 

@@ -9,10 +9,13 @@ using Base.Broadcast: Broadcasted, broadcasted, instantiate
 using Base.Order: Ordering
 using Base.ScopedValues: ScopedValue
 using LinearAlgebra: LinearAlgebra, Adjoint, Diagonal, Transpose, UniformScaling, dot, mul!, norm
+using LinearAlgebra: Bidiagonal, Hermitian, LowerTriangular, SymTridiagonal, Symmetric, Tridiagonal
+using LinearAlgebra: UpperHessenberg, UpperTriangular
 using Random: Random, AbstractRNG
 
 using ..Internals: AbstractArrayOrBroadcasted, HermOrSym, Internals, ReinterpretArray, ReshapedArray
-using ..Internals: CodeInstance, MethodInstance, UpperOrLowerTriangular, ViewIndex, reduce_first
+using ..Internals: AdjOrTransAbsMat, CodeInstance, MethodInstance, UpperOrLowerTriangular, ViewIndex
+using ..Internals: reduce_first
 using ..oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, OutOfGPUMemoryError, SharedBuffer, ZePtr
 using ..oneL0: oneL0
 using ..Runtime: Allocation, Context, checked, copy_bytes!, device_pointer, escape!, fill_bytes!
@@ -23,17 +26,20 @@ using ..Device: @device_override, @intrinsic, AS, LOCAL_MEM_FENCE, advance, atom
 using ..Device: atomic_max!, barrier, get_global_id, get_global_size, get_group_id, get_local_id
 using ..Device: get_local_size
 using ..Device: halves, linear_index, oneDeviceArray, oneLocalArray, philox, retype, store_element!
-using ..Compiler: in_library, is_users, mentions
+using ..Compiler: LIBRARIES, device_return_type, in_library, is_users, mentions
 using ..Launch: @oneapi, Extent, Groups, KernelSlot, Verbatim, find_kernel, kernel_slots
-using ..Launch: launch_configuration, launch_kernel, submit, zefunction
+using ..Launch: Envelope, field_value, launch_configuration, launch_kernel, submit, zefunction
 import ..Launch: GlobalArgument, check_argument, is_global_pointer, kernel_convert
 
 export oneArray, oneMatrix, oneVecOrMat, oneVector, is_device, is_host, is_shared
 public @allowscalar, dot!, fill, norm!, ones, rand, randn, seed!, unsafe_free!, zeros
+public adopt_wrappers, allowscalar, buftype
 
+include("supertype.jl")
 include("sharing.jl")
 include("type.jl")
 include("wrappers.jl")
+include("aliasing.jl")
 include("mixing.jl")
 include("offsets.jl")
 include("pointers.jl")
@@ -43,6 +49,7 @@ include("kernels/tuning.jl")
 include("kernels/map.jl")
 include("kernels/groups.jl")
 include("kernels/readers.jl")
+include("results.jl")
 include("kernels/reduce.jl")
 include("kernels/total.jl")
 include("kernels/partials.jl")
@@ -61,6 +68,7 @@ include("indexing.jl")
 include("broadcast.jl")
 include("operands.jl")
 include("rearrange.jl")
+include("joining.jl")
 include("reductions.jl")
 include("accumulate.jl")
 include("search.jl")
@@ -73,5 +81,7 @@ include("matmul.jl")
 include("structured.jl")
 include("random.jl")
 include("show.jl")
+include("adoption.jl")
+include("special.jl")
 
 end

@@ -1,36 +1,48 @@
 # Broadcasts and `map`: a fused expression becomes one launch of the map kernel.
 
 "The style of a broadcast that has `N` dimensions and whose result is in memory of the kind `B`."
-struct oneArrayStyle{N, B} <: Broadcast.AbstractArrayStyle{N} end
+struct oneArrayStyle{N, B} <: StyleSupertype{N} end
 
 oneArrayStyle{M, B}(::Val{N}) where {M, B, N} = oneArrayStyle{N, B}()
 
 storage_type(::Type{A}) where {A <: oneArray} = A
 storage_type(::Type{W}) where {W <: AnyWrapper} = storage_type(fieldtype(W, 1))
+storage_type(::Type{W}) where {W} = Internals.promote_op(storage, W)
 
-style_of(::Type{<:oneArray{T, M, B}}, ::Val{N}) where {T, M, B, N} = oneArrayStyle{N, B}()
+"The style of arrays of the type `A`, which are on the device."
+style_of(::Type{A}) where {A} = oneArrayStyle{ndims(A), buftype(storage_type(A))}()
 
-function Broadcast.BroadcastStyle(::Type{A}) where {A <: AnyOneArray}
-    return style_of(storage_type(A), Val(ndims(A)))
-end
+Broadcast.BroadcastStyle(A::Type{<:AnyOneArray}) = style_of(A)
 
 # Shared memory is the one kind that serves the users of all three.
 function Broadcast.BroadcastStyle(::oneArrayStyle{M, A}, ::oneArrayStyle{N, B}) where {M, A, N, B}
     return oneArrayStyle{max(M, N), A === B ? A : SharedBuffer}()
 end
 
-function Broadcast.BroadcastStyle(
-    ::oneArrayStyle{N, B},
-    ::Internals.StructuredMatrixStyle,
-) where {N, B}
-    return oneArrayStyle{max(N, 2), B}()
+# Where a style such as StaticArrays' has no rule for ours, its arrays become the kernel's arguments.
+const AnyStyle, NoRule = Broadcast.AbstractArrayStyle, Internals.Unknown
+
+Internals.result_join(ours::oneArrayStyle, other::AnyStyle, ::NoRule, ::NoRule) = over(ours, other)
+Internals.result_join(other::AnyStyle, ours::oneArrayStyle, ::NoRule, ::NoRule) = over(ours, other)
+Internals.result_join(a::oneArrayStyle, b::oneArrayStyle, ::NoRule, ::NoRule) = over(a, b)
+
+function over(::oneArrayStyle{M, B}, ::AnyStyle{N}) where {M, B, N}
+    return oneArrayStyle{N isa Int ? max(M, N) : M, B}()
 end
-function Broadcast.BroadcastStyle(::Type{Diagonal{T, V}}) where {T, V <: ViewedVector}
-    return style_of(storage_type(V), Val(2))
+
+# `getindex.(Ref(a), keys(a))` has no operand on the device, and would read `a` from the host.
+function Broadcast.broadcasted(
+    style::Broadcast.DefaultArrayStyle{N},
+    ::typeof(getindex),
+    table::Base.RefValue{<:AnyOneArray},
+    indices::Union{Subscript, AbstractArray{<:Subscript}}...,
+) where {N}
+    chosen = N > 0 && isbits(indices) ? oneArrayStyle{N, buftype(table[])}() : style
+    return Broadcasted(chosen, getindex, (table, indices...))
 end
 
 function Base.similar(::Broadcasted{oneArrayStyle{N, B}}, ::Type{T}, shape) where {N, B, T}
-    return oneArray{T, length(shape), B}(undef, map(axis_length, shape))
+    return new_array(oneArray{T, length(shape), B}, Tuple(shape))
 end
 
 @inline Base.copy(bc::Broadcasted{<:oneArrayStyle}) = evaluate(bc)
@@ -38,16 +50,28 @@ end
 Base.copy(bc::Broadcasted{<:oneArrayStyle{0}}) = read_element(evaluate(bc))
 
 @inline function evaluate(bc::Broadcasted{<:oneArrayStyle})
-    require_device(bc)
-    T = checked_type(Internals.combine_eltypes(bc.f, bc.args), first_element, bc)
-    return map_into!(similar(bc, T), bc)
+    axes(bc) isa PlainShape && require_device(bc)
+    dest = similar(bc, checked_type(value_type(bc), first_element, bc))
+    return axes(bc) isa PlainShape ? map_into!(dest, bc) : broadcast_into!(dest, bc)
 end
 
 first_element(bc::Broadcasted) = bc[first(CartesianIndices(axes(bc)))]
 
 # The destination has a say in the style, so this also serves `a .= 1:n`.
 @inline function Broadcast.materialize!(style::oneArrayStyle, dest, bc::Broadcasted)
-    return broadcast_into!(dest, instantiate(Broadcasted(style, bc.f, bc.args, axes(dest))))
+    return broadcast_into!(
+        dest,
+        instantiate(Broadcasted(style, bc.f, assigned(dest, bc), axes(dest))),
+    )
+end
+
+"The arguments of `bc`. A lone number is converted here, since the device may lack its type."
+assigned(dest, bc::Broadcasted) = bc.args
+function assigned(
+    ::AbstractArray{T},
+    bc::Broadcasted{<:Any, <:Any, typeof(identity), <:Tuple{Union{Float64, ComplexF64}}},
+) where {T <: Number}
+    return (convert(T, only(bc.args)),)
 end
 
 Base.copyto!(dest::AbstractArray, bc::Broadcasted{<:oneArrayStyle}) = broadcast_into!(dest, bc)
@@ -95,7 +119,7 @@ end
 all_unaliased(dest, ::Tuple{}) = ()
 
 # LinearAlgebra maps over a transposed vector by mapping over the vector.
-const Mappable = Union{oneArray, Wrapper{<:Any, Parent}, Flipped{ViewedMatrix}}
+const Mappable = Union{Unflipped, FlippedMatrix}
 
 Base.map(f, a::Mappable) = map_arrays(f, (a,))
 Base.map(f, a::Mappable, others::AbstractArray...) = map_arrays(f, (a, others...))
@@ -155,7 +179,7 @@ end
 Base.clamp!(a::AnyOneArray, low, high) = a .= clamp.(a, low, high)
 
 # Every form of `replace` and `replace!` comes here.
-function Internals._replace!(f::Internals.Callable, dest::Viewed, a::AbstractArray, limit::Int)
+function Internals._replace!(f::Internals.Callable, dest::AnyOneArray, a::AbstractArray, limit::Int)
     new = Internals.maybeconstructor(f)
     limit >= length(a) && return map_arrays!(new, dest, (a,))
     changes = accumulate(+, map_arrays(x -> x !== new(x), (a,)))

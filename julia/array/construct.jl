@@ -10,8 +10,6 @@ function oneArray{T, N}(::UndefInitializer, dims::Sizes{N}) where {T, N}
     return oneArray{T, N, DeviceBuffer}(undef, dims)
 end
 oneArray{T}(::UndefInitializer, dims::Sizes{N}) where {T, N} = oneArray{T, N}(undef, dims)
-(::Type{A})(::UndefInitializer, dims::Vararg{Integer, N}) where {A <: oneArray, N} = A(undef, dims)
-(::Type{A})() where {A <: oneVector} = A(undef, 0)
 
 function oneArray{T, N, B}(xs::AbstractArray{<:Any, N}) where {T, N, B}
     require_one_based(xs)
@@ -27,17 +25,38 @@ oneArray(xs::AbstractArray{T, N}) where {T, N} = oneArray{T, N}(xs)
 function oneArray{T, N, B}(J::UniformScaling, dims::Sizes{2}) where {T, N, B}
     return copyto!(oneArray{T, N, B}(undef, dims), J)
 end
-function (::Type{<:Union{oneArray{T}, oneMatrix{T}}})(J::UniformScaling, dims::Sizes{2}) where {T}
-    return oneMatrix{T, DeviceBuffer}(J, dims)
-end
-function (::Union{Type{oneArray}, Type{oneMatrix}})(J::UniformScaling, dims::Sizes{2})
-    return oneMatrix{eltype(J)}(J, dims)
-end
-(::Type{A})(J::UniformScaling, m::Integer, n::Integer) where {A <: oneArray} = A(J, (m, n))
+oneMatrix{T}(J::UniformScaling, dims::Sizes{2}) where {T} = oneMatrix{T, DeviceBuffer}(J, dims)
+oneArray{T}(J::UniformScaling, dims::Sizes{2}) where {T} = oneMatrix{T}(J, dims)
+oneMatrix(J::UniformScaling, dims::Sizes{2}) = oneMatrix{eltype(J)}(J, dims)
+oneArray(J::UniformScaling, dims::Sizes{2}) = oneMatrix(J, dims)
+oneVector{T}() where {T} = oneVector{T}(undef, 0)
+oneVector{T, B}() where {T, B} = oneVector{T, B}(undef, 0)
 
-# `oneArray(args...) do a ... end` frees the array afterwards.
-function (::Type{A})(f::Function, args...) where {A <: oneArray}
-    a = A(args...)
+# Each way to write the type gets methods of its own, since one method for every `Type{<:oneArray}`
+# would be compared with all of Julia's constructors whenever the package is loaded.
+for (A, variables) in (
+        :oneArray => (),
+        :(oneArray{T, N} where {T}) => (:N,),
+        :(oneArray{T}) => (:T,),
+        :(oneArray{T, N}) => (:T, :N),
+        :(oneArray{T, N, B}) => (:T, :N, :B),
+    )
+    @eval begin
+        function (::Type{$A})(::UndefInitializer, dims::Vararg{Integer, M}) where {M, $(
+            variables...
+        )}
+            return $A(undef, dims)
+        end
+        (::Type{$A})(J::UniformScaling, m::Integer, n::Integer) where {$(variables...)} = $A(
+            J,
+            (m, n),
+        )
+        (::Type{$A})(f::Function, args...) where {$(variables...)} = with_array(f, $A(args...))
+    end
+end
+
+"What `oneArray(args...) do a ... end` does: call `f(a)`, and free `a` afterwards."
+function with_array(f::Function, a::oneArray)
     try
         return f(a)
     finally

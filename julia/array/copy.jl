@@ -20,11 +20,44 @@ function Internals.copyto_unaliased!(
     ::IndexStyle,
     dest::AnyOneMatrix,
     ::IndexCartesian,
-    source::Internals.AdjOrTransAbsMat,
+    source::AdjOrTransAbsMat,
 )
     return copy_all!(dest, source)
 end
-Internals._copy!(dest::onePermuted, source) = copy_all!(dest, source)
+function Internals._copy!(dest::PermutedDimsArray{<:Any, <:Any, <:Any, <:Any, <:Parent}, source)
+    return copy_all!(dest, source)
+end
+
+# Base asks for this before any loop that fills `dest` from `source`, such as `host[:, 2] = source`.
+Internals.unalias(dest::AbstractArray, source::AnyOneArray) = readable_for(dest, source)
+
+function readable_for(dest::AbstractArray, source::AbstractArray)
+    return is_on_device(dest) ? separate(dest, source) : on_host(source)
+end
+
+"A copy of `a` on the host, with the same axes."
+function on_host(a::AbstractArray)
+    elements = Array(boxed(one_based(a)))
+    return a isa AnyOneArray && !is_offset(a) ? elements : Readout(a, elements)
+end
+
+"The `elements` of `original`, for Base to loop over. They have its axes, and print as it would."
+struct Readout{T, N, A <: AbstractArray{T, N}, E <: AbstractArray{T, N}} <: AbstractArray{T, N}
+    original::A
+    elements::E
+end
+
+Base.size(a::Readout) = size(a.original)
+Base.axes(a::Readout) = axes(a.original)
+function Base.getindex(a::Readout{T, N}, I::Vararg{Int, N}) where {T, N}
+    return a.elements[map((i, axis) -> i - first(axis) + 1, I, axes(a))...]
+end
+function Internals.replace_in_print_matrix(a::Readout, i::Integer, j::Integer, text::AbstractString)
+    return Internals.replace_in_print_matrix(a.original, i, j, text)
+end
+
+Base.write(io::IO, a::AnyOneArray) = write(io, on_host(a))
+Base.read!(io::IO, a::AnyOneArray) = copy_all!(a, read!(io, Vector{eltype(a)}(undef, length(a))))
 
 for (Dest, Source) in ((AnyOneArray, AbstractArray), (HostDest, AnyOneArray))
     @eval function Base.copyto!(
@@ -38,7 +71,7 @@ for (Dest, Source) in ((AnyOneArray, AbstractArray), (HostDest, AnyOneArray))
     end
 end
 
-for (Dest, Source) in ((Viewed, AbstractArray), (Array, Viewed))
+for (Dest, Source) in ((AnyOneArray, AbstractArray), (Array, AnyOneArray))
     @eval function Base.copyto!(
         dest::$Dest,
         to::CartesianIndices{N},

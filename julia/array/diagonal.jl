@@ -16,8 +16,34 @@ function LinearAlgebra.mul!(C::AnyOneMatrix, A::AnyOneMatrix, D::oneDiagonal, α
     return C .= update.(A .* diagonal_row(D), α, C, β)
 end
 
-LinearAlgebra.lmul!(D::oneDiagonal, B::ViewedVecOrMat) = mul!(B, D, B)
-LinearAlgebra.rmul!(A::ViewedMatrix, D::oneDiagonal) = mul!(A, A, D)
+for Result in (AnyOneMatrix, oneDiagonal)
+    @eval function LinearAlgebra.mul!(
+        C::$Result,
+        A::oneDiagonal,
+        B::oneDiagonal,
+        α::Number,
+        β::Number,
+    )
+        Internals.matmul_size_check(size(C), size(A), size(B))
+        iszero(α) && return Internals._rmul_or_fill!(C, β)
+        product = Diagonal(A.diag .* B.diag)
+        C isa Diagonal ?
+            (C.diag .= update.(product.diag, α, C.diag, β)) :
+            (C .= update.(product, α, C, β))
+        unsafe_free!(product.diag)
+        return C
+    end
+end
+
+function LinearAlgebra.mul!(C::oneDiagonal, A::AnyOneMatrix, B::AnyOneMatrix, α::Number, β::Number)
+    product = mul!(oneArray(C), A, B, α, β)
+    LinearAlgebra.isdiag(product) || throw(ArgumentError("the product is not diagonal"))
+    copy_all!(C.diag, LinearAlgebra.diagview(product))
+    return C
+end
+
+LinearAlgebra.lmul!(D::oneDiagonal, B::AnyOneVecOrMat) = mul!(B, D, B)
+LinearAlgebra.rmul!(A::AnyOneMatrix, D::oneDiagonal) = mul!(A, A, D)
 
 function check_invertible(D::Diagonal)
     position = findfirst(iszero, D.diag)
@@ -25,19 +51,19 @@ function check_invertible(D::Diagonal)
     return
 end
 
-function LinearAlgebra.ldiv!(X::ViewedVecOrMat, D::oneDiagonal, B::AbstractVecOrMat)
+function LinearAlgebra.ldiv!(X::AnyOneVecOrMat, D::oneDiagonal, B::AbstractVecOrMat)
     Internals.matmul_size_check(size(X), size(D), size(B))
     check_invertible(D)
     return X .= D.diag .\ B
 end
 
-function Internals._rdiv!(X::ViewedVecOrMat, A::AbstractVecOrMat, D::oneDiagonal)
+function Internals._rdiv!(X::AnyOneVecOrMat, A::AbstractVecOrMat, D::oneDiagonal)
     Internals.matmul_size_check(size(X), size(A), size(D))
     check_invertible(D)
     return X .= A ./ diagonal_row(D)
 end
 
-const Band = Pair{<:Integer, <:ViewedVector}
+const Band = Pair{<:Integer, <:AnyOneVector}
 
 # Every form of `diagm` comes here.
 function Internals._diagm(dims, band::Band, others::Band...)
@@ -50,19 +76,31 @@ function Internals._diagm(dims, band::Band, others::Band...)
     return A
 end
 
-function LinearAlgebra.norm(D::oneDiagonal, p::Real = 2)
-    return p < 0 ? norm(oneArray(D), p) : norm(D.diag, p)
-end
-
 Base.inv(D::oneDiagonal) = (check_invertible(D); Diagonal(inv.(D.diag)))
 
-Base.Matrix{T}(D::oneDiagonal) where {T} = Matrix{T}(Diagonal(Array(D.diag)))
+function LinearAlgebra.cholesky!(
+    D::oneDiagonal,
+    ::LinearAlgebra.NoPivot = LinearAlgebra.NoPivot();
+    check::Bool = true,
+)
+    failed = something(findfirst(x -> !(isreal(x) && real(x) > 0), D.diag), 0)
+    check && failed > 0 && throw(LinearAlgebra.PosDefException(failed))
+    done = view(D.diag, 1:(failed > 0 ? failed - 1 : length(D.diag)))
+    done .= sqrt.(done)
+    return LinearAlgebra.Cholesky(D, 'U', failed)
+end
 
 scaled_identity(λ, I::CartesianIndex{2}) = ifelse(I[1] == I[2], λ, zero(λ))
 
 function Base.copyto!(A::AnyOneMatrix, J::UniformScaling)
     λ = convert(eltype(A), J.λ)
     return tabulate!(I -> scaled_identity(λ, I), A)
+end
+
+function LinearAlgebra.mul!(C::AnyOneMatrix, s::Number, J::UniformScaling, α::Number, β::Number)
+    LinearAlgebra.checksquare(C)
+    LinearAlgebra.diagview(Internals._rmul_or_fill!(C, β)) .+= convert(eltype(C), s * J.λ * α)
+    return C
 end
 
 function Base.:+(A::AnyOneMatrix, J::UniformScaling)

@@ -18,16 +18,16 @@ end
 sort_key(x) = x
 sort_key(z::Complex) = reim(z)
 
-Internals._unique_dims(a::Viewed, ::Colon) = compact(
+Internals._unique_dims(a::AnyOneArray, ::Colon) = compact(
     reader(a),
     eltype(a),
     identity,
     first_occurrences(a),
 )
 Base.unique!(a::oneVector) = keepat!(a, first_occurrences(a))
-Base.allunique(a::Viewed) = all(first_occurrences(a))
+Base.allunique(a::AnyOneArray) = all(first_occurrences(a))
 
-function Base.allequal(a::Viewed)
+function Base.allequal(a::AnyOneArray)
     input = reader(a)
     return isempty(a) ||
         fold_all(place -> isequal(input(place.index), input(1)), &, Bool, length(a))
@@ -41,9 +41,9 @@ function positions_in(p::AbstractArray)
     return positions
 end
 
-Base.isperm(p::Viewed) = all(!iszero, positions_in(p))
+Base.isperm(p::AnyOneArray) = all(!iszero, positions_in(p))
 
-function Base.invperm(p::ViewedVector)
+function Base.invperm(p::AnyOneVector)
     inverse = positions_in(p)
     all(!iszero, inverse) || throw(ArgumentError("argument is not a permutation"))
     return convert(oneVector{eltype(p)}, inverse)

@@ -7,8 +7,25 @@ function Internals._unsafe_getindex(
     indices::Vararg{ViewIndex, N},
 ) where {N}
     source = selection(a, indices)
-    require_one_based(source)
+    is_offset(source) && return when_reached(copy_along_axes, source)
     return source isa oneArray ? copy(source) : map_into!(similar(a, size(source)), source)
+end
+
+function copy_along_axes(a::AbstractArray{T, N}) where {T, N}
+    return copy_all!(new_array(oneArray{T, N, buftype(a)}, axes(a)), a)
+end
+
+# Base makes the result with `similar`, so this serves any wrapper that passes that on.
+function Internals._unsafe_getindex!(
+    dest::oneArray,
+    a::AbstractArray,
+    indices::Vararg{ViewIndex, N},
+) where {N}
+    return take_into!(dest, a, indices)
+end
+
+function take_into!(dest::AbstractArray, a::AbstractArray, indices::Tuple)
+    return copy_all!(dest, selection(boxed(a), indices))
 end
 
 # Base has methods of its own for one index and for two.
@@ -25,7 +42,7 @@ end
 
 function assign!(a::AbstractArray, values, indices::Tuple)
     Internals.setindex_shape_check(values, Internals.index_lengths(indices...)...)
-    copy_all!(selection(a, map(index -> separate(a, index), indices)), values)
+    copy_all!(selection(boxed(a), map(index -> separate(a, index), indices)), values)
     return a
 end
 
@@ -44,8 +61,9 @@ const Subscript = Union{Signed, Unsigned, CartesianIndex}
 const IndexArray = Union{
     oneArray{<:Subscript},
     SubArray{<:Subscript, <:Any, <:Parent},
-    Adjoint{<:Subscript, <:Viewed},
-    Transpose{<:Subscript, <:Viewed},
+    ReshapedArray{<:Subscript, <:Any, <:Scattered},
+    Adjoint{<:Subscript, <:Parent},
+    Transpose{<:Subscript, <:Parent},
 }
 
 # Index arrays on the device are checked there. Masks are checked by their size alone, by Base.

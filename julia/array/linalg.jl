@@ -25,17 +25,17 @@ function sum_of_pairs(f::F, x::AbstractArray, y::AbstractArray) where {F}
     return reduce_all(input, +, total_type(+, input, NoInit), length(x))
 end
 
-LinearAlgebra.dot(x::Viewed, y::Viewed) = sum_of_pairs(dot, x, y)
-LinearAlgebra.dot(x::Viewed, y::Flipped{Viewed}) = sum_of_pairs(dot, x, y)
-LinearAlgebra.dot(x::Flipped{Viewed}, y::Viewed) = sum_of_pairs(dot, x, y)
-function LinearAlgebra.dot(x::AbstractVector, A::ViewedMatrix, y::AbstractVector)
+# LinearAlgebra unwraps two transposes of one kind.
+LinearAlgebra.dot(x::Unflipped, y::AnyOneArray) = sum_of_pairs(dot, x, y)
+LinearAlgebra.dot(x::Flipped{Parent}, y::Unflipped) = sum_of_pairs(dot, x, y)
+function LinearAlgebra.dot(x::AbstractVector, A::unflipped(2), y::AbstractVector)
     # As in Base, a zero in `y` discards its column of `A`, whatever that holds.
     return sum_of_pairs((u, v) -> ifelse(iszero(v), zero(dot(u, v)), dot(u, v)), A' * x, y)
 end
 LinearAlgebra.dot(x::AbstractVector, D::oneDiagonal, y::AbstractVector) = dot(x, D * y)
 LinearAlgebra.BLAS.dotu(x::AnyOneVector, y::AnyOneVector) = sum_of_pairs(*, x, y)
 
-function LinearAlgebra.cross(x::ViewedVector, y::ViewedVector)
+function LinearAlgebra.cross(x::AnyOneVector, y::AnyOneVector)
     length(x) == length(y) == 3 ||
         throw(DimensionMismatch("cross product is only defined for vectors of length 3"))
     foreach(require_one_based, (x, y))
@@ -47,6 +47,8 @@ end
 function LinearAlgebra.norm(a::AnyOneArray, p::Real = 2)
     T = typeof(float(norm(zero(eltype(a)))))
     isempty(a) && return zero(T)
+    # The powers of a quantity with a unit would have other types than it has.
+    T === typeof(one(T)) || return norm(map(x -> norm(x) / oneunit(T), a), p) * oneunit(T)
     # A sum of Float16s would overflow long before its root does.
     Wide = promote_type(T, Float32)
     if p == 2
@@ -57,7 +59,13 @@ function LinearAlgebra.norm(a::AnyOneArray, p::Real = 2)
     return T(when_reached(general_norm, a, Wide(p))::Wide)
 end
 
-sum_of_squares(a::AbstractArray, ::Type{T}) where {T} = sum(x -> square_norm(T, x), a)
+sum_of_squares(a::AbstractArray, ::Type{T}) where {T} = fold_norms(x -> square_norm(T, x), +, T, a)
+
+"Reduce `f` of the elements, which is a `T`. For integers that is Float64, even on a device without it."
+function fold_norms(f::F, op::Op, ::Type{T}, a::AbstractArray) where {F, Op, T}
+    eltype(a) <: Union{Integer, Complex{<:Integer}} || return mapreduce(f, op, a)
+    return mapreduce(for_device(f, T), for_device(op, T), a)::T
+end
 
 square_norm(::Type{T}, x::Number) where {T} = abs2(T(real(x))) + abs2(T(imag(x)))
 square_norm(::Type{T}, x::Real) where {T} = abs2(T(x))
@@ -65,10 +73,10 @@ square_norm(::Type{T}, x) where {T} = abs2(T(norm(x)))
 
 function general_norm(a::AbstractArray, p::T)::T where {T}
     p == 0 && return when_reached(count, !iszero, a)
-    p == 1 && return when_reached(sum, T ∘ norm, a)
-    scale = T(when_reached(p > 0 ? maximum : minimum, norm, a))::T
+    p == 1 && return when_reached(fold_norms, T ∘ norm, +, T, a)
+    scale = T(when_reached(fold_norms, norm, p > 0 ? max : min, T, a))::T
     isfinite(p) && 0 < scale < Inf || return scale
-    return scale * when_reached(sum, x -> (T(norm(x)) / scale)^p, a)^inv(p)
+    return scale * when_reached(fold_norms, x -> (T(norm(x)) / scale)^p, +, T, a)^inv(p)
 end
 
 function largest_line_sum(A::AbstractMatrix, dims::Int)
@@ -76,8 +84,8 @@ function largest_line_sum(A::AbstractMatrix, dims::Int)
     return T(maximum(sum(promote_type(T, Float32) ∘ norm, A; dims); init = zero(T)))
 end
 
-Internals.opnorm1(A::PlainMatrix) = largest_line_sum(A, 1)
-Internals.opnormInf(A::PlainMatrix) = largest_line_sum(A, 2)
+Internals.opnorm1(A::AnyOneMatrix) = largest_line_sum(A, 1)
+Internals.opnormInf(A::AnyOneMatrix) = largest_line_sum(A, 2)
 
 LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a ./ norm(a, p)
 
@@ -91,7 +99,7 @@ function suits_blas(::Internals.StridedVecLike{T}, ::Internals.StridedVecLike{T}
     return true
 end
 
-function LinearAlgebra.axpby!(α::Number, x::Viewed, β::Number, y::Viewed)
+function LinearAlgebra.axpby!(α::Number, x::AnyOneArray, β::Number, y::AnyOneArray)
     check_lengths(x, y)
     a, b = as_factor(y, α), as_factor(y, β)
     iszero(a) && isone(b) && return y
@@ -101,7 +109,7 @@ function LinearAlgebra.axpby!(α::Number, x::Viewed, β::Number, y::Viewed)
     return map_arrays!((u, v) -> term(skips_x, u * a) + term(skips_y, v * b), y, (x, y))
 end
 
-function LinearAlgebra.axpy!(α::Number, x::Viewed, y::Viewed)
+function LinearAlgebra.axpy!(α::Number, x::AnyOneArray, y::AnyOneArray)
     check_lengths(x, y)
     a = as_factor(y, α)
     return iszero(a) ? y : map_arrays!((u, v) -> u * a + v, y, (x, y))
@@ -121,17 +129,21 @@ function map_pairs!(f::F, x::AbstractVector, y::AbstractVector) where {F}
     return x, y
 end
 
-function LinearAlgebra.rotate!(x::ViewedVector, y::ViewedVector, c, s)
+function LinearAlgebra.rotate!(x::AnyOneVector, y::AnyOneVector, c, s)
     return map_pairs!((u, v) -> (s * v + c * u, c * v - conj(s) * u), x, y)
 end
-function LinearAlgebra.reflect!(x::ViewedVector, y::ViewedVector, c, s)
+function LinearAlgebra.reflect!(x::AnyOneVector, y::AnyOneVector, c, s)
     return map_pairs!((u, v) -> (c * u + s * v, conj(s) * u - c * v), x, y)
 end
 
-LinearAlgebra.rmul!(a::AnyOneArray, s::Number) = a .= a .* s
-LinearAlgebra.lmul!(s::Number, a::AnyOneArray) = a .= s .* a
-LinearAlgebra.rdiv!(a::AnyOneArray, s::Number) = a .= a ./ s
-LinearAlgebra.ldiv!(s::Number, a::AnyOneArray) = a .= s .\ a
+LinearAlgebra.rmul!(a::AnyOneArray, s::Number) = scale!(*, a, s)
+LinearAlgebra.lmul!(s::Number, a::AnyOneArray) = scale!((x, s) -> s * x, a, s)
+LinearAlgebra.rdiv!(a::AnyOneArray, s::Number) = scale!(/, a, s)
+LinearAlgebra.ldiv!(s::Number, a::AnyOneArray) = scale!((x, s) -> s \ x, a, s)
+
+function scale!(op::Op, a::AbstractArray{T}, s::S) where {Op, T, S}
+    return broadcast!(for_device((x, s) -> convert(T, op(x, s)), S), a, a, s)
+end
 
 """
 `x * α + old * β`, as Base's `mul!` has it. A zero `β` discards `old`. An `α` of one is left out,
@@ -140,6 +152,15 @@ for a complex one would make `NaN` of the other part of an infinite `x`.
 @inline function update(x, α::Number, old, β::Number)
     scaled = isone(α) ? oftype(x * α, x) : x * α
     return iszero(β) ? oftype(scaled + old * β, scaled) : scaled + old * β
+end
+
+"""
+`A * x` for a vector `x` that is small enough to be a kernel's argument. LinearAlgebra would make the
+result like `x`, and so on the host.
+"""
+function times_argument(A::AbstractMatrix, x::AbstractVector)
+    T = Internals.promote_op(Internals.matprod, eltype(A), eltype(x))
+    return multiply!(similar(A, T, size(A, 1)), A, x, true, false)
 end
 
 function LinearAlgebra.mul!(C::AnyOneArray, X::AnyOneArray, s::Number, α::Number, β::Number)
@@ -152,19 +173,19 @@ function LinearAlgebra.mul!(C::AnyOneArray, s::Number, X::AnyOneArray, α::Numbe
     return map_arrays!((x, old) -> update(s * x, α, old, β), C, (X, C))
 end
 
-function LinearAlgebra.tr(A::ViewedMatrix)
+function LinearAlgebra.tr(A::unflipped(2))
     LinearAlgebra.checksquare(A)
     return reduce(+, LinearAlgebra.diag(A))
 end
 
-LinearAlgebra.issymmetric(A::ViewedMatrix) = A == transpose(A)
-LinearAlgebra.ishermitian(A::ViewedMatrix) = A == adjoint(A)
+LinearAlgebra.issymmetric(A::AnyOneMatrix) = A == transpose(A)
+LinearAlgebra.ishermitian(A::AnyOneMatrix) = A == adjoint(A)
 
-LinearAlgebra.triu(A::PlainMatrix, k::Integer = 0) = LinearAlgebra.triu!(oneArray(A), k)
-LinearAlgebra.tril(A::PlainMatrix, k::Integer = 0) = LinearAlgebra.tril!(oneArray(A), k)
-function LinearAlgebra.triu!(A::oneMatrix, k::Integer)
+LinearAlgebra.triu(A::AnyOneMatrix, k::Integer = 0) = LinearAlgebra.triu!(oneArray(A), k)
+LinearAlgebra.tril(A::AnyOneMatrix, k::Integer = 0) = LinearAlgebra.tril!(oneArray(A), k)
+function LinearAlgebra.triu!(A::AnyOneMatrix, k::Integer)
     return tabulate!(I -> I[2] - I[1] >= k ? A[I] : zero(A[I]), A)
 end
-function LinearAlgebra.tril!(A::oneMatrix, k::Integer)
+function LinearAlgebra.tril!(A::AnyOneMatrix, k::Integer)
     return tabulate!(I -> I[2] - I[1] <= k ? A[I] : zero(A[I]), A)
 end

@@ -55,20 +55,3 @@ function matrix_vector_product!(y, A, x, α::Number, β::Number, ::Type{T}) wher
     unsafe_free!(sums)
     return y
 end
-
-function Base.kron(A::oneVecOrMat, B::oneVecOrMat)
-    dims = ntuple(d -> size(A, d) * size(B, d), Val(max(ndims(A), ndims(B))))
-    return kron!(similar(A, Internals.promote_op(*, eltype(A), eltype(B)), dims), A, B)
-end
-
-function Base.kron!(C::oneVecOrMat, A::oneVecOrMat, B::oneVecOrMat)
-    m, n = size(B, 1), size(B, 2)
-    (size(C, 1), size(C, 2)) == (size(A, 1) * m, size(A, 2) * n) ||
-        throw(DimensionMismatch("kron!"))
-    left, right = separate(C, A), separate(C, B)
-    return tabulate!(C) do I
-        (i, p), (j, q) = quotient_remainder(I[1] - 1, m),
-            quotient_remainder(get(Tuple(I), 2, 1) - 1, n)
-        return @inbounds left[i + 1, j + 1] * right[p + 1, q + 1]
-    end
-end

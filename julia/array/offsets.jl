@@ -1,8 +1,8 @@
 # Arrays whose axes do not start at 1, such as `view(a, Base.IdentityUnitRange(3:5))`.
 #
 # The package's kernels count from 1, and so do the axes of every `oneArray`. An operation whose
-# result does not depend on the axes passes its arrays through `one_based`. Every other operation
-# refuses an offset, as `require_device`, `flat` and `tabulate!` do for it.
+# result does not depend on the axes passes its arrays through `one_based`. A result that does is made
+# by `new_array`. Every other operation refuses an offset, as `require_device` and `flat` do for it.
 
 is_offset(a::AbstractArray)::Bool = Base.has_offset_axes(a)
 is_offset(::Union{oneArray, Array})::Bool = false
@@ -16,6 +16,18 @@ function one_based(bc::Broadcasted)
 end
 
 require_one_based(a::AbstractArray)::Nothing = is_offset(a) ? throw_offset(axes(a)) : nothing
+
+const PlainShape = Tuple{Vararg{Union{Integer, Base.OneTo}}}
+
+"""
+A new array like an `A`, along the axes `shape`. A package that has axes of its own, as OffsetArrays
+does, may wrap it.
+"""
+new_array(::Type{A}, shape::PlainShape) where {A <: oneArray} = A(undef, map(axis_length, shape))
+function new_array(::Type{A}, shape::Tuple) where {A <: oneArray}
+    made = hasmethod(similar, Tuple{Type{A}, typeof(shape)}) ? similar(A, shape) : nothing
+    return is_on_device(made) ? made : A(undef, map(axis_length, shape))
+end
 
 "The length of a new array's dimension, given as a length or as an axis."
 axis_length(n::Integer)::Int = n

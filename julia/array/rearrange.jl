@@ -1,6 +1,4 @@
 # Moving elements about. Each operation says where an element of its result comes from.
-#
-# `cat`, `vcat`, `hcat` and `stack` need nothing here: Base builds them from assignments to ranges.
 
 "Set `dest[I] = source[origin(I)...]` for each tuple of subscripts `I`."
 function gather!(origin::F, dest::AbstractArray, source::AbstractArray) where {F}
@@ -80,42 +78,13 @@ Base.rotl90(a::AnyOneMatrix) = reverse(PermutedDimsArray(a, (2, 1)); dims = 1)
 Base.rotr90(a::AnyOneMatrix) = reverse(PermutedDimsArray(a, (2, 1)); dims = 2)
 Base.rot180(a::AnyOneMatrix) = reverse(a)
 
-"A part of a concatenation as an array, in the same kind of memory as `like`."
-as_block(x::Number, like::AbstractArray) = fill!(similar(like, typeof(x), 1), x)
-as_block(a::AbstractArray, ::AbstractArray) = a
-
-# Base would take the kind of array from the number.
-function Base.vcat(x::Number, a::AnyOneArray, others::Union{Number, AnyOneArray}...)
-    return vcat(as_block(x, a), a, others...)
-end
-function Internals.typed_hvcat(
-    ::Type{T},
-    rows::Dims,
-    x::Number,
-    a::AnyOneVecOrMat,
-    others::Union{Number, AnyOneVecOrMat}...,
-) where {T}
-    return join_blocks(T, rows, (x, a, others...), a)
-end
-
-# Base fills `[a b; c d]` and `[a;;; b]` element by element.
-function Internals.typed_hvcat(
-    ::Type{T},
-    rows::Dims,
-    first::AnyOneVecOrMat,
-    others::Union{Number, AnyOneVecOrMat}...,
-) where {T}
-    return join_blocks(T, rows, (first, others...), first)
-end
-
-function join_blocks(::Type{T}, rows::Dims, parts::Tuple, like::AbstractArray) where {T}
-    blocks, stops = map(part -> as_block(part, like), parts), cumsum(rows)
-    last(stops) == length(blocks) ||
-        throw(ArgumentError("$(length(blocks)) blocks cannot make rows of $rows"))
-    strips = map((n, stop) -> Internals.typed_hcat(T, blocks[(stop - n + 1):stop]...), rows, stops)
-    return Internals.typed_vcat(T, strips...)
-end
-
-function Base.hvncat(dim::Int, first::AnyOneArray, others::AnyOneArray...)
-    return cat(first, others...; dims = dim)
+# Base copies and assigns the slices whole, but would store a result that is no array by itself.
+function Base.mapslices(f, a::AnyOneArray; dims)
+    isempty(dims) && return map(f, a)
+    function on_device(slice)
+        result = f(slice)
+        result isa AbstractArray && ndims(result) > 0 && return result
+        return fill!(similar(a, typeof(result), 1), result)
+    end
+    return @invoke mapslices(on_device, a::AbstractArray; dims)
 end

@@ -160,8 +160,6 @@ function Internals._mapreducedim!(f, given, dest::AnyOneArray, source::AbstractA
 end
 
 # LinearAlgebra unwraps transposes for these.
-const Unflipped = Union{oneArray, Wrapper{<:Any, Parent}}
-
 Internals._any(f, a::Unflipped, ::Colon) = mapreduce(Internals._bool(f), |, a; init = false)
 Internals._all(f, a::Unflipped, ::Colon) = mapreduce(Internals._bool(f), &, a; init = true)
 Base.in(x, a::AnyOneArray) = any(==(x), a)

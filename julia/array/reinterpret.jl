@@ -1,13 +1,12 @@
 # The same memory as another type. A dense, aligned array gives a `oneArray`, and any other gives
-# Base's wrapper.
+# Base's wrapper in a box: with that wrapper in `AnyOneArray`, our methods would not beat BLAS's.
 
-Base.reinterpret(::Type{T}, a::oneArray{T}) where {T} = a
-function Base.reinterpret(::Type{T}, a::oneArray) where {T}
-    return densify(@invoke reinterpret(T::Type{T}, a::AbstractArray{eltype(a), ndims(a)}))
-end
-Base.reinterpret(::typeof(reshape), ::Type{T}, a::oneArray{T}) where {T} = a
-function Base.reinterpret(::typeof(reshape), ::Type{T}, a::oneArray) where {T}
-    return densify(@invoke reinterpret(reshape, T::Type{T}, a::AbstractArray{eltype(a)}))
+"`reinterpret(form..., T, a)`, where `form` is `reshape` or nothing."
+function reinterpreted(a::AbstractArray{S, N}, ::Type{T}, form...) where {S, N, T}
+    T === S && return a
+    types = Tuple{map(typeof, form)..., Type{T}, AbstractArray{S, N}}
+    wrapped = invoke(reinterpret, types, form..., T, a)
+    return a isa oneArray ? densify(wrapped) : Opaque(wrapped)
 end
 
 # A GPU faults on a misaligned load, so Base's wrapper stays, and assembles each element from parts.
@@ -15,7 +14,7 @@ function densify(wrapped::ReinterpretArray{T, N, S}) where {T, N, S}
     a, alignment = parent(wrapped), Internals.datatype_alignment(T)
     aligned = alignment <= Internals.datatype_alignment(S) || start_address(a) % alignment == 0
     aligned && sizeof(T) == Internals.aligned_sizeof(T) && sizeof(S) == Base.elsize(a) ||
-        return wrapped
+        return Opaque(wrapped)
     dense = retained(borrow(a, T, size(wrapped)))
     if N > 0 && (is_resizable(a) || a.step > 0)
         dense.step = prod(Base.front(size(dense))) * sizeof(T)

@@ -14,15 +14,41 @@ macro allowscalar(expression)
     return :(Base.ScopedValues.@with SCALAR_INDEXING => true $(esc(expression)))
 end
 
+"What [`allowscalar`](@ref) last said, or `nothing` if it has not been called."
+const SCALAR_SETTING = Ref{Union{Bool, Nothing}}(nothing)
+
+"""
+    allowscalar(allowed::Bool)
+    allowscalar(f)
+
+Allow or forbid reading and writing single elements of device memory, in all tasks and at the REPL
+too. [`@allowscalar`](@ref) overrides this, as does the second form while it calls `f()`.
+"""
+allowscalar(allowed::Bool)::Nothing = (SCALAR_SETTING[] = allowed; share_scalar_setting(allowed))
+allowscalar(f::Internals.Callable) = @allowscalar f()
+
+# GPUArraysCore has a setting for all GPU arrays. Its extension adds the methods that keep to that.
+share_scalar_setting(allowed) = nothing
+scalar_setting(own) = own
+
 @noinline function check_scalar_indexing()
     SCALAR_INDEXING[] && return
+    allowed = when_reached(scalar_setting, SCALAR_SETTING[])::Union{Bool, Nothing}
+    allowed === true && return
+    allowed === nothing && isinteractive() || error(when_reached(explain_scalar_indexing))
+    @warn when_reached(explain_scalar_indexing) maxlog = 1
+    return
+end
+
+function explain_scalar_indexing()::String
     message = """
         scalar indexing of a oneArray in device memory. This usually means that a function is \
         looping over the array on the host, one transfer for each element. Use array operations \
         or a kernel, or copy with `Array(a)`; if it is meant, write `oneAPIRs.@allowscalar`."""
-    isinteractive() || error(something(when_reached(explain_mixing), message))
-    @warn something(when_reached(explain_mixing), message) maxlog = 1
-    return
+    late = """
+        If the array is inside a wrapper type that you have just defined, call \
+        `oneAPIRs.adopt_wrappers()` after its definition."""
+    return something(explain_mixing(), has_missed_adoption() ? "$message $late" : message)
 end
 
 function Base.getindex(a::oneArray, i::Int)

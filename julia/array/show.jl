@@ -16,7 +16,7 @@ end
 # from `show` for a fault of its own, so this reports it as the REPL would have for the expression.
 @noinline function show_on_screen(show::F, screen::IOContext, a::AbstractArray, args...) where {F}
     try
-        if a isa AnyOneArray && length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES
+        if length(a) * sizeof(eltype(a)) > MAX_SHOWN_BYTES
             when_reached(show_elementwise, show, screen, a, args...)
         else
             show(screen, on_host(a), args...)
@@ -30,21 +30,8 @@ end
 end
 
 function show_elementwise(show::F, io::IO, a::AbstractArray, args...) where {F}
-    return @allowscalar show(io, Elementwise(one_based(a)), args...)
+    return @allowscalar show(io, Readout(a, one_based(a)), args...)
 end
-
-"A copy of `a` that Base prints as it would print `a`."
-on_host(a::AbstractArray) = Array(one_based(a))
-on_host(D::oneDiagonal) = Diagonal(Array(D.diag))
-on_host(A::oneTriangular) = typeof(A).name.wrapper(Array(parent(A)))
-
-"Hides from dispatch that an array is on the device."
-struct Elementwise{T, N, A <: AbstractArray{T, N}} <: AbstractArray{T, N}
-    array::A
-end
-
-Base.size(a::Elementwise) = size(a.array)
-Base.getindex(a::Elementwise{T, N}, I::Vararg{Int, N}) where {T, N} = a.array[I...]
 
 Internals.print_array(io::IO, a::AnyOneArray) = show_elements(Internals.print_array, io, a)
 function Internals.show_vector(io::IO, a::AnyOneVector, open = '[', close = ']')
@@ -54,11 +41,3 @@ function Internals._show_nonempty(io::IO, a::AnyOneArray, prefix::String)
     return show_elements(Internals._show_nonempty, io, a, prefix)
 end
 Internals.show_zero_dim(io::IO, a::AnyOneArray) = show_elements(Internals.show_zero_dim, io, a)
-
-Internals.print_array(io::IO, D::oneDiagonal) = show_elements(Internals.print_array, io, D)
-Base.show(io::IO, D::oneDiagonal) = show_elements(show, io, D)
-
-Internals.print_array(io::IO, A::oneStructured) = show_elements(Internals.print_array, io, A)
-function Internals._show_nonempty(io::IO, A::oneStructured, prefix::String)
-    return show_elements(Internals._show_nonempty, io, A, prefix)
-end

@@ -70,7 +70,7 @@ for (search, Place) in (
         (:searchsortedlast, Int),
         (:searchsorted, UnitRange{Int}),
     )
-    @eval function Base.$search(a::ViewedVector, x, order::Ordering)
+    @eval function Base.$search(a::AnyOneVector, x, order::Ordering)
         return read_element(tabulate!(_ -> $search(a, x, order), oneVector{$Place}(undef, 1)))
     end
 end

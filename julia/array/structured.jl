@@ -1,10 +1,6 @@
 # Symmetric, Hermitian and triangular views of device matrices. Kernels read them as Base does,
 # element by element, so these methods only keep LinearAlgebra from calling BLAS or looping.
 
-Broadcast.BroadcastStyle(A::Type{<:oneStructured}) = style_of(storage_type(A), Val(2))
-
-Base.Matrix{T}(A::oneStructured) where {T} = Matrix{T}(oneArray(A))
-
 "An element of a triangular matrix. One outside the triangle has no part in a product."
 struct Entry{T <: Number}
     value::T
@@ -43,21 +39,3 @@ end
 
 LinearAlgebra.lmul!(A::oneTriangular, B::oneVecOrMat) = mul!(B, A, copy(B))
 LinearAlgebra.rmul!(A::oneMatrix, B::oneTriangular) = mul!(A, copy(A), B)
-
-function Internals.copytri!(
-    A::ViewedMatrix,
-    uplo::AbstractChar,
-    conjugate::Bool = false,
-    diag::Bool = false,
-)
-    LinearAlgebra.checksquare(A)
-    require_one_based(A)
-    uplo in ('U', 'L') ||
-        throw(ArgumentError("uplo argument must be 'U' (upper) or 'L' (lower), got $uplo"))
-    flip, upper = conjugate ? adjoint : transpose, uplo == 'U'
-    foreach_index(size(A)) do I
-        i, j = Tuple(I)
-        (i == j ? diag : (i > j) == upper) && @inbounds A[i, j] = flip(A[j, i])
-    end
-    return A
-end

@@ -19,10 +19,12 @@ b .= 2 .* a
 Array(b)
 ```
 
+It is an `AbstractGPUArray` if GPUArraysCore.jl is in the environment.
+
 Operations are queued on the task's stream and return at once. Whatever brings a value to the
 host waits for it.
 """
-mutable struct oneArray{T, N, B} <: DenseArray{T, N}
+mutable struct oneArray{T, N, B} <: ArraySupertype{T, N}
     window::Window
     # In bytes, from the start of the window.
     offset::Int
@@ -57,6 +59,7 @@ const oneMatrix{T} = oneArray{T, 2}
 const oneVecOrMat{T} = Union{oneVector{T}, oneMatrix{T}}
 
 @noinline function oneArray{T, N, B}(::UndefInitializer, dims::Dims{N}) where {T, N, B}
+    adopt_wrappers()
     return oneArray{T, N, B}(whole_window(allocate_elements(B, T, dims)), dims)
 end
 

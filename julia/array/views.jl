@@ -22,14 +22,13 @@ is_dense(::Tuple) = false
 "A view for use within one operation. The indices are in bounds."
 function borrowed_view(a::oneArray{T}, indices::Tuple) where {T}
     # A view has the axes of its indices, and those of a `oneArray` start at 1.
-    is_dense(indices) && !Base.has_offset_axes(indices...) ||
-        return SubArray(a, map(device_index, indices))
+    is_dense(indices) && !Base.has_offset_axes(indices...) || return SubArray(a, indices)
     dims = map(Int ∘ length, Internals.index_shape(indices...))
     start = prod(dims) == 0 ? 1 : LinearIndices(a)[map(first, indices)...]
     return borrow(a, T, dims, Int(start))
 end
 
-borrowed_view(a::AbstractArray, indices::Tuple) = SubArray(a, map(device_index, indices))
+borrowed_view(a::AbstractArray, indices::Tuple) = SubArray(boxed(a), indices)
 
 function Internals.unsafe_view(a::oneArray, indices::Vararg{ViewIndex, N}) where {N}
     selected = borrowed_view(a, indices)
@@ -49,15 +48,6 @@ end
     return
 end
 
-function Internals.unsafe_view(a::Wrapper{<:Any, Parent}, indices::Vararg{ViewIndex, N}) where {N}
-    return borrowed_view(a, indices)
-end
-
-# LinearAlgebra turns a view of one row or column into a view of the parent.
-function Internals.unsafe_view(a::Flipped{Parent}, rows::AbstractArray, columns::AbstractArray)
-    return borrowed_view(a, (rows, columns))
-end
-
 function Internals.unsafe_view(
     v::SubArray{<:Any, <:Any, <:Parent},
     indices::Vararg{ViewIndex, N},
@@ -71,12 +61,20 @@ end
 device_index(index::Real) = index
 function device_index(index::AbstractArray)
     (isbits(index) || is_on_device(index)) && return index
+    # The type of `[]`, or of `Any[1, 2]`, does not say what it holds.
+    isbitstype(eltype(index)) ||
+        return device_index(isempty(index) ? similar(index, Int) : narrowed(index))
     return with_origin(oneArray(index), is_plainly_distinct(index) ? Distinct() : index)
 end
 function device_index(mask::Internals.LogicalIndex)
     positions = collect(mask)
     return with_origin(is_on_device(positions) ? positions : oneArray(positions), Distinct())
 end
+
+narrowed(index::AbstractArray) = collect(
+    first(index) isa CartesianIndex ? typeof(first(index)) : Int,
+    index,
+)
 
 with_origin(indices::oneArray, origin) = (indices.window.origin = origin; indices)
 

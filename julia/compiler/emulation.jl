@@ -48,6 +48,9 @@ function shows_float64(@nospecialize(type))::Bool
     return false
 end
 
+"Calls in which all Float64 is emulated: comparisons give none, and array code asks for it by name."
+const ALWAYS_EMULATED = (:<, :<=, :(==), :isless, :isequal, :allowing_float64)
+
 """
 Whether a statement lies within a call of Julia's library that neither takes nor gives Float64, with
 none of the user's code in between. `otherwise` is the answer for the call of `body` itself.
@@ -57,6 +60,7 @@ function hides_float64(interpreter::Interpreter, body::Body, index::Int, otherwi
         method = instance.def::Method
         # A broadcast's function is the user's choice, even if it is one of Base's.
         (is_users(method) || method.name === :_broadcast_getindex_evalf) && return false
+        method.name in ALWAYS_EMULATED && return true
         Base.moduleroot(method.module) === parentmodule(@__MODULE__) && continue
         shows_float64(instance.specTypes) && continue
         shows_float64(infer(interpreter, instance).rettype) || return true

@@ -49,6 +49,9 @@ end
 
 (verbatim::Verbatim)(ignored...) = verbatim.value
 
+"An array with one field, which a kernel receives in its place."
+abstract type Envelope{T, N} <: AbstractArray{T, N} end
+
 is_host_part(@nospecialize(T))::Bool = isconcretetype(T) && !isbitstype(T)
 
 "Whether [`kernel_convert`](@ref) has to look inside a `T` for arrays and `Ref`s."
@@ -100,12 +103,23 @@ check_argument(v::SubArray) = nothing
 "`T` as it was declared, with its type variables free."
 template(@nospecialize(T::DataType))::DataType = Internals.unwrap_unionall(T.name.wrapper)
 
+"""
+Code that reads field `i` of `value`, which is a `T`. A field that may be left undefined, as the spare
+diagonal of a `Tridiagonal` is, then stands for the first of its type.
+"""
+function field_value(@nospecialize(T), @nospecialize(value), i::Int)::Expr
+    own = :(getfield($value, $i))
+    i > Internals.datatype_min_ninitialized(T) || return own
+    like = findfirst(Field -> Field === fieldtype(T, i), fieldtypes(T))
+    return :(isdefined($value, $i) ? $own : getfield($value, $like))
+end
+
 # The whole tree is one expression, because inference gives up on recursion through fields.
 # `is_adapted` says that `value` is, or is part of, what a rule has returned.
 function conversion(@nospecialize(T), value, is_adapted::Bool)
     fields = Expr(:tuple)
     for i in 1:fieldcount(T)
-        Field, field = fieldtype(T, i), :(getfield($value, $i))
+        Field, field = fieldtype(T, i), field_value(T, value, i)
         if is_host_part(Field) || isbitstype(Field) && !is_adapted
             field = field_conversion(Field, field, is_adapted)
         elseif T <: Broadcast.Broadcasted && Internals.isType(Field)
@@ -114,6 +128,7 @@ function conversion(@nospecialize(T), value, is_adapted::Bool)
         push!(fields.args, field)
     end
     T <: Tuple && return fields
+    T <: Envelope && return only(fields.args)
     T <: NamedTuple && return :(NamedTuple{$(fieldnames(T))}($fields))
     T <: Base.RefValue && return :(ValueRef($(only(fields.args))))
     T <: SubArray && return :(check_argument($value); rebuild($T, $fields))

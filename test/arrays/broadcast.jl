@@ -74,7 +74,7 @@ loose = 2
     @test_throws "host array" zeros(2) .= a .+ 1
     @test_throws "host array" a .+ 2 .* view([1, 2]', 1, :)
     @test_throws "host array" map(+, a, [1, 2])
-    @test_throws "type-stable" (x -> x > 1 ? x : 0).(a)
+    @test_throws "type-stable" (x -> x > 1 ? x : nothing).(a)
     @test_throws "loose" (x -> x * loose).(a)
     @test_throws "matches no method" (x -> x + nothing).(a)
 end

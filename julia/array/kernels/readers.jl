@@ -53,12 +53,6 @@ function mapped_reader(f::F, sources::Tuple) where {F}
 end
 mapped_reader(::typeof(identity), sources::Tuple{Any}) = reader(only(sources))
 
-"The type of what `input` gives."
-function value_type(input::Union{FlatReader, CartesianReader})
-    return Internals._broadcast_getindex_eltype(input.source)
-end
-value_type(input::MappedReader) = Internals.promote_op(input.f, map(value_type, input.readers)...)
-
 "`a` as a vector, so that arrays of every rank share kernels."
 flat(a::oneArray{T}) where {T} = borrow(a, T, (length(a),))
 flat(a::AbstractArray) = (require_one_based(a); a)
@@ -76,29 +70,5 @@ require_device(scalar) = nothing
     throw(ArgumentError(
         "cannot mix a host array, a $T, with oneArrays in a broadcast or other array operation. " *
             MIXING_REMEDY,
-    ))
-end
-
-"""
-`T`, if it can be the element type of a result. Otherwise `f(args...)` is the computation that
-should have given a `T`, and the compiler is asked what is wrong with it.
-"""
-@inline function checked_type(::Type{T}, f::F, args::Vararg{Any, N}) where {T, F, N}
-    return isbitstype(T) ? T : throw_result_type(T, () -> f(args...))
-end
-
-@noinline function throw_result_type(@nospecialize(T), @nospecialize(computation))
-    # The computation is only compiled. Running it on the host would carry out its side effects.
-    zefunction(() -> (Internals.donotdelete(computation()); nothing))
-    T === Union{} &&
-        throw(ArgumentError(
-            """
-        the function is inferred never to return for these element types, so its result has no \
-        type. To see what it throws, call it on an element on the host.""",
-        ))
-    throw(ArgumentError(
-        """
-        the function's result is inferred as $T, but on the device it must have one isbits type. \
-        Make it type-stable, and let it use no non-constant globals.""",
     ))
 end

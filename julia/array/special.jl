@@ -1,0 +1,172 @@
+# LinearAlgebra's special matrices over device arrays: symmetric, triangular and banded ones.
+#
+# Kernels read and write them through their own `getindex` and `setindex!`, so they are adopted like
+# any wrapper. What is left for this file is the loops that LinearAlgebra has of its own.
+
+# LinearAlgebra does these by the matrices' parts, which is right on a device too.
+const BY_PARTS = (
+    similar,
+    fill!,
+    map,
+    ==,
+    dot,
+    norm,
+    reinterpret,
+    Internals._unsafe_getindex!,
+    Internals.show_vector,
+)
+
+define_adopting(f -> f in BY_PARTS ? Union{} : Special)
+define_for(Special, MIXED_METHODS)
+
+Base.:(==)(A::oneStructured, B::oneStructured) = Opaque(A) == Opaque(B)
+LinearAlgebra.norm(A::Special, p::Real = 2) = norm(A isa Diagonal && p >= 0 ? A.diag : Opaque(A), p)
+Base.map(f, A::HermOrSym{<:Any, <:AnyOneMatrix}) = f.(A)
+
+Base.Matrix{T}(A::oneBanded) where {T} = Matrix{T}(Opaque(A))
+Base.copyto!(dest::StridedMatrix, A::oneStructured) = copy_all!(dest, A)
+for Half in (Internals.UpperOrUnitUpperTriangular, Internals.LowerOrUnitLowerTriangular)
+    @eval Base.copyto!(dest::$Half{<:Any, <:AnyOneMatrix}, A::$Half) = copy_all!(dest, A)
+end
+
+function Base.fill!(A::oneTriangular, x)
+    iszero(x) || throw(ArgumentError("cannot fill a triangular matrix with the nonzero value $x"))
+    return parent(fill!(Opaque(A), x))
+end
+
+const oneHermitian = Hermitian{<:Any, <:AnyOneMatrix}
+
+# The diagonal of a `Hermitian` must be real from the start.
+function Base.similar(A::oneHermitian, ::Type{T}) where {T}
+    return Hermitian(fill!(similar(parent(A), T), zero(T)), Symbol(A.uplo))
+end
+
+"The dense matrix `B` as a triangle of the same shape as `A`, or with the same symmetry."
+structured_like(::Internals.UpperOrUnitUpperTriangular, B) = UpperTriangular(B)
+structured_like(::Internals.LowerOrUnitLowerTriangular, B) = LowerTriangular(B)
+structured_like(A::Symmetric, B) = Symmetric(B, Symbol(A.uplo))
+structured_like(A::Hermitian, B) = Hermitian(B, Symbol(A.uplo))
+
+Base.:+(A::oneStructured, J::UniformScaling) = structured_like(A, Opaque(A) + J)
+Base.:-(J::UniformScaling, A::oneStructured) = -A + J
+Base.:+(A::oneHermitian, J::UniformScaling{<:Complex}) = Opaque(A) + J
+Base.:-(J::UniformScaling{<:Complex}, A::oneHermitian) = -A + J
+
+function Base.:-(A::Internals.UnitUpperOrUnitLowerTriangular{<:Any, <:AnyOneMatrix})
+    return structured_like(A, .-A)
+end
+
+"Set the triangle `dest` to `f` of its own elements and those of `A`."
+function map_triangle!(f::F, dest::AbstractMatrix, A::AbstractMatrix) where {F}
+    size(dest) == size(A) ||
+        throw(DimensionMismatch("the sizes $(size(dest)) and $(size(A)) do not match"))
+    uplo, source = dest isa Internals.UpperOrUnitUpperTriangular ? 'U' : 'L', unaliased(dest, A)
+    return set_triangle!((i, j) -> f(dest[i, j], source[i, j]), dest, size(dest), uplo, true)
+end
+
+# A triangle, or a symmetric matrix, is multiplied and divided by a number through these.
+function Internals._triscale!(dest::oneTriangular, A::oneTriangular, c::Number, add)
+    return map_triangle!((old, x) -> add(x * c, old), dest, A)
+end
+function Internals._triscale!(dest::oneTriangular, c::Number, A::oneTriangular, add)
+    return map_triangle!((old, x) -> add(c * x, old), dest, A)
+end
+function Internals._trirdiv!(dest::oneTriangular, A::oneTriangular, c::Number)
+    return map_triangle!((_, x) -> x / c, dest, A)
+end
+Internals._set_diag!(A::oneTriangular, x) = (fill!(LinearAlgebra.diagview(parent(A)), x); A)
+
+function Internals._sum(A::Union{oneDiagonal, oneBanded}, dims::Integer)
+    return mapreduce(identity, Internals.add_sum, Opaque(A); dims)
+end
+
+# `istriu`, `istril` and `isdiag` come here.
+function Internals._isbanded_impl(A::Union{AnyOneMatrix, Special}, low, high)
+    is_allowed(x, I) = low <= I[2] - I[1] <= high || iszero(x)
+    return mapreduce(is_allowed, &, boxed(A), CartesianIndices(A); init = true)
+end
+
+Internals._hermitianpart!(A::AnyOneMatrix) = (LinearAlgebra.checksquare(A); A .= (A .+ A') ./ 2)
+
+"Set `dest[i, j] = value(i, j)` in the upper or lower triangle of the first `dims` rows and columns."
+function set_triangle!(
+    value::F,
+    dest::AbstractMatrix,
+    dims::Dims{2},
+    uplo,
+    diagonal::Bool,
+) where {F}
+    require_one_based(dest)
+    uplo in ('U', 'L') ||
+        throw(ArgumentError("uplo argument must be 'U' (upper) or 'L' (lower), got $uplo"))
+    is_upper = uplo == 'U'
+    foreach_index(dims) do I
+        i, j = Tuple(I)
+        (i == j ? diagonal : (i < j) == is_upper) && @inbounds dest[i, j] = value(i, j)
+    end
+    return dest
+end
+
+function LinearAlgebra.copytrito!(B::AnyOneMatrix, A::AnyOneMatrix, uplo::AbstractChar)
+    return copy_triangle!(B, A, uplo)
+end
+
+function copy_triangle!(B::AbstractMatrix, A::AbstractMatrix, uplo::AbstractChar)
+    require_one_based(A)
+    (m, n), source = size(A), separate(B, A)
+    dims = uplo == 'U' ? (min(m, n), n) : (m, min(m, n))
+    all(size(B) .>= dims) ||
+        throw(DimensionMismatch("B of size $(size(B)) should have at least size $dims"))
+    return set_triangle!((i, j) -> @inbounds(source[i, j]), B, dims, uplo, true)
+end
+
+# LinearAlgebra prefers its own `copytrito!` for strided matrices, which comes here.
+function Internals.lacpy!(B::AnyOneMatrix, A::AnyOneMatrix, uplo::AbstractChar)
+    return uplo in ('U', 'L') ?
+        copy_triangle!(B, A, uplo) :
+        copyto!(B, CartesianIndices(A), A, CartesianIndices(A))
+end
+
+function Internals.copytri!(
+    A::AnyOneMatrix,
+    uplo::AbstractChar,
+    conjugate::Bool = false,
+    diag::Bool = false,
+)
+    LinearAlgebra.checksquare(A)
+    flip, other = conjugate ? adjoint : transpose, uplo == 'U' ? 'L' : uplo == 'L' ? 'U' : uplo
+    return set_triangle!((i, j) -> flip(@inbounds A[j, i]), A, size(A), other, diag)
+end
+
+"Set `C` to `α` times the sums of `term(i, j, k)` for `k` within one of `band(i, j)`, plus `β * C`."
+function banded_product!(term::F, band::G, C::AbstractArray, n::Int, α, β) where {F, G}
+    iszero(α) && return Internals._rmul_or_fill!(C, β)
+    a, b = in_precision(eltype(C), α), in_precision(eltype(C), β)
+    foreach_index(size(C)) do I
+        i, j = I[1], get(Tuple(I), 2, 1)
+        k = band(i, j)
+        total = term(i, j, k)
+        k > 1 && (total = term(i, j, k - 1) + total)
+        k < n && (total += term(i, j, k + 1))
+        @inbounds C[I] = update(total, a, C[I], b)
+    end
+    return C
+end
+
+function LinearAlgebra.mul!(
+    C::AnyOneVecOrMat,
+    A::oneBanded,
+    B::AnyOneVecOrMat,
+    α::Number,
+    β::Number,
+)
+    Internals.matmul_size_check(size(C), size(A), size(B))
+    left, right = separate(C, A), separate(C, B)
+    return banded_product!((i, j, k) -> left[i, k] * right[k, j], (i, j) -> i, C, size(A, 1), α, β)
+end
+
+function LinearAlgebra.mul!(C::AnyOneMatrix, A::AnyOneMatrix, B::oneBanded, α::Number, β::Number)
+    Internals.matmul_size_check(size(C), size(A), size(B))
+    left, right = separate(C, A), separate(C, B)
+    return banded_product!((i, j, k) -> left[i, k] * right[k, j], (i, j) -> j, C, size(B, 1), α, β)
+end

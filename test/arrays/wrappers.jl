@@ -1,0 +1,214 @@
+# Wrappers of any depth and from any package, on types that stand for those of real packages.
+
+using oneAPIRs, LinearAlgebra, Test
+include("../support/arrays.jl")
+include("../support/child.jl")
+
+"Forwards `BroadcastStyle` alone, and is indexed by subscripts."
+struct Styled{T, N, A <: AbstractArray{T, N}} <: AbstractArray{T, N}
+    data::A
+end
+
+Base.size(a::Styled) = size(a.data)
+Base.getindex(a::Styled{T, N}, I::Vararg{Int, N}) where {T, N} = a.data[I...]
+Base.setindex!(a::Styled{T, N}, x, I::Vararg{Int, N}) where {T, N} = (a.data[I...] = x)
+Broadcast.BroadcastStyle(::Type{Styled{T, N, A}}) where {T, N, A} = Broadcast.BroadcastStyle(A)
+
+"Forwards `parent` alone, is indexed linearly, and has other elements than its parent."
+struct Negated{T, N, A <: AbstractArray{T, N}} <: AbstractArray{T, N}
+    data::A
+end
+
+Base.size(a::Negated) = size(a.data)
+Base.parent(a::Negated) = a.data
+Base.IndexStyle(::Type{<:Negated}) = IndexLinear()
+Base.getindex(a::Negated, i::Int) = -a.data[i]
+Base.setindex!(a::Negated, x, i::Int) = (a.data[i] = -x)
+
+"Keeps its elements' parts in a tuple of arrays, as a `StructArray` does."
+struct Planes{T, C <: Tuple} <: AbstractVector{Complex{T}}
+    parts::C
+end
+
+Planes(re, im) = Planes{eltype(re), typeof((re, im))}((re, im))
+Base.size(a::Planes) = size(a.parts[1])
+Base.getindex(a::Planes, i::Int) = complex(a.parts[1][i], a.parts[2][i])
+Base.setindex!(a::Planes, z, i::Int) = ((a.parts[1][i], a.parts[2][i]) = reim(z))
+Broadcast.BroadcastStyle(::Type{Planes{T, C}}) where {T, C} = Broadcast.BroadcastStyle(fieldtype(
+    C,
+    1,
+))
+
+"An isbits array with a style of its own, as an `SVector` is."
+struct Triple <: AbstractVector{Float32}
+    data::NTuple{3, Float32}
+end
+
+Base.size(::Triple) = (3,)
+Base.getindex(a::Triple, i::Int) = a.data[i]
+Broadcast.BroadcastStyle(::Type{Triple}) = Broadcast.ArrayStyle{Triple}()
+
+const A = sample(Float32, 4, 4)
+
+# An allocation is all that it takes to adopt the types above.
+oneArray(A)
+
+body(a) = last(split(repr(MIME("text/plain"), a), '\n'; limit = 2))
+
+@testset "reading $name" for (name, wrap) in (
+        "a style" => Styled,
+        "a parent" => Negated,
+        "a stack of Base's" => a -> reshape(view(a', 4:-1:1, :), 2, 8)',
+        "a mixed stack" => a -> Negated(Styled(view(a, :, [2, 1, 4, 3]))),
+        "a Tridiagonal" => a -> Tridiagonal(a[1:3], a[5:8], a[9:11]),
+    )
+    @test agrees(a -> wrap(a) .+ (wrap(a) .* 2), A; equal = ==)
+    @test agrees(a -> (sum(wrap(a)), sum(wrap(a); dims = 2), count(>(0), wrap(a))), A; equal = ==)
+    @test agrees(a -> wrap(a)[2:2, [2, 1]], A)
+    device, host = wrap(oneArray(A)), wrap(A)
+    @test Array(device) == collect(device) == host
+    @test device == host[:, :] && device == device
+    @test body(device) == body(host)
+end
+
+@testset "writing through $wrap" for wrap in (Styled, Negated)
+    @test agrees(a -> (wrap(a) .= wrap(a) .* 2 .+ copy(a'); a), A)
+    @test agrees(a -> (wrap(a)[2:3, 1] = Float32[1, 2]; a), A)
+    @test agrees(a -> (copyto!(wrap(a), A'); fill!(view(wrap(a), 1, :), 7); a), A)
+    @test agrees(a -> (copy(wrap(a)), findmax(wrap(a)), dot(wrap(a), a)), A)
+end
+
+@testset "a wrapper that overlaps the destination is read first" begin
+    x = sample(Float32, 129, 129)
+    a = oneArray(x)
+    @test Array(a .= Styled(a')) == x'
+end
+
+@testset "a wrapper of several arrays" begin
+    re, im = sample(Float32, 5), sample(Float32, 5)
+    @test agrees((re, im) -> (z = Planes(re, im); z .= conj.(z) .* 2; (sum(z), re, im)), re, im)
+    @test repr(Planes(oneArray(re), oneArray(im))) == repr(Planes(re, im))
+end
+
+@testset "a wrapper that is adopted too late says what to do" begin
+    code = """
+        using oneAPIRs
+        struct Late{A} <: AbstractVector{Int}; data::A; end
+        Base.size(a::Late) = size(a.data)
+        Base.parent(a::Late) = a.data
+        Base.getindex(a::Late, i::Int) = a.data[i]
+        total() = sum(Late(oneArray([1, 2])))
+        print(try total() catch failure; occursin("adopt_wrappers", failure.msg) end)
+        print(total())
+        """
+    @test julia_output(code; flags = ["-O0"]) == "true3"
+end
+
+@testset "every function takes Base's deepest wrappers" begin
+    deep(a) = vec(view(a', 1:3, 2:4))
+    @test agrees(a -> (dot(deep(a), deep(a)), allunique(deep(a)), unique(deep(a))), A)
+    @test agrees(a -> (axpy!(2, deep(copy(a)), deep(a)); a), A)
+    @test agrees(a -> kron(a[:, 1], transpose(a)), A)
+    @test agrees(a -> reinterpret(Int32, PermutedDimsArray(view(a', :, 1:2), (2, 1)))[:, 2], A)
+end
+
+@testset "isbits arrays are arguments" begin
+    t = Triple((1, 2, 3))
+    @test Array(oneArray(A[1:3, :]) .* t) == A[1:3, :] .* [1, 2, 3]
+    @test Array(t .+ oneArray(A[1:3])) == A[1:3] + [1, 2, 3]
+end
+
+@testset "result types are those of the device" begin
+    counts, js = oneAPIRs.zeros(Int32, 1), oneArray([1, 2, 3])
+    @test Array((j -> (oneAPIRs.@atomic counts[1] += Int32(1); 2j)).(js)) == [2, 4, 6]
+    @test count(j -> (oneAPIRs.@atomic counts[1] += Int32(1); j > 1), js) == 2
+    @test Array(counts) == [6]
+    table = oneArray(A)
+    @test_throws "holds no array" map(j -> view(table, :, j), js)
+    mixed = ifelse.(table .> 0.5f0, table, 0)
+    @test mixed isa oneMatrix{Float32} && Array(mixed) == ifelse.(A .> 0.5f0, A, 0)
+    @test sum(x -> x > 0 ? x : 0, table) === sum(max.(A, 0))
+end
+
+@testset "joining and moving" begin
+    v = A[:, 1]
+    for f in (
+            a -> [1.0f0; 2.0f0; a],
+            a -> vcat(1:3, a),
+            a -> hcat(1:4, v, a),
+            a -> [a a;;; a a],
+            a -> [1 2; a a],
+            a -> cat(v, a; dims = (1, 2)),
+            a -> a[[]],
+            a -> a[Any[2, 1]],
+            a -> getindex.(Ref(a), keys(a)),
+            a -> mapslices(sum, [a a]; dims = 1),
+            a -> mapslices(reverse, [a a]; dims = 1),
+        )
+        @test agrees(f, v)
+    end
+    host = zeros(Float32, 4, 2)
+    host[:, 2] = oneArray(v)
+    host[1:2] = oneArray(v[3:4])
+    @test host == [[v[3:4]; 0; 0] v]
+    io = IOBuffer()
+    @test write(io, oneArray(A)') == sizeof(A)
+    @test Array(read!(seekstart(io), oneAPIRs.zeros(Float32, 4, 4))) == A'
+end
+
+@testset "special matrices: $name" for (name, wrap) in (
+        "Symmetric" => Symmetric,
+        "Hermitian" => a -> Hermitian(a, :L),
+        "UpperTriangular" => UpperTriangular,
+        "UnitLowerTriangular" => a -> UnitLowerTriangular(a'),
+    )
+    Z = sample(ComplexF32, 4, 4)
+    for f in (copy, S -> 2.0f0 * S, S -> S + I, S -> 2im * I - S, S -> copyto!(similar(S), S))
+        @test agrees(a -> f(wrap(a)), Z; equal = ==)
+    end
+    @test agrees(a -> (sum(wrap(a)), wrap(a) == wrap(a), istriu(wrap(a))), Z; equal = ==)
+    @test nearly_agrees(a -> norm(wrap(a)), Z)
+    @test agrees(a -> copyto!(zero(a), wrap(a)), Z; equal = ==)
+    @test collect(wrap(oneArray(Z))) == wrap(Z)
+end
+
+@testset "special matrices in products and triangles" begin
+    d = Float32[1, 4, 9, 16]
+    for f in (
+            (a, d) -> mul!(a, Diagonal(d), Diagonal(d), 2, 3),
+            (a, d) -> mul!(Diagonal(copy(d)), Diagonal(d), Diagonal(d)),
+            (a, d) -> cholesky(Diagonal(d)).U,
+            (a, d) -> kron(Diagonal(d), a),
+            (a, d) -> mul!(a, 2, 3I, 4, 5),
+            (a, d) -> Tridiagonal(d[1:3], d, d[2:4]) * d,
+            (a, d) -> a * Bidiagonal(d, d[1:3], :L),
+            (a, d) -> copytrito!(zero(a), a, 'L'),
+            (a, d) -> hermitianpart(a),
+        )
+        @test agrees(f, A, d; equal = ==)
+    end
+end
+
+"A length, whose square is no length, as Unitful's quantities have it."
+struct Metres <: Number
+    value::Float32
+end
+
+Base.zero(::Type{Metres}) = Metres(0)
+Base.one(::Type{Metres}) = 1.0f0
+Base.float(x::Metres) = x
+Base.:*(x::Real, y::Metres) = Metres(x * y.value)
+Base.:/(x::Metres, y::Metres) = x.value / y.value
+LinearAlgebra.norm(x::Metres) = Metres(abs(x.value))
+
+@testset "a norm keeps the unit" begin
+    @test norm(oneArray(Metres.([3, -4]))) === Metres(5)
+end
+
+@testset "oneAPI.jl's aliases" begin
+    a = oneArray(A)
+    @test a isa oneDenseMatrix{Float32} && view(a, 1:2, :) isa oneStridedMatrix{Float32}
+    @test !(view(a, [1, 2], :) isa oneStridedArray) && !(A isa oneWrappedArray)
+    @test all(w -> w isa oneWrappedVecOrMat{Float32}, (a', Symmetric(a), vec(view(a', 1:2, :))))
+    @test oneVector(sum, [1, 2]) == oneArray{Int32}(sum, [1, 2]) == 3
+end
