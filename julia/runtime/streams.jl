@@ -73,11 +73,11 @@ global_queue(ctx::Context = context(), dev::oneDevice = ctx.device)::oneStream =
 
 Submit the launches that a stream, by default this task's, has recorded. It does not wait.
 
-Launches are recorded in a batch, because a submission costs far more than recording does. A
-program never needs `flush!` to be correct, since a batch is also submitted
+Launches are recorded in a batch, because a submission costs far more than recording does. Fills and
+copies between `oneArray`s count as launches. A program never needs `flush!` to be correct, since a batch is also submitted
 
 - when it holds 32 launches;
-- before a copy, fill, replay, capture, `pointer` or loan of native handles on its stream;
+- before a copy from or to an `Array`, a replay, a capture, `pointer` or loan of native handles on its stream;
 - by [`record_event`](@ref), [`@spawn`](@ref) and [`synchronize`](@ref), and by a
   [`wait_event`](@ref) that has something to wait for;
 - when the host or another stream needs memory that it uses;

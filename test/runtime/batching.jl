@@ -20,6 +20,20 @@ end
     @test value(x) == 100_000
 end
 
+@testset "fills and copies keep their places in a batch" begin
+    for T in (UInt8, Int16, Float32, Int64, ComplexF64), skip in (0, 1, 4)
+        a, b = oneAPIRs.ones(T, 1029), oneAPIRs.zeros(T, 1029)
+        x, y = ones(T, 1029), zeros(T, 1029)
+        value = T <: Complex ? T(3, 4) : T(3)
+        for (a, b) in ((a, b), (x, y)), _ in 1:3
+            fill!(view(a, (1 + skip):(1000 + skip)), value)
+            copyto!(b, 1 + skip, a, 9, 1012)
+            copyto!(a, 501, b, 1, 516)
+        end
+        @test (Array(a), Array(b)) == (x, y)
+    end
+end
+
 @testset "an explicit queue submits each launch" begin
     x, queue = cell(), oneL0.ZeCommandQueue(context(), device())
     @test counted(() -> add!(x, 50; queue), :submissions) == 50
@@ -33,13 +47,16 @@ end
         x = cell()
         println(counted(() -> add!(x, 3200), :submissions))
         println(counted(flush!, :submissions), " ", counted(flush!, :submissions))
+        y = cell()
+        println(counted(() -> foreach(_ -> (add!(x, 2); copyto!(y, x); fill!(x, 0)), 1:800), :submissions))
+        flush!()
         oneAPIRs.BATCHING[] = false
         println(counted(() -> add!(x, 3200), :submissions))
         """;
         env = ["ONEAPI_DEVICE" => "null", "ONEAPI_BATCH_TIMEOUT_US" => "0"],
     )
     # One direct launch and 99 full batches; the flush submits the other 31 launches.
-    @test output == "100\n1 0\n3200\n"
+    @test output == "100\n1 0\n100\n3200\n"
 end
 
 @testset "the variables set the switches, and each launch can be waited for" begin

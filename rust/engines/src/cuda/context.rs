@@ -11,7 +11,9 @@ use cudarc::driver::sys::{self, CUdevice, CUevent_flags, CUresult, CUstream_flag
 use super::builtin::Builtins;
 use super::call::{Handle, check, cuda, cuda_value};
 use super::disposal::{Disposal, Waste};
-use crate::{Priority, Result};
+use super::inline;
+use super::program::CudaKernel;
+use crate::{KernelRef, Priority, Result};
 
 pub(super) struct Card {
     device: CUdevice,
@@ -24,6 +26,7 @@ pub(super) struct Card {
     /// Made at first use: that takes a fraction of a second, and some of the card's memory.
     context: OnceLock<Handle<sys::CUctx_st>>,
     builtins: OnceLock<Builtins>,
+    transfer: OnceLock<CudaKernel>,
 }
 
 impl Card {
@@ -35,6 +38,7 @@ impl Card {
             disposal: Disposal::default(),
             context: OnceLock::new(),
             builtins: OnceLock::new(),
+            transfer: OnceLock::new(),
         }
     }
 
@@ -64,6 +68,13 @@ impl Card {
 
     pub fn builtins(&'static self) -> Result<&'static Builtins> {
         get_or_try(&self.builtins, || Builtins::load(self))
+    }
+
+    /// The kernel that stands in for small fills and copies.
+    pub fn transfer_kernel(&'static self) -> Result<KernelRef> {
+        let kernel: &'static CudaKernel = get_or_try(&self.transfer, || inline::load(self))?;
+        // SAFETY: the kernel is never dropped.
+        Ok(unsafe { KernelRef::new(kernel) })
     }
 }
 

@@ -12,6 +12,7 @@ mod copy;
 mod disposal;
 mod graph;
 mod graph_cache;
+mod inline;
 mod marker;
 mod memory;
 mod program;

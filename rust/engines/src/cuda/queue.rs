@@ -7,6 +7,7 @@ use super::context::{Card, Stream};
 use super::copy::{Copier, End};
 use super::graph::Graph;
 use super::graph_cache::{Form, GraphCache};
+use super::inline::{self, Inlined};
 use super::marker::CudaMarker;
 use super::program::{Arguments, Work, launch};
 use super::relay::{Churn, Relay};
@@ -25,6 +26,7 @@ pub(super) struct CudaQueue {
     churn: Churn,
     relay: Relay,
     copier: Copier,
+    inlined: Inlined,
     /// How many more lone launches are launched directly.
     direct_left: usize,
     /// The last thing on the stream is a kernel that lets the next one start early.
@@ -43,9 +45,17 @@ impl CudaQueue {
             churn: Churn::default(),
             relay: Relay::default(),
             copier: Copier::default(),
+            inlined: Inlined::default(),
             direct_left: 0,
             may_overlap: false,
         })
+    }
+
+    fn run_all(&mut self, batch: Batch) -> Result<()> {
+        let is_launch = |command: &Command| matches!(command, Command::Launch(_));
+        let runs = batch.commands.chunk_by(|a, b| is_launch(a) && is_launch(b));
+        runs.flat_map(|run| run.chunks(MOST_NODES))
+            .try_for_each(|run| self.run_some(run, batch))
     }
 
     /// Runs some launches, or one other command.
@@ -154,10 +164,13 @@ impl Graphs {
 impl Queue for CudaQueue {
     fn run(&mut self, batch: Batch<'_>) -> Result<()> {
         self.stream.card.enter()?;
-        let is_launch = |command: &Command| matches!(command, Command::Launch(_));
-        let runs = batch.commands.chunk_by(|a, b| is_launch(a) && is_launch(b));
-        runs.flat_map(|run| run.chunks(MOST_NODES))
-            .try_for_each(|run| self.run_some(run, batch))
+        if !inline::is_worthwhile(batch) {
+            return self.run_all(batch);
+        }
+        let (kernel, mut inlined) = (self.stream.card.transfer_kernel()?, take(&mut self.inlined));
+        let ran = self.run_all(inlined.rewrite(batch, kernel));
+        self.inlined = inlined;
+        ran
     }
 
     fn mark(&mut self, marker: &dyn Marker) -> Result<()> {

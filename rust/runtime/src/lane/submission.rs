@@ -69,7 +69,7 @@ impl State {
         Ok(())
     }
 
-    /// Launches a kernel: into the open batch if `batching` and one can be had, else directly.
+    /// Launches a kernel, as [`Self::enqueue`] says.
     /// `bind` makes this lane's handle of a kernel that it has not met.
     #[inline(always)]
     pub fn launch(
@@ -91,11 +91,23 @@ impl State {
             fault: reports.fault,
         };
         self.counts.launches += 1;
-        // An idle device starts at once on the first launch, while the next ones gather.
+        self.enqueue(&launch.signature.name, command, effect, batching)
+    }
+
+    /// Puts an admitted command in the open batch if `batching` and one can be had, and else submits it.
+    #[inline(always)]
+    pub fn enqueue(
+        &mut self,
+        name: &CStr,
+        command: Command,
+        effect: Effect,
+        batching: bool,
+    ) -> Result {
+        // An idle device starts at once on the first command, while the next ones gather.
         if batching && !std::mem::take(&mut self.rested) && self.ready_batch() {
-            self.record(&launch.signature.name, command, effect)
+            self.record(name, command, effect)
         } else {
-            self.issue(&launch.signature.name, command, 1, [effect])
+            self.issue(name, command, 1, [effect])
         }
     }
 

@@ -13,7 +13,7 @@ use crate::memory::{Claim, Request};
 use crate::native::MemoryKind;
 use crate::operand::{Access, Operand};
 use crate::profile::Reason;
-use crate::stream::{Route, Transfer};
+use crate::stream::{Dispatch, Route, Transfer};
 
 /// The most that one pinned chunk carries.
 const STAGE: usize = 4 << 20;
@@ -66,7 +66,7 @@ impl Runtime {
         &self,
         route: &mut Route,
         operands: &mut [Operand],
-        weight: u64,
+        dispatch: Dispatch,
         describe: impl FnOnce(&Claim) -> Result<Transfer>,
     ) -> Result {
         let capture = route.capture()?;
@@ -81,16 +81,29 @@ impl Runtime {
         match capture {
             Some(_) if transfer.bytes() == 0 => Ok(()),
             Some(capture) => capture.add_transfer(&mut claim, transfer, operands),
-            None => route.run(&mut claim, |state| transfer.issue(state, operands, weight)),
+            None => route.run(&mut claim, |state| {
+                transfer.issue(state, operands, dispatch)
+            }),
+        }
+    }
+
+    /// A fill or a copy among launches goes as they do, or it would end their batch.
+    fn with_launches(&self) -> Dispatch {
+        match self.batching() {
+            true => Dispatch::Batched,
+            false => Dispatch::DIRECT,
         }
     }
 
     /// Copies between ranges that do not overlap. Each place is an allocation and an offset.
     pub fn copy(&self, stream: StreamId, to: Location, from: Location, bytes: u64) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
-        self.transfer(route, &mut [write(to.0), read(from.0)], 1, |claim| {
-            copy_between(claim, to, from, bytes)
-        })
+        self.transfer(
+            route,
+            &mut [write(to.0), read(from.0)],
+            self.with_launches(),
+            |claim| copy_between(claim, to, from, bytes),
+        )
     }
 
     /// Writes `pattern` `count` times. A pattern that the device cannot fill with, by its length or
@@ -98,7 +111,7 @@ impl Runtime {
     pub fn fill(&self, stream: StreamId, to: Location, pattern: &[u8], count: u64) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
         let longest = route.device.context.properties.max_fill_pattern;
-        self.transfer(route, &mut [write(to.0)], 1, |claim| {
+        self.transfer(route, &mut [write(to.0)], self.with_launches(), |claim| {
             require!(!pattern.is_empty(), "a fill needs a pattern of at least one byte");
             let bytes = count.saturating_mul(pattern.len() as u64);
             let to = claim.get(to.0)?.range(to.1, bytes)?;
@@ -115,7 +128,7 @@ impl Runtime {
     /// Stores the device's clock, in ticks, as 8 aligned bytes once earlier work is done.
     pub fn timestamp(&self, stream: StreamId, to: Location) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
-        self.transfer(route, &mut [write(to.0)], 1, |claim| {
+        self.transfer(route, &mut [write(to.0)], Dispatch::DIRECT, |claim| {
             let to = claim.get(to.0)?.range(to.1, 8)?;
             require!(
                 to.0.is_multiple_of(8),
@@ -166,12 +179,17 @@ impl Runtime {
                 // With this last part, nothing of the old contents is left.
                 target = Operand::new(to.0, Access::Overwrite);
             }
-            let sent = self.transfer(route, &mut [target, read(staging)], weight, |claim| {
-                let pinned = claim.get(staging)?;
-                pinned.conclude(Access::Write)?;
-                pinned.address.write(part);
-                copy_between(claim, to, (staging, 0), bytes)
-            });
+            let sent = self.transfer(
+                route,
+                &mut [target, read(staging)],
+                Dispatch::Direct { weight },
+                |claim| {
+                    let pinned = claim.get(staging)?;
+                    pinned.conclude(Access::Write)?;
+                    pinned.address.write(part);
+                    copy_between(claim, to, (staging, 0), bytes)
+                },
+            );
             self.free(staging).and(sent)?;
             progress.step += bytes;
         }
@@ -258,12 +276,14 @@ impl Runtime {
             let is_own = |writer: Use| route.has(writer.lane) && writer.is_signalled_last();
             let queue_up = (source.uses.conflicts(Access::Read)).any(|it| retry || is_own(it));
             if (queue_up || source.escaped) && route.device.context.is(device.context) {
-                return route.run(&mut claim, |state| copy.issue(state, &operands, 1));
+                return route.run(&mut claim, |state| {
+                    copy.issue(state, &operands, Dispatch::DIRECT)
+                });
             }
             source.conclude(Access::Read)?;
             // Nobody synchronises this lane, so its failure goes to this caller alone.
             claim.run(download_lane, |state| {
-                let issued = copy.issue(state, &operands, 1);
+                let issued = copy.issue(state, &operands, Dispatch::DIRECT);
                 issued.inspect_err(|_| _ = state.settle().map(|refusal| refusal.note_thrown()))
             })
         };

@@ -18,7 +18,7 @@ pub use capture::Capture;
 pub use event::Event;
 pub use recording::{Recording, Step, Work};
 pub use signatures::Signatures;
-pub use transfer::Transfer;
+pub use transfer::{Dispatch, Transfer};
 
 use crate::device::Device;
 use crate::error::{Error, Result};

@@ -22,6 +22,19 @@ pub enum Transfer {
     Timestamp(Address),
 }
 
+/// How a transfer goes to the driver.
+#[derive(Clone, Copy)]
+pub enum Dispatch {
+    /// In the open batch, as a launch does.
+    Batched,
+    /// By itself, counting as so many operations.
+    Direct { weight: u64 },
+}
+
+impl Dispatch {
+    pub const DIRECT: Self = Self::Direct { weight: 1 };
+}
+
 impl Transfer {
     pub fn command(&self) -> Command<'_> {
         match *self {
@@ -53,7 +66,7 @@ impl Transfer {
         }
     }
 
-    pub fn issue(&self, state: &mut State, operands: &[Operand], weight: u64) -> Result {
+    pub fn issue(&self, state: &mut State, operands: &[Operand], dispatch: Dispatch) -> Result {
         state.admit()?;
         let name = match self {
             _ if self.bytes() == 0 => return Ok(()),
@@ -68,6 +81,9 @@ impl Transfer {
             },
             fault: None,
         };
-        state.issue(name, self.command(), weight, [effect])
+        match dispatch {
+            Dispatch::Batched => state.enqueue(name, self.command(), effect, true),
+            Dispatch::Direct { weight } => state.issue(name, self.command(), weight, [effect]),
+        }
     }
 }

@@ -53,15 +53,9 @@ fn a_launch_allocates_nothing() {
 #[test]
 fn whatever_needs_the_work_submits_the_batch() {
     type Trigger = fn(&Rig, StreamId, MemoryId);
-    let triggers: [(&str, Trigger); 11] = [
+    let triggers: [(&str, Trigger); 9] = [
         ("flush", |rig, s, _| rig.flush(s).unwrap()),
         ("synchronize", |rig, s, _| rig.sync(s).unwrap()),
-        ("copy", |rig, s, _| {
-            rig.copy(s, (rig.cell(0), 0), (rig.cell(0), 0), 8).unwrap()
-        }),
-        ("fill", |rig, s, _| {
-            rig.fill(s, (rig.cell(0), 0), &[0], 8).unwrap()
-        }),
         ("upload", |rig, s, _| rig.write(s, rig.cell(0), 1).unwrap()),
         ("event", |rig, s, _| _ = rig.record_event(s).unwrap()),
         ("pointer", |rig, s, c| _ = rig.device_pointer(s, c).unwrap()),
