@@ -66,27 +66,29 @@ const LAST_GROUP = 256
 
 "Fold `n > 0` elements with the commutative `op`, and store `finish` of the result in `dest`."
 function fold_into!(finish::F, dest::oneArray, input, op::Op, ::Type{T}, n::Int) where {F, Op, T}
-    tune = tuning()
-    if n > tune.width * (tune.is_gpu ? 2SHALLOW : CPU_SHALLOW)
-        pass = plan_pass(Lines(1, n, 1), true, true)
-        results = fold_pass!(op, pass_results(T, DeviceBuffer, pass), input, pass)
-        fold_into!(finish, dest, reader(results), op, T, length(results))
-        unsafe_free!(results)
-        return dest
+    # The group never reads `input` itself: Intel's LTS compiler gets a tree after strided reads wrong.
+    pass, tune = plan_pass(Lines(1, n, 1), true, true), tuning()
+    results = fold_pass!(op, pass_results(T, DeviceBuffer, pass), input, pass)
+    count = length(results)
+    if count > tune.width * 2SHALLOW
+        fold_into!(finish, dest, reader(results), op, T, count)
+    else
+        GC.@preserve finish dest results begin
+            block = (convert_destination(flat(dest)), kernel_convert((finish, op, results))...)
+            stream, (slot,) = task_stream(), kernel_slots((fold_in_group,), block)
+            kernel = find_kernel(slot, stream.device, nothing)
+            items = min(count, tune.width, LAST_GROUP, kernel.max_items)
+            submit(stream, kernel, Groups(1, items), block)
+        end
     end
-    GC.@preserve finish dest input begin
-        block = (convert_destination(flat(dest)), kernel_convert((finish, input, op))..., Val(T), n)
-        stream = task_stream()
-        kernel = find_kernel(only(kernel_slots((fold_in_group,), block)), stream.device, nothing)
-        submit(stream, kernel, Groups(1, min(n, tune.width, LAST_GROUP, kernel.max_items)), block)
-    end
+    unsafe_free!(results)
     return dest
 end
 
-function fold_in_group(dest, finish, input, op, ::Val{T}, n::Int) where {T}
+function fold_in_group(dest, finish, op, results::AbstractVector{T}) where {T}
     totals, lane, width = oneLocalArray(T, LAST_GROUP), get_local_id(1), get_local_size(1)
-    rows, leftover = quotient_remainder(n, width)
-    at(row) = input(row * width + lane)
+    rows, leftover = quotient_remainder(length(results), width)
+    at(row) = @inbounds results[row * width + lane]
     @inbounds totals[lane] = fold_rows(op, T, at, 0, rows, rows + (lane <= leftover))
     for level in 1:trailing_zeros(LAST_GROUP)
         barrier(LOCAL_MEM_FENCE)
