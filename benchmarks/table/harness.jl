@@ -7,23 +7,24 @@ const ROUNDS = IS_CPU ? 5 : 11
 const WORDS = String[]
 
 """
-    row(title; count = 1) do
+    row(title; count = 1, per = 1) do
         (; work, check, beside = [name => rival, ...])
     end
 
 Print the median time of `work()`, the same of each rival, and the median ratio of the two. All take
-turns. A turn is `count` calls and a wait. First, `check` must accept what `work()` returns.
+turns. A turn is `count` calls and a wait, and a call does `per` of what is timed.
+ First, `check` must accept what `work()` returns.
 
 A rival is a Julia function or a [`Python`](@ref), which is left out where it cannot run. Wrap a
 call in [`freeing`](@ref) if it makes a large array.
 """
-function row(prepare, title::String; count::Int = 1)
+function row(prepare, title::String; count::Int = 1, per::Int = 1)
     isempty(WORDS) || any(occursin(title), WORDS) || return
     (; work, check, beside) = prepare()
     check(work isa Freeing ? work.f() : work()) || error("wrong result: $title")
     rivals = [name => rival for (name, rival) in beside if is_ready(rival)]
     # The first turn warms up.
-    times = [seconds(it, count) for it in Any[work; last.(rivals)], _ in 0:ROUNDS][:, 2:end]
+    times = [seconds(it, count) for it in Any[work; last.(rivals)], _ in 0:ROUNDS][:, 2:end] / per
     isempty(rivals) && println("| $title | $(shown(median(times[1, :]))) | | | |")
     for (k, (name, _)) in enumerate(rivals)
         ours, theirs = times[1, :], times[k + 1, :]
