@@ -18,13 +18,20 @@ using ..Internals: AdjOrTransAbsMat, CodeInstance, MethodInstance, UpperOrLowerT
 using ..Internals: reduce_first
 using ..oneL0: AbstractBuffer, DeviceBuffer, HostBuffer, OutOfGPUMemoryError, SharedBuffer, ZePtr
 using ..oneL0: oneL0
-using ..Runtime: Allocation, Context, checked, copy_bytes!, device_pointer, escape!, fill_bytes!
+using ..Runtime:
+    Allocation,
+    INTEL,
+    Context,
+    checked,
+    copy_bytes!,
+    device_pointer,
+    escape!,
+    fill_bytes!
 using ..Runtime: free!, host_pointer, host_read_pointer, is_capturing, is_from_here, oneDevice
 using ..Runtime: overwritten, rearrange!, seed_kernels!, stream_for, task_stream, wrap_allocation
 import ..Runtime: context, device
 using ..Device: @device_override, @intrinsic, AS, LOCAL_MEM_FENCE, advance, atomic_cmpxchg!
 using ..Device: atomic_max!, barrier, get_global_id, get_global_size, get_group_id, get_local_id
-using ..Device: get_local_size
 using ..Device: halves, linear_index, oneDeviceArray, oneLocalArray, philox, retype, store_element!
 using ..Compiler: LIBRARIES, device_return_type, in_library, is_users, mentions
 using ..Launch: @oneapi, Extent, Groups, KernelSlot, Verbatim, find_kernel, kernel_slots

@@ -192,7 +192,7 @@ end
 end
 
 @testset "reductions suit a CPU with vectors of $width" for width in (1, 4, 8, 16)
-    tuning = oneAPIRs.oneArrays.Tuning(width, 1024, 128, 256, false)
+    tuning = oneAPIRs.oneArrays.Tuning(width, 1024, 128, 256, false, false)
     Base.ScopedValues.with(oneAPIRs.oneArrays.TUNING => tuning) do
         @test all(n -> agrees(sum, sample(Int32, n)), LENGTHS)
         @test all(dims -> agrees(a -> sum(a; dims), sample(Int32, 5, 257, 3)), 1:3)

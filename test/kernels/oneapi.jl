@@ -150,9 +150,9 @@ end
 
 # Intel's long-term compiler has given wrong sums for reductions that read far apart and then combine
 # through local memory. docs/intel.md says why ours are held to be safe there.
-@testset "a GPU's reductions use no local memory, barrier or shuffle" begin
+@testset "an Intel GPU's reductions use no local memory, barrier or shuffle" begin
     arrays, a = oneAPIRs.oneArrays, oneArray(ones(Int32, 70, 300))
-    text = Base.ScopedValues.with(arrays.TUNING => arrays.gpu_tuning(device())) do
+    text = Base.ScopedValues.with(arrays.TUNING => arrays.gpu_tuning(device(); trees = false)) do
         sprint(io -> @device_code_spirv io = io (sum(a; dims = 2), sum(transpose(a))))
     end
     @test contains(text, "OpIAdd") && !contains(text, r"\bWorkgroup\b|Barrier|Shuffle|OpGroup")

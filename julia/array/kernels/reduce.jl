@@ -68,15 +68,9 @@ const CPU_SHALLOW = 128
 # that a small pass ends soon, runs it without waking a thread.
 const DEEPEST = 1024
 
-"`least` is the fewest rows that a work-item of a GPU should take."
-@noinline function plan_pass(
-    lines::Lines,
-    interleave::Bool,
-    is_first::Bool,
-    least::Int = SHALLOW,
-)::Pass
+@noinline function plan_pass(lines::Lines, interleave::Bool, is_first::Bool)::Pass
     tune = tuning()
-    least = min(tune.is_gpu ? least : is_first ? CPU_SHALLOW : SHALLOW, max(tune.depth, SHALLOW))
+    least = is_first && !tune.is_gpu ? min(CPU_SHALLOW, tune.depth) : SHALLOW
     wanted = clamp(cld(line_count(lines) * lines.length, tune.items), least, tune.depth)
     if !tune.is_gpu && lines.inner > tune.width
         return Pass(lines, 1, SHALLOW)
@@ -110,18 +104,30 @@ work_items(pass::Pass)::Dims{2} = (pass.width, pass.parts * pass.result.outer)
 @noinline covering(pass::Pass)::Extent = covering(work_items(pass), pass.depth)
 
 function reduce_pass(op, results::AbstractVector{T}, input, pass::Pass) where {T}
-    (; width, depth, full_rows, leftover, parts, slab, result_slab) = pass
     return each_position(work_items(pass)) do I
-        lane = I[1]
-        outer, part = quotient_remainder(I[2] - 1, parts)
-        start = part * depth
-        common = min(start + depth, full_rows)
-        stop = common + (common == full_rows && lane <= leftover)
-        at(row) = read_at(input, Place(outer * slab + row * width + lane, lane, row, outer + 1))
-        total = fold_rows(op, T, at, start, common, stop)
-        @inbounds results[outer * result_slab + part * width + lane] = total
+        outer, part = quotient_remainder(I[2] - 1, pass.parts)
+        total = fold_part(op, T, input, pass, I[1], part, outer)
+        @inbounds results[outer * pass.result_slab + part * pass.width + I[1]] = total
         return
     end
+end
+
+"One work-item's share of a pass. `part` and `outer` count from zero."
+@inline function fold_part(
+    op,
+    ::Type{T},
+    input,
+    pass::Pass,
+    lane::Int,
+    part::Int,
+    outer::Int,
+) where {T}
+    (; width, depth, full_rows, leftover, slab) = pass
+    start = part * depth
+    common = min(start + depth, full_rows)
+    stop = common + (common == full_rows && lane <= leftover)
+    at(row) = read_at(input, Place(outer * slab + row * width + lane, lane, row, outer + 1))
+    return fold_rows(op, T, at, start, common, stop)
 end
 
 # Up to `common`, all lanes take the same steps, so a CPU runs them as one vector, with no mask to

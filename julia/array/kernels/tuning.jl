@@ -13,10 +13,21 @@ struct Tuning
     "How many consecutive elements one work-item takes where their order matters."
     run::Int
     is_gpu::Bool
+    "Whether a group may combine its items' results in local memory; see docs/intel.md."
+    trees::Bool
 end
 
-cpu_tuning(dev::oneDevice) = Tuning(dev.info.simd_width, 1024, 64 * dev.compute_units, 256, false)
-gpu_tuning(dev::oneDevice) = Tuning(256, 512, 2048 * dev.compute_units, 16, true)
+cpu_tuning(dev::oneDevice) = Tuning(
+    dev.info.simd_width,
+    1024,
+    64 * dev.compute_units,
+    256,
+    false,
+    false,
+)
+function gpu_tuning(dev::oneDevice; trees::Bool = dev.is_cpu || dev.info.vendor != INTEL)
+    return Tuning(256, 512, 2048 * dev.compute_units, 16, true, trees)
+end
 
 "Set this to run one kind of device's shapes on another, as the tests do."
 const TUNING = ScopedValue{Union{Nothing, Tuning}}(nothing)
