@@ -18,13 +18,27 @@ include("../hazards.jl")
     @test shared[1] == 5
 end
 
-@testset "threads collect while shared memory moves" begin
-    shared = oneVector{Float32, oneL0.SharedBuffer}(undef, 1 << 22)
-    collecting = Threads.@spawn collect_on_all_threads(30)
-    while !istaskdone(collecting)
+"The address of the handler of SIGSEGV, with which a `struct sigaction` starts."
+function handler()
+    action = Ref{NTuple{32, UInt}}()
+    @ccall sigaction(11::Cint, C_NULL::Ptr{Cvoid}, action::Ptr{Cvoid})::Cint
+    return action[][1]
+end
+
+# A collection needs to start in just such a moment to end the process, so the moment is looked for.
+@testset "the driver's handler is not in front even for a moment while shared memory moves" begin
+    shared = oneVector{Float32, oneL0.SharedBuffer}(undef, 1 << 20)
+    is_moving, ours = Threads.Atomic{Bool}(true), handler()
+    watcher = Threads.@spawn begin
+        while is_moving[] && handler() == ours
+            GC.safepoint()
+        end
+        is_moving[]
+    end
+    for _ in 1:300
         shared[1] = 1
         oneAPIRs.@sync shared .+= 1
-        yield()
     end
-    @test fetch(collecting)
+    is_moving[] = false
+    @test !fetch(watcher)
 end
