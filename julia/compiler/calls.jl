@@ -82,7 +82,11 @@ function is_assumption(body::Body, statement::Expr)::Bool
         return known_value(body, statement.args[1]) in ("llvm.assume", Symbol("llvm.assume"))
     end
     called_function(body, statement) === Internals.llvmcall || return false
-    code = known_value(body, call_operands(statement)[2])
+    # The code is a string, or a tuple of that and the name of a function in it.
+    operand = call_operands(statement)[2]
+    definition = operand isa Internals.SSAValue ? statements(body)[operand.id] : nothing
+    called_function(body, definition) === tuple && (operand = call_operands(definition)[2])
+    code = known_value(body, operand)
     code isa Tuple{String, String} && (code = code[1])
     code isa String && contains(code, "call void @llvm.assume(") || return false
     return all(contains(ASSUMING_LINE), split(code, '\n'))

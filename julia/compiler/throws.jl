@@ -64,9 +64,9 @@ function find_thrower(body::Body, start::Int)::Union{Int, Nothing}
         if lacks_method(body, index)
             may_be_one_case(body, index) && (unmatched = index)
         elseif never_returns(body, index)
-            called_function(body, statement) === throw ||
-                Meta.isexpr(statement, :invoke) ||
-                return nothing
+            is_throw = called_function(body, statement) === throw &&
+                length(call_operands(statement)) == 2
+            is_throw || Meta.isexpr(statement, :invoke) || return nothing
             thrower = max(index, something(thrower, 0))
         end
         for next in successors(body, index)

@@ -105,7 +105,7 @@ assembly(more) = """
         ret void
     }"""
 
-@eval assume(x::Bool) = Base.llvmcall($(assembly(""), "hint"), Nothing, Tuple{Bool}, x)
+@eval assume(x::Bool) = Base.llvmcall(($(assembly("")), "hint"), Nothing, Tuple{Bool}, x)
 @eval assume_and_order(x::Bool) = Base.llvmcall(
     $(assembly("fence seq_cst"), "hint"),
     Nothing,

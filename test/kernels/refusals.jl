@@ -106,6 +106,7 @@ end
         (a -> (oneAPIRs.@atomic oneLocalArray(Int128, 1)[1] += 1; nothing)) => (
             "1, 2, 4 or 8 bytes",
         ),
+        (a -> throw()) => ("cannot run throw()",),
         boxed! => ("Core.Box", "`let`"),
         carried! => ("outlives its iteration", "heap allocation"),
         caught! => ("cannot catch",),
