@@ -5,6 +5,15 @@ using oneAPIRs: clz, ctz, mad, popcount, rsqrt
 
 include("../support/kernels.jl")
 
+@testset "the names that the manual calls the same are public" begin
+    page = read(joinpath(pkgdir(oneAPIRs), "docs", "from-oneapi.md"), String)
+    table = match(r"## The same(.*?)##"s, page)[1]
+    quoted = eachmatch(r"`(oneL0\.)?(@?[\w!]+)[^`]*`", table)
+    is_public((prefix, name)) = Base.ispublic(isnothing(prefix) ? oneAPIRs : oneL0, Symbol(name))
+    @test length(collect(quoted)) > 80
+    @test [name.match for name in quoted if !is_public(name)] == []
+end
+
 @testset "properties" begin
     dev = device()
     @test dev isa ZeDevice && only(drivers()) isa ZeDriver && context() isa ZeContext
