@@ -26,7 +26,8 @@ end
 function print_warntype(io::IO, signature::DataType; optimize::Bool = false)
     code, result = as_precompiled(typed_code, signature, optimize)
     println(io, kernel_instance(kernel_writer(signature)))
-    for (slot, (name, type)) in enumerate(zip(code.slotnames, something(code.slottypes, ())))
+    names = [name === Symbol() ? "@_$slot" : string(name) for (slot, name) in pairs(code.slotnames)]
+    for (slot, (name, type)) in enumerate(zip(names, something(code.slottypes, ())))
         slot in (1, code.nargs + 1) && println(io, slot == 1 ? "Arguments" : "Locals")
         print(io, "  ", name)
         print_type(io; type)
@@ -35,8 +36,13 @@ function print_warntype(io::IO, signature::DataType; optimize::Bool = false)
     print(io, "Body")
     print_type(io; type = result)
     println(io)
-    named = IOContext(io, :SOURCE_SLOTNAMES => string.(code.slotnames))
-    Internals.show_ir(named, code, Internals.IRShowConfig(Internals.lineinfo_disabled, print_type))
+    # Before optimisation no call has been resolved, so all would be labelled as dynamic.
+    style = Internals.IRShowConfig(
+        Internals.lineinfo_disabled,
+        print_type;
+        label_dynamic_calls = optimize,
+    )
+    Internals.show_ir(IOContext(io, :SOURCE_SLOTNAMES => names), code, style)
     return println(io)
 end
 
