@@ -23,23 +23,30 @@ function main(arguments::Vector{String})
     return totals.failed == 0 ? 0 : 1
 end
 
+"""
+Whether a file checks only what the device computes. Most of its time goes on compiling host code that
+runs once, so its worker optimises less. The package's image and the kernels are the same either way.
+"""
+is_about_values(file::String) = basename(dirname(file)) in ("arrays", "kernels", "numerics")
+
 "Run `files` on `jobs` workers started by the command `julia`, report to `io`, and return the totals."
 function run_files(io::IO, julia::Cmd, files::Vector{String}; jobs::Int, timeout::Real)
     # Large files tend to be slow, and a slow one is best begun early.
-    queue = sort(files; by = filesize, rev = true)
+    queue = sort(files; by = file -> (is_about_values(file), filesize(file)), rev = true)
     echo = length(files) == 1 ? io : nothing
     tasks = [@async(drain!(io, queue, julia, timeout, echo)) for _ in 1:min(jobs, length(files))]
     return sum(fetch, tasks; init = Counts())
 end
 
-"Run files from `queue` until it is empty, on a new worker whenever the last one was lost."
+"Run files from `queue` until it is empty, on a new worker whenever the last is lost or does not suit."
 function drain!(io::IO, queue::Vector{String}, julia::Cmd, timeout::Real, echo::Union{IO, Nothing})
     totals = Counts()
     while !isempty(queue)
-        worker = Worker(julia)
+        kind = is_about_values(first(queue))
+        worker = Worker(kind ? `$julia -O1` : julia)
         names = String[]
         alive = true
-        while alive && !isempty(queue)
+        while alive && !isempty(queue) && is_about_values(first(queue)) == kind
             file = popfirst!(queue)
             push!(names, startswith(file, ROOT) ? relpath(file, ROOT) : file)
             seconds = @elapsed outcome = run_file(worker, file, timeout, echo)
