@@ -1,5 +1,7 @@
 //! The few things of its device that a lane needs.
 
+use std::sync::atomic::AtomicBool;
+
 use oneapi_settings::Settings;
 
 use super::events::Events;
@@ -16,6 +18,9 @@ pub struct Services {
     pub profiler: Profiler,
     pub output: Output,
     pub spoilage: Spoilage,
+    /// A library has been given a lane's list. oneMKL's plans go on naming such a list, so from then on no
+    /// lane is closed before the end.
+    pub keeps_lists: AtomicBool,
     pub(super) events: Events,
     pub(super) timer: Timer,
 }
@@ -28,6 +33,7 @@ impl Services {
             profiler: Profiler::new(context),
             output: Output::new(context),
             spoilage: Spoilage::new(),
+            keeps_lists: AtomicBool::new(false),
             events: Events::new(context),
             timer: Timer::new(settings.batch_timeout),
         }))

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
@@ -35,6 +36,8 @@ struct Spare {
     /// Open lanes with no stream, oldest first.
     released: VecDeque<&'static Lane>,
     closed: Vec<&'static Lane>,
+    /// Drained lanes that would have been closed, but that a library may remember.
+    kept: Vec<(LaneKind, &'static Lane)>,
     /// On each lane, the last work of a task that has finished.
     leftovers: FxHashMap<LaneId, Use>,
     /// The failures of streams and tasks that have ended.
@@ -67,15 +70,16 @@ impl Spare {
     fn close_surplus(&mut self) {
         while self.released.len() > SPARE_LANES {
             let lane = self.released[0];
-            if self.vacate(lane).is_none() {
-                break;
-            }
+            let Some(kind) = self.vacate(lane) else { break };
             self.released.pop_front();
-            self.close(lane);
+            self.close(lane, kind);
         }
     }
 
-    fn close(&mut self, lane: &'static Lane) {
+    fn close(&mut self, lane: &'static Lane, kind: LaneKind) {
+        if lane.services.keeps_lists.load(Relaxed) {
+            return self.kept.push((kind, lane));
+        }
         self.counts += lane.close();
         self.closed.push(lane);
     }
@@ -113,9 +117,12 @@ impl LaneSet {
             let lane = spare.released.pop_front().expect("it was counted");
             match spare.vacate(lane) {
                 Some(found) if found == kind => return Ok(lane),
-                Some(_) => spare.close(lane),
+                Some(found) => spare.close(lane, found),
                 None => spare.released.push_back(lane),
             }
+        }
+        if let Some(place) = spare.kept.iter().rposition(|kept| kept.0 == kind) {
+            return Ok(spare.kept.swap_remove(place).1);
         }
         if spare.released.len() >= MAX_DRAINING {
             return Err(spare.released[0].tail().would_block());
@@ -208,6 +215,7 @@ impl LaneSet {
     pub fn close_all(&self) {
         let mut spare = self.spare.lock();
         spare.released.clear();
+        spare.kept.clear();
         self.iter().for_each(|lane| spare.counts += lane.close());
     }
 

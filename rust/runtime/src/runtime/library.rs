@@ -3,6 +3,7 @@
 
 use std::ffi::CStr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
@@ -106,6 +107,9 @@ impl Runtime {
             routine: call.routine,
             addresses,
         });
+        if !bound.can_be_recorded() {
+            route.device.services.keeps_lists.store(true, Relaxed);
+        }
         match capture {
             Some(capture) => capture.add_call(&mut claim, bound, &operands),
             None => route.run(&mut claim, |state| state.call(bound, &operands, call.waits)),

@@ -227,3 +227,21 @@ fn a_profile_names_a_call_and_an_argument_must_lie_in_its_allocation() {
         );
     });
 }
+
+#[test]
+fn lists_that_a_library_may_remember_are_kept_and_used_again() {
+    with_defaults(&[CPU, DISCRETE], |rig| {
+        let [x, y] = [1, 0].map(|v| rig.cell(v));
+        let burst = || {
+            let streams: Vec<_> = (0..100).map(|_| rig.stream()).collect();
+            streams.iter().for_each(|&stream| copy(rig, stream, y, x));
+            rig.sync(streams[99]).unwrap();
+            streams.into_iter().for_each(|stream| rig.finish(stream));
+            let most = rig.stats().native_lists;
+            rig.finish(rig.stream());
+            assert_eq!(rig.stats().native_lists, most);
+            most
+        };
+        assert!(burst() >= 100 && burst() < 150);
+    });
+}
