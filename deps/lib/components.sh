@@ -3,6 +3,7 @@
 source "$root/deps/lib/store.sh"
 source "$root/deps/lib/system.sh"
 source "$root/deps/lib/libraries.sh"
+source "$root/deps/lib/onemkl.sh"
 
 # found_or_stored COMPONENT FINDER INSTALLER
 found_or_stored() {
@@ -31,6 +32,9 @@ provide() {
     fatou) found_or_stored fatou find_fatou from_pypi ;;
     headers) found_or_stored headers find_headers from_apt_or_conda ;;
     libraries) libraries ;;
+    # A toolkit's are used with no set-up, so whoever asks for these has none that works.
+    nvidia-libraries) found_or_stored "$1" false from_conda ;;
+    onemkl) provide_onemkl ;;
     esac
 }
 

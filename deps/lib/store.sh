@@ -73,15 +73,18 @@ from_conda() {
         "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${@:2}"
 }
 
-# For a wheel that holds a native program, which needs no Python once it is unpacked.
-from_pypi() {
-    local prefix=$1 python=python3
+pip_install() {
+    local python=python3
     if ! python3 -m pip --version &>/dev/null; then
         python=$(stored pip from_conda)/bin/python || return
     fi
     PIP_ROOT_USER_ACTION=ignore PIP_REQUIRE_VIRTUALENV=0 PIP_USER=0 "$python" -m pip install \
-        --disable-pip-version-check --no-deps --only-binary :all: --ignore-requires-python \
-        --target "$prefix" "${@:2}"
+        --disable-pip-version-check "$@"
+}
+
+# For a wheel that holds a native program, which needs no Python once it is unpacked.
+from_pypi() {
+    pip_install --no-deps --only-binary :all: --ignore-requires-python --target "$1" "${@:2}"
 }
 
 # Unpacks libze-dev's headers with package lists of its own: this needs no root and leaves the system alone.

@@ -1,24 +1,6 @@
-# Matrix products. LinearAlgebra expresses `*` and the three-argument `mul!` through these.
+# Matrix products by our own kernels, for any elements. julia/numerics decides when they are used.
 
-function LinearAlgebra.mul!(
-    C::AnyOneMatrix,
-    A::AnyOneVecOrMat,
-    B::AnyOneVecOrMat,
-    α::Number,
-    β::Number,
-)
-    return multiply!(C, A, B, α, β)
-end
-function LinearAlgebra.mul!(
-    y::AnyOneVector,
-    A::AnyOneVecOrMat,
-    x::AnyOneVector,
-    α::Number,
-    β::Number,
-)
-    return multiply!(y, A, x, α, β)
-end
-
+"`mul!`, for any arrays that a kernel can read."
 function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Number, β::Number)
     Internals.matmul_size_check(size(C), size(A), size(B))
     foreach(require_one_based, (C, A, B))

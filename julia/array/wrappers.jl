@@ -72,7 +72,6 @@ const ViewedVector = Union{oneVector, SubArray{<:Any, 1, <:oneArray}}
 const ViewedMatrix = Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}}
 const ViewedVecOrMat = Union{ViewedVector, ViewedMatrix}
 const FlippedMatrix = Flipped{Union{ViewedMatrix, Opaque{<:Any, 2}}}
-const WholeMatrix = Union{oneMatrix, Flipped{oneMatrix}}
 
 const oneDiagonal = Diagonal{<:Any, <:AnyOneVector}
 const oneTriangular = UpperOrLowerTriangular{<:Any, <:AnyOneMatrix}

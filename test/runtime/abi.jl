@@ -10,9 +10,11 @@ const HEADER = replace(
 
 const STRUCTS = Dict(
     "oneapi_argument_t" => ABI.Argument,
+    "oneapi_dense_t" => oneAPIRs.Numerics.DenseProblem,
     "oneapi_device_info_t" => ABI.DeviceInfo,
     "oneapi_extent_t" => Dims{3},
     "oneapi_kernel_info_t" => ABI.KernelInfo,
+    "oneapi_matrix_t" => oneAPIRs.Numerics.Operand,
     "oneapi_memory_usage_t" => ABI.MemoryUsage,
     "oneapi_native_t" => ABI.NativeHandles,
     "oneapi_parameter_t" => ABI.Parameter,
@@ -20,11 +22,14 @@ const STRUCTS = Dict(
     "oneapi_progress_t" => ABI.Progress,
     "oneapi_settings_t" => ABI.Settings,
     "oneapi_stats_t" => ABI.Stats,
+    "oneapi_transform_t" => oneAPIRs.Numerics.Transform,
 )
 
 const SCALARS = Dict(
     "bool" => Bool,
     "char" => UInt8,
+    "double" => Float64,
+    "int64_t" => Int64,
     "uint8_t" => UInt8,
     "uint32_t" => UInt32,
     "uint64_t" => UInt64,
@@ -68,6 +73,7 @@ end
     @test number.(ABI.STATUSES) == Tuple(1:(count('=', statuses) - 1))
     @test number.(:stream_, ABI.STREAM_KINDS) == (0, 1, 2)
     @test number.(:priority_, ABI.PRIORITIES) == (0, 1, 2)
+    @test number.(:fourier_, (:forward, :backward, :from_real, :to_real)) == (0, 1, 2, 3)
     buffers = (oneL0.DeviceBuffer, oneL0.SharedBuffer, oneL0.HostBuffer)
     @test number.(:memory_, (:device, :shared, :host)) == ABI.memory_code.(buffers)
     @test number.(:parameter_, (:value, :pointer, :uses, :local)) ==

@@ -26,7 +26,7 @@ end
 @testset "$layer names only what is defined, and nothing above it" for layer in LAYERS[3:end]
     above = (oneAPIRs, LAYERS[(findfirst(==(layer), LAYERS) + 1):end]...)
     named = globals(layer)
-    @test length(named) > 50 || layer === oneAPIRs.Numerics
+    @test length(named) > 50
     @test isempty(filter(it -> !isdefined(it.mod, it.name), named))
     @test isempty(filter(it -> it.mod in above || it.name === :oneAPIRs, named))
 end
@@ -35,10 +35,12 @@ end
 const DOCUMENTED = (
     Symbol("@nospecializeinfer"),
     :AbstractArrayStyle,
+    :AdjointFactorization,
     :Broadcasted,
     :DefaultArrayStyle,
     :HasShape,
     :RefValue,
+    :TransposeFactorization,
     :broadcasted,
     :checked_mul,
     :eval,

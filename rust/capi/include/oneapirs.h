@@ -73,6 +73,18 @@
 // Pinned host memory, which the device can reach.
 #define ONEAPI_MEMORY_HOST 2
 
+// A complex transform with a negative exponent. No transform is normalised.
+#define ONEAPI_FOURIER_FORWARD 0
+
+// A complex transform with a positive exponent.
+#define ONEAPI_FOURIER_BACKWARD 1
+
+// From real numbers to the first `length / 2 + 1` frequencies of the first transformed dimension.
+#define ONEAPI_FOURIER_FROM_REAL 2
+
+// The reverse of that. It may destroy its input.
+#define ONEAPI_FOURIER_TO_REAL 3
+
 // A stream on which each operation runs after the one before.
 #define ONEAPI_STREAM_IN_ORDER 0
 
@@ -132,7 +144,7 @@ enum oneapi_status_t
   ONEAPI_KERNEL_FAULT = 14,
   // The device is gone for the rest of the process.
   ONEAPI_DEVICE_LOST = 15,
-  // A call of another library failed, or that library is not there.
+  // A call of another library failed.
   ONEAPI_LIBRARY_FAILED = 16,
 };
 #ifndef __cplusplus
@@ -295,6 +307,55 @@ typedef struct {
   // The runtime's own notes.
   uint64_t opaque[2];
 } oneapi_progress_t;
+
+// A column-major matrix, or a batch of them. A vector is one column.
+typedef struct {
+  // The allocation.
+  oneapi_memory_t memory;
+  // Where the matrix starts in it, in bytes.
+  uint64_t offset;
+  // The elements from one column to the next.
+  int64_t leading;
+  // The elements from one matrix to the next, or 0 for an input that the whole batch shares.
+  int64_t stride;
+} oneapi_matrix_t;
+
+// The arguments of a routine of BLAS or LAPACK. docs/c-abi.md lists those of each routine.
+typedef struct {
+  // `m`, `n` and `k`. Each is positive, even if the routine has no use for it.
+  int64_t sizes[3];
+  // How many products there are, or 1.
+  int64_t batch;
+  // The real and imaginary parts of a product's factor.
+  double alpha[2];
+  // Those of the old result's factor.
+  double beta[2];
+  // The routine's operands. Any further ones are ignored.
+  oneapi_matrix_t operands[5];
+  // The routine's option letters, and then zeros.
+  uint8_t options[4];
+  // `s`, `d`, `c` or `z` as in BLAS, or `h` for a product of Float16s.
+  uint8_t element;
+} oneapi_dense_t;
+
+// A Fourier transform of a column-major array whose dimensions are `inner`, `lengths` and `outer`.
+typedef struct {
+  // The transformed dimensions, each at least 2, and then zeros. They are those of the real side.
+  uint64_t lengths[3];
+  // How many arrays are interleaved. It is 1 unless the transform is complex and has one dimension.
+  uint64_t inner;
+  // How many arrays follow one another.
+  uint64_t outer;
+  // An `ONEAPI_FOURIER_` code.
+  uint32_t kind;
+  // Whether the numbers have 64 bits, rather than 32.
+  bool is_double;
+  // Whether the output will be the input, which only a complex transform allows.
+  bool in_place;
+} oneapi_transform_t;
+
+// Names the plan of a Fourier transform.
+typedef uint64_t oneapi_plan_t;
 
 // The settings in force.
 typedef struct {
@@ -541,6 +602,30 @@ oneapi_error_t *oneapi_memory_escape(oneapi_memory_t memory);
 // Notes that the data in an allocation has moved or changed its length, as when a vector grows. A
 // graph that has recorded the allocation is refused from then on.
 oneapi_error_t *oneapi_memory_rearrange(oneapi_memory_t memory);
+
+// Puts a routine such as `gemm` on a stream. May ask for a collection, or answer that it would block.
+oneapi_error_t *oneapi_dense_solve(oneapi_stream_t stream,
+                                   const char *routine,
+                                   const oneapi_dense_t *problem,
+                                   oneapi_progress_t *progress);
+
+// Plans a Fourier transform on a device. Asking for a recent one again is cheap.
+oneapi_error_t *oneapi_plan_create(uint32_t device,
+                                   const oneapi_transform_t *transform,
+                                   oneapi_plan_t *plan);
+
+// Puts a planned transform on a stream. Both offsets are multiples of a complex number's size. May ask
+// for a collection, or answer that it would block.
+oneapi_error_t *oneapi_plan_execute(oneapi_stream_t stream,
+                                    oneapi_plan_t plan,
+                                    oneapi_memory_t to,
+                                    uint64_t to_offset,
+                                    oneapi_memory_t from,
+                                    uint64_t from_offset,
+                                    oneapi_progress_t *progress);
+
+// Lets go of a plan. Unfinished work and graphs keep what they need.
+oneapi_error_t *oneapi_plan_destroy(oneapi_plan_t plan);
 
 // The library's version, as a static string such as `0.1.0`.
 const char *oneapi_version(void);

@@ -47,7 +47,7 @@ pub enum Status {
     KernelFault = 14,
     /// The device is gone for the rest of the process.
     DeviceLost = 15,
-    /// A call of another library failed, or that library is not there.
+    /// A call of another library failed.
     LibraryFailed = 16,
 }
 

@@ -23,6 +23,7 @@ pub mod interface;
 pub mod kernel;
 pub mod library;
 pub mod memory;
+pub mod numerics;
 pub mod process;
 pub mod profile;
 pub mod stream;

@@ -81,7 +81,7 @@ pub enum Error {
     /// A kernel stored this site in its launch's fault word.
     #[error("a kernel failed at site {0:#x}")]
     KernelFault(u64),
-    /// A call of another library failed, or that library is not there.
+    /// A call of another library failed.
     #[error("{0}")]
     Library(String),
     /// The device is gone for the rest of the process.
