@@ -19,7 +19,7 @@ using Base: BitInteger64, BitSigned64, Experimental, IEEEFloat, InterpreterIP, J
 using Base: _uncompressed_ir, add_sum, allocatedinline, fieldindex, fill_to_length
 using Base: generating_output, get_world_counter, has_free_typevars, invoke_in_world, isType
 using Base: isbitsunion, isdispatchelem, isvatuple, maybeconstructor, print_array, show_backtrace
-using Base: rewrap_unionall
+using Base: _methods_by_ftype, has_bottom_parameter, morespecific, rewrap_unionall
 using Base: signature_type, specializations, uniontypes, unwrap_unionall, unwrapva, visit
 using Base: UUID, infer_return_type, uncompressed_ir
 using Base.IRShow: IRShowConfig, LineInfoNode, append_scopes!, getdebugidx, lineinfo_disabled
@@ -63,6 +63,7 @@ using Base: promote_op, rdims, reduce_empty, reduce_first, reduced_indices, safe
 using Base: setindex_shape_check, show_vector, show_zero_dim, throw_dmrsa, tls_world_age
 using Base: __cat_offset!, _count, _findmax, _findmin, _mapreduce_dim, _sum, _typed_hcat
 using Base: _typed_hvncat_dims, _typed_hvncat_shape, _typed_vcat, _unsafe_getindex!, hvncat_fill!
+using Base: Generator, collect_similar
 using Base: replace_in_print_matrix, showarg, udiv_int, unalias, unsafe_view, wrap
 using Base.Broadcast: Unknown, _broadcast_getindex, broadcast_shape, combine_styles, result_join
 using Base.Broadcast: check_broadcast_shape, combine_eltypes, materialize, newindex, throwdm

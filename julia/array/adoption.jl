@@ -11,7 +11,11 @@
 "The methods that adopt arrays of a type `W`."
 const ADOPTING_METHODS = quote
     Internals.combine_styles(a::W) = wrapper_style(a)
-    Base.map(f, a::W, others::AbstractArray...) = map_wrapper(f, a, others...)
+    Internals.collect_similar(::W, mapped::Internals.Generator{<:W}) = map_wrapper(
+        mapped.f,
+        mapped.iter,
+    )
+    Base.map(f, a::W, b::AbstractArray, others::AbstractArray...) = map_arrays(f, (a, b, others...))
 
     Internals._mapreduce_dim(f, op, ::NoInit, a::W, ::Colon) = mapreduce(f, op, Opaque(a))
     Internals._mapreduce_dim(f, op, init, a::W, ::Colon) = mapreduce(f, op, Opaque(a); init)
@@ -85,13 +89,29 @@ const MIXED_METHODS = quote
     Base.:(==)(a::Union{AnyOneArray, Array}, b::W) = a == Opaque(b)
 end
 
-"Define each of `ADOPTING_METHODS` for the type `adopted(f)`, where `f` is the function that it extends."
-function define_adopting(@nospecialize(adopted))::Nothing
-    for definition in ADOPTING_METHODS.args
-        definition isa Expr || continue
-        call = definition.args[1]
-        W = adopted(eval((call.head === :where ? call.args[1] : call).args[1]))
-        W === Union{} || define_for(W, definition)
+"The type that `W` stands for when the code in `ADOPTING` runs."
+const ADOPTEE = Ref{Any}()
+
+"The code that defines each method, after the function that it extends. It is lowered here, once."
+const ADOPTING = Pair{Any, Expr}[]
+
+lowered(definitions::Expr)::Expr = Meta.lower(
+    @__MODULE__,
+    Expr(:let, :(W = ADOPTEE[]), definitions),
+)
+
+push!(ADOPTING, nothing => lowered(MIXED_METHODS))
+for definition in filter(part -> part isa Expr, ADOPTING_METHODS.args)
+    call = definition.args[1]
+    f = eval((call.head === :where ? call.args[1] : call).args[1])
+    push!(ADOPTING, f => lowered(definition))
+end
+
+"Adopt the arrays of type `W`, except in the functions that are `kept` as they are."
+function define_adopting(@nospecialize(W), kept::IdSet{Any})::Nothing
+    ADOPTEE[] = W
+    for (f, code) in ADOPTING
+        f in kept || eval(code)
     end
     return
 end
@@ -103,9 +123,8 @@ function wrapper_style(a::AbstractArray)
     return is_hosts ? oneArrayStyle{ndims(a), buftype(a)}() : declared
 end
 
-"As `map`, with the result along the axes of `a` if those are all that there are."
+"As `map`, with the result along the axes of `a`."
 map_wrapper(f::F, a::AbstractArray) where {F} = ndims(a) > 0 ? f.(a) : map_arrays(f, (a,))
-map_wrapper(f::F, arrays::AbstractArray...) where {F} = map_arrays(f, arrays)
 
 "As `mapreduce` along `dims`, with the result along the axes of `a`."
 function reduce_wrapper(f::F, op::Op, a::AbstractArray, dims, init = NoInit()) where {F, Op}
@@ -147,6 +166,7 @@ function has_missed_adoption()::Bool
     return Internals.tls_world_age() < Base.@atomic ADOPTED.complete
 end
 
+# This runs as packages load, so it has no closure or generator, which Julia would compile for each type.
 @noinline function search_wrappers()::Nothing
     (; methods_seen, wrappers), world = ADOPTED, Internals.get_world_counter()
     known = length(wrappers)
@@ -156,7 +176,7 @@ end
         add_wrappers!(wrappers, Internals.unwrap_unionall(method.sig).parameters[2])
     end
     if length(wrappers) > known
-        adopt(wrappers)
+        adopt(wrappers, known + 1)
         Base.@atomic ADOPTED.complete = Internals.get_world_counter()
     end
     Base.@atomic :release ADOPTED.searched = world
@@ -185,46 +205,68 @@ function add_wrappers!(wrappers::Vector{Any}, @nospecialize(argument))::Nothing
     return
 end
 
-# A new wrapper may be put inside an old one, so all are adopted again.
-function adopt(wrappers::Vector{Any})::Nothing
-    Inner = Union{AnyOneArray, Special}
+"Adopt `wrappers` from the one at `first` on. Each may hold any of the others, or a special matrix."
+function adopt(wrappers::Vector{Any}, first::Int)::Nothing
+    Inner = Union{AnyOneArray, PlainSpecial}
     for W in wrappers
-        Inner = Union{Inner, holding(W, AnyOneArray)}
+        Inner = Union{Inner, holding(W, Parent)}
     end
-    variants = Any[holding(W, Inner) for W in wrappers]
-    define_for(Union{variants...}, MIXED_METHODS)
-    return define_adopting() do @nospecialize(f)
-        return Union{Any[A for (A, W) in zip(variants, wrappers) if !is_overridden(f, W)]...}
+    for W in wrappers[first:end]
+        define_adopting(holding(W, Inner), overridden_functions(W))
     end
+    return
 end
 
+const PlainSpecial = Union{Diagonal{T, A}, HermOrSym{T, A}, UpperOrLowerTriangular{T, A}} where {
+    T,
+    A <: oneArray,
+}
+
 "The union of the variants of `W` in which some field is an `Inner`, or a tuple that starts with one."
-function holding(@nospecialize(W::Type), @nospecialize(Inner::Type))::Type
-    declaration, found = Internals.unwrap_unionall(W), Union{}
+function holding(@nospecialize(W), @nospecialize(Inner))::Type
+    declaration, found = Internals.unwrap_unionall(W)::DataType, Union{}
     Several = Tuple{Inner, Vararg{Any}}
-    for field in unique(fieldtypes(declaration))
+    for i in 1:fieldcount(declaration)
+        field = fieldtype(declaration, i)
         field isa TypeVar && field !== element_variable(declaration) || continue
         for bound in Any[Inner, Union{Several, NamedTuple{<:Any, <:Several}}]
             typeintersect(Internals.rewrap_unionall(field.ub, W), bound) === Union{} && continue
-            variables = [TypeVar(v.name, v === field ? bound : Any) for v in declaration.parameters]
-            found = Union{found, foldr(UnionAll, variables; init = W{variables...})}
+            found = Union{found, with_bound(declaration, field, bound)}
             break
         end
     end
     return found
 end
 
+"The type that `declaration` declares, with `variable <: bound` and its other parameters free."
+function with_bound(declaration::DataType, variable::TypeVar, @nospecialize(bound))::Type
+    variables = Any[]
+    for old in declaration.parameters
+        push!(variables, TypeVar((old::TypeVar).name, Union{}, old === variable ? bound : Any))
+    end
+    type = declaration.name.wrapper{variables...}
+    while !isempty(variables)
+        type = UnionAll(pop!(variables)::TypeVar, type)
+    end
+    return type
+end
+
 function element_variable(@nospecialize(T::DataType))
     return T.name.wrapper === AbstractArray ? T.parameters[1] : element_variable(supertype(T))
 end
 
-"Whether the wrapper `W` has methods of its own for `f`."
-function is_overridden(@nospecialize(f), @nospecialize(W::Type))::Bool
-    is_own(type::DataType) = W <: type.name.wrapper && !(DenseArray <: type.name.wrapper)
-    for method in methods(f).ms
-        !is_library(method.module) && mentions(is_own, method.sig) && return true
+"The functions for which some package has a method that takes a `W` on the device, but no `Array`."
+function overridden_functions(@nospecialize(W))::IdSet{Any}
+    found, variant = IdSet{Any}(), holding(W, oneArray)
+    for (f, _) in ADOPTING[2:end], method in methods(f).ms
+        (is_library(method.module) || f in found) && continue
+        for argument in (Internals.unwrap_unionall(method.sig)::DataType).parameters
+            type = Internals.rewrap_unionall(Internals.unwrapva(argument), method.sig)
+            Internals.has_bottom_parameter(typeintersect(type, variant)) && continue
+            typeintersect(type, Array) === Union{} && push!(found, f)
+        end
     end
-    return false
+    return found
 end
 
 adopt_wrappers(::Internals.PkgId)::Nothing = adopt_wrappers()

@@ -4,24 +4,14 @@
 # any wrapper. What is left for this file is the loops that LinearAlgebra has of its own.
 
 # LinearAlgebra does these by the matrices' parts, which is right on a device too.
-const BY_PARTS = (
-    similar,
-    fill!,
-    map,
-    ==,
-    dot,
-    norm,
-    reinterpret,
-    Internals._unsafe_getindex!,
-    Internals.show_vector,
-)
+const BY_PARTS = (==, dot, fill!, map, norm, similar)
+# These are for vectors, and for wrappers that `similar` keeps.
+const NEEDLESS = (Internals.show_vector, Internals._unsafe_getindex!)
 
-define_adopting(f -> f in BY_PARTS ? Union{} : Special)
-define_for(Special, MIXED_METHODS)
+define_adopting(Special, IdSet{Any}((BY_PARTS..., NEEDLESS...)))
 
 Base.:(==)(A::oneStructured, B::oneStructured) = Opaque(A) == Opaque(B)
 LinearAlgebra.norm(A::Special, p::Real = 2) = norm(A isa Diagonal && p >= 0 ? A.diag : Opaque(A), p)
-Base.map(f, A::HermOrSym{<:Any, <:AnyOneMatrix}) = f.(A)
 
 Base.Matrix{T}(A::oneBanded) where {T} = Matrix{T}(Opaque(A))
 Base.copyto!(dest::StridedMatrix, A::oneStructured) = copy_all!(dest, A)

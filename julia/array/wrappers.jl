@@ -121,13 +121,7 @@ const WRAPPING_METHODS = quote
     Base.reinterpret(::typeof(reshape), T::Type, a::W) = reinterpreted(a, T, reshape)
 end
 
-"Define `methods`, in which `W` stands for `type`."
-function define_for(@nospecialize(type::Type), methods::Expr)::Nothing
-    eval(Expr(:let, :(W = $type), methods))
-    return
-end
-
-define_for(AnyOneArray, WRAPPING_METHODS)
+eval(Expr(:let, :(W = AnyOneArray), WRAPPING_METHODS))
 
 "An array that holds its elements itself."
 const Stored = Union{oneArray, oneDeviceArray, Array, Memory}
