@@ -131,8 +131,8 @@ function conversion(@nospecialize(T), value, is_adapted::Bool)
     T <: Envelope && return only(fields.args)
     T <: NamedTuple && return :(NamedTuple{$(fieldnames(T))}($fields))
     T <: Base.RefValue && return :(ValueRef($(only(fields.args))))
-    T <: SubArray && return :(check_argument($value); rebuild($T, $fields))
-    return :(rebuild($T, $fields))
+    T <: SubArray && return :(check_argument($value); rebuild($value, $fields))
+    return :(rebuild($value, $fields))
 end
 
 function field_conversion(@nospecialize(T), value, is_adapted::Bool)
@@ -152,11 +152,15 @@ end
 end
 
 # Constructors are passed over: the original has met their checks, and closures have none.
-@eval @inline function rebuild(::Type{T}, fields::Tuple) where {T}
-    return $(Expr(:splatnew, :(rebuilt_type(T, typeof(fields))), :fields))
+@eval @inline function rebuild(original::T, fields::Tuple) where {T}
+    Rebuilt = rebuilt_type(T, typeof(fields))
+    return Rebuilt === nothing ? original : $(Expr(:splatnew, :Rebuilt, :fields))
 end
 
-"The variant of the struct `T` that can hold `Fields`."
+"""
+The variant of the struct `T` that can hold `Fields`. If there is none, an isbits `T` is fit for a
+kernel as it is, and this gives `nothing`.
+"""
 Base.@assume_effects :foldable Base.@nospecializeinfer function rebuilt_type(
     @nospecialize(T),
     @nospecialize(Fields),
@@ -173,8 +177,8 @@ Base.@assume_effects :foldable Base.@nospecializeinfer function rebuilt_type(
         failure isa TypeError ? T : rethrow()
     end
     for i in 1:fieldcount(T)
-        fits(fieldtype(Fields, i), fieldtype(rebuilt, i)) ||
-            throw_rigid_field(T, i, fieldtype(Fields, i))
+        fits(fieldtype(Fields, i), fieldtype(rebuilt, i)) && continue
+        return isbitstype(T) ? nothing : throw_rigid_field(T, i, fieldtype(Fields, i))
     end
     return rebuilt
 end

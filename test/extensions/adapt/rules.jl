@@ -94,6 +94,17 @@ Adapt.adapt_storage(::oneAPIRs.KernelAdaptor, double::Double) = Float32(double.v
 
 store_count!(a, counter) = (a[1] = counter.count; nothing)
 
+struct Marked end
+struct HoldsMarked
+    part::Marked
+end
+
+Adapt.adapt_storage(::oneAPIRs.KernelAdaptor, ::Marked) = 1
+
+@testset "an isbits struct that cannot hold its converted part stays as it is" begin
+    @test kernel_convert((Marked(), HoldsMarked(Marked()))) === (1, HoldsMarked(Marked()))
+end
+
 @testset "the rule of an isbits type is followed, once, at any depth" begin
     a, once = oneArray([0, 0, 0]), Counter(1)
     @test @inferred(kernel_convert(Double(1))) === 1.0f0
