@@ -1,12 +1,15 @@
-# A `Fill` is isbits, so it travels as a kernel's argument. Only the product with one would be made on
-# the host.
+# A `Fill` is isbits, so it travels as a kernel's argument. Only products with one would be made on the
+# host.
 module FillArraysExt
 
 using FillArrays: Fill, Ones
-using oneAPIRs.oneArrays: FlippedMatrix, times_argument, unflipped
+using oneAPIRs.oneArrays: FlippedMatrix, product_with_argument, unflipped
 
-function Base.:*(A::Union{unflipped(2), FlippedMatrix}, x::Union{Fill{<:Any, 1}, Ones{<:Any, 1}})
-    return times_argument(A, x)
-end
+const DeviceMatrix = Union{unflipped(2), FlippedMatrix}
+const Filled{N} = Union{Fill{<:Any, N}, Ones{<:Any, N}}
+
+Base.:*(A::DeviceMatrix, x::Filled{1}) = product_with_argument(A, x)
+Base.:*(A::DeviceMatrix, B::Filled{2}) = product_with_argument(A, B)
+Base.:*(A::Filled{2}, B::DeviceMatrix) = product_with_argument(A, B)
 
 end

@@ -2,14 +2,12 @@
 # methods only keep StaticArrays and LinearAlgebra from doing the work on the host.
 module StaticArraysExt
 
-using oneAPIRs.oneArrays:
-    AnyOneArray,
-    FlippedMatrix,
-    Mappable,
-    map_arrays,
-    times_argument,
-    unflipped
-using StaticArrays: StaticArray, StaticVector
+using oneAPIRs.oneArrays: AnyOneArray, AnyOneVector, FlippedMatrix, Mappable, map_arrays, oneArrays
+using oneAPIRs.oneArrays: product_with_argument, unflipped
+using StaticArrays: MArray, SArray, StaticArray, StaticMatrix, StaticVector
+
+# In a kernel, indexing by static ranges gives an `MArray`.
+oneArrays.stored_type(::Type{MArray{S, T, N, L}}) where {S, T, N, L} = SArray{S, T, N, L}
 
 # StaticArrays adds and subtracts through these.
 function Base.map(f, a::Mappable, b::StaticArray, others::AbstractArray...)
@@ -19,6 +17,11 @@ function Base.map(f, a::StaticArray, b::AnyOneArray, others::AbstractArray...)
     return map_arrays(f, (a, b, others...))
 end
 
-Base.:*(A::Union{unflipped(2), FlippedMatrix}, x::StaticVector) = times_argument(A, x)
+const DeviceMatrix = Union{unflipped(2), FlippedMatrix}
+
+Base.:*(A::DeviceMatrix, x::StaticVector) = product_with_argument(A, x)
+Base.:*(A::DeviceMatrix, B::StaticMatrix) = product_with_argument(A, B)
+Base.:*(A::StaticMatrix, x::AnyOneVector) = product_with_argument(A, x)
+Base.:*(A::StaticMatrix, B::DeviceMatrix) = product_with_argument(A, B)
 
 end

@@ -155,12 +155,13 @@ for a complex one would make `NaN` of the other part of an infinite `x`.
 end
 
 """
-`A * x` for a vector `x` that is small enough to be a kernel's argument. LinearAlgebra would make the
-result like `x`, and so on the host.
+`A * B`, where one of the two is isbits and goes to the kernel as an argument. LinearAlgebra would make
+the result like `B`, and so perhaps on the host.
 """
-function times_argument(A::AbstractMatrix, x::AbstractVector)
-    T = Internals.promote_op(Internals.matprod, eltype(A), eltype(x))
-    return multiply!(similar(A, T, size(A, 1)), A, x, true, false)
+function product_with_argument(A::AbstractMatrix, B::AbstractVecOrMat)
+    T = Internals.promote_op(Internals.matprod, eltype(A), eltype(B))
+    C = similar_to_device((A, B), T, (size(A, 1), Base.tail(size(B))...))
+    return multiply!(C, A, B, true, false)
 end
 
 function LinearAlgebra.mul!(C::AnyOneArray, X::AnyOneArray, s::Number, α::Number, β::Number)

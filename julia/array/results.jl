@@ -46,8 +46,12 @@ device's compiler is asked for a better type, or else what is wrong.
     return element_type(T) === Union{} ? device_type(() -> f(args...)) : element_type(T)
 end
 
+"The isbits type in which an array keeps a mutable `T`. Extensions add those that have one."
+stored_type(T::Type) = T
+
 @noinline function device_type(@nospecialize(computation))::Type
     T = device_return_type(kernel_convert(computation), Tuple{})
+    T === Union{} || (T = stored_type(T))
     element_type(T) === Union{} || return element_type(T)
     zefunction(() -> (Internals.donotdelete(computation()); nothing))
     T === Union{} &&

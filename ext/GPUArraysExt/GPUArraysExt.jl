@@ -1,0 +1,65 @@
+# What GPUArrays.jl asks of a back end. A `oneArray` keeps its own methods when that package is loaded,
+# so that a program does not change with what else it loads, and gains those that it lacks.
+#
+# The other packages that trigger this extension are GPUArrays' own dependencies. Naming them has our
+# extensions for them loaded first, so that their methods are seen here.
+module GPUArraysExt
+
+using GPUArrays: GPUArrays, AbstractGPUArray
+using LinearAlgebra: LinearAlgebra, Bidiagonal, Diagonal, Tridiagonal
+using oneAPIRs: Internals, oneAPIRs, oneArray, oneMatrix
+using oneAPIRs.Compiler: mentions
+using oneAPIRs.oneArrays: AnyOneArray, Special, borrow, copy_triangle!, retained
+
+# The array keeps its own count of references, so this one only passes a release on.
+GPUArrays.storage(a::oneArray) = GPUArrays.DataRef(oneAPIRs.unsafe_free!, a)
+
+function GPUArrays.derive(::Type{T}, a::oneArray, dims::Dims, offset::Int) where {T}
+    return retained(borrow(borrow(a, T, (0,)), T, dims, offset + 1))
+end
+
+# Without `init`, the reduction starts from what `dest` holds.
+function GPUArrays.mapreducedim!(
+    f,
+    op,
+    dest::AnyOneArray,
+    source::Internals.AbstractArrayOrBroadcasted;
+    init = nothing,
+)
+    isnothing(init) || fill!(dest, init)
+    return Internals._mapreducedim!(f, op, dest, source)
+end
+
+# GPUArrays takes over indexing before the stages at which our methods come in. It knows no masks or
+# offset axes, and leaves open which value a repeated index gets.
+Base.@propagate_inbounds function Base.getindex(a::oneArray, indices...)
+    return invoke(getindex, Tuple{AbstractArray, Vararg{Any}}, a, indices...)
+end
+Base.@propagate_inbounds function Base.setindex!(a::oneArray, x, indices...)
+    return invoke(setindex!, Tuple{AbstractArray, Any, Vararg{Any}}, a, x, indices...)
+end
+
+# It does promise that a view by ranges is no `SubArray` if it happens to be contiguous.
+Base.@propagate_inbounds function Base.view(a::oneArray, indices::Vararg{Any, N}) where {N}
+    by_ranges = indices isa Tuple{Vararg{Union{Int, UnitRange{Int}, Colon}}}
+    Array = by_ranges && a isa AbstractGPUArray ? AbstractGPUArray : AbstractArray
+    return invoke(view, Tuple{Array, Vararg{Any, N}}, a, indices...)
+end
+
+# For these, three methods each beat the next in a circle, which no pair of them shows.
+function LinearAlgebra.copytrito!(B::oneMatrix{T}, A::oneMatrix{T}, uplo::AbstractChar) where {T}
+    return copy_triangle!(B, A, uplo)
+end
+const Patterned = Union{
+    Bidiagonal{T, A},
+    Diagonal{T, A},
+    Tridiagonal{T, A},
+    Internals.UpperOrLowerTriangular{T, A},
+} where {T, A <: oneArray}
+Base.map(f, A::Patterned, others::Patterned...) = f.(A, others...)
+
+include("overlaps.jl")
+
+oneArray <: AbstractGPUArray && settle_overlaps()
+
+end

@@ -1,0 +1,27 @@
+using OffsetArrays: OffsetArray
+
+let A = sample(Float32, 4, 3)
+    shift(a) = OffsetArray(a, -2, 5)
+    # The result must stay on the device, along the same axes.
+    unshifted(x) = x isa OffsetArray ? (parent(x), x.offsets) : x
+    for f in (
+            o -> o .* 2 .+ o,
+            o -> (o .= o .+ 1; o),
+            o -> map(abs, o),
+            sum,
+            o -> sum(o; dims = 1),
+            findmax,
+            o -> count(>(0), o),
+            norm,
+            copy,
+            o -> o[0:1, 6:7],
+            o -> o[:, 7],
+            o -> (o[0:1, 6] = Float32[1, 2]; o),
+            o -> (view(o, 1, :) .= 0; o),
+            o -> o == copy(o),
+        )
+        @test agrees(a -> unshifted(f(shift(a))), A; equal = ==)
+    end
+    @test collect(shift(oneArray(A))) == A
+    @test repr(shift(oneArray(A))) == repr(shift(A))
+end
