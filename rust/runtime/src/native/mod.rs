@@ -16,6 +16,7 @@ mod memory;
 mod module;
 mod page_faults;
 mod properties;
+mod staging;
 
 pub use context::Context;
 pub use driver::{Driver, Library};

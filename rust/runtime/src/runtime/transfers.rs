@@ -15,8 +15,9 @@ use crate::operand::{Access, Operand};
 use crate::profile::Reason;
 use crate::stream::{Dispatch, Route, Transfer};
 
-/// The most that one pinned chunk carries.
-const STAGE: usize = 4 << 20;
+/// The most that one pinned chunk carries: enough to share among threads, and little enough that the
+/// bus is soon busy with one chunk while the host copies another.
+const STAGE: usize = 16 << 20;
 /// A staged copy counts as one operation for each so many bytes, so the limit on a lane's backlog
 /// also bounds the pinned memory behind it.
 const BYTES_PER_OPERATION: u64 = 2 << 10;
@@ -186,7 +187,7 @@ impl Runtime {
                 |claim| {
                     let pinned = claim.get(staging)?;
                     pinned.conclude(Access::Write)?;
-                    pinned.address.write(part);
+                    pinned.address.stage(part);
                     copy_between(claim, to, (staging, 0), bytes)
                 },
             );
@@ -218,29 +219,47 @@ impl Runtime {
                 return Ok(());
             }
         }
+        let total = data.len() as u64;
+        let fetch_from = |route: &mut Route, done: u64, retry: bool| {
+            let bytes = (total - done).min(STAGE as u64);
+            self.fetch(route, (from.0, from.1 + done), bytes, retry)
+        };
         for part in data
             .get_mut(progress.step as usize..)
             .unwrap_or_default()
             .chunks_mut(STAGE)
         {
-            let bytes = part.len() as u64;
             let staging = match progress.held::<MemoryId>() {
                 Some(staging) => staging,
                 None => {
                     let retry = std::mem::replace(&mut progress.held, TRIED) == TRIED;
-                    self.fetch(route, (from.0, from.1 + progress.step), bytes, retry)?
+                    fetch_from(route, progress.step, retry)?
                 }
             };
             progress.held = staging.into();
-            let pinned = self.memory.lock(staging)?;
-            pinned.conclude(Access::Read)?;
-            self.check_sound(&pinned, staging, Some(stream))?;
-            pinned.range(0, bytes)?.read(part);
-            drop(pinned);
-            self.abandon(progress);
-            progress.step += bytes;
+            self.check_arrived(staging, stream)?;
+            // The next chunk crosses the bus while this one is copied out. If it cannot start yet,
+            // the next round tries again.
+            let done = progress.step + part.len() as u64;
+            let next = match (done < total).then(|| fetch_from(route, done, false)) {
+                None | Some(Err(Error::WouldBlock(_))) => 0,
+                Some(started) => started?.into(),
+            };
+            *progress = Progress::from([done, next]);
+            let copied = self.memory.lock(staging).and_then(|pinned| {
+                pinned.range(0, part.len() as u64)?.unstage(part);
+                Ok(())
+            });
+            copied.and(self.free(staging))?;
         }
         Ok(())
+    }
+
+    /// Passes once the copy into `staging` is done, unless what it copied was spoiled.
+    fn check_arrived(&self, staging: MemoryId, stream: StreamId) -> Result {
+        let pinned = self.memory.lock(staging)?;
+        pinned.conclude(Access::Read)?;
+        self.check_sound(&pinned, staging, Some(stream))
     }
 
     /// Pinned memory for one transfer.

@@ -17,7 +17,7 @@ fn download(rig: &Rig, stream: StreamId, from: (MemoryId, u64), bytes: usize) ->
 fn data_of_any_size_passes_through_every_kind_of_memory() {
     with_defaults(&[], |rig| {
         let stream = rig.stream();
-        let all: Vec<u8> = (0..=250).cycle().take((9 << 20) + 3).collect();
+        let all: Vec<u8> = (0..=250).cycle().take((35 << 20) + 3).collect();
         for (kind, size) in KINDS
             .into_iter()
             .flat_map(|kind| [0, 1, 4099, all.len()].map(|n| (kind, n)))
