@@ -10,6 +10,8 @@ use crate::error::Collection;
 
 /// The least allocation between collections, where the limit allows.
 const ALLOWANCE: u64 = 128 << 20;
+/// What was found needed shrinks by one part in so many whenever it puts off a collection.
+const TRUST: u64 = 1024;
 
 pub struct Pressure {
     allowance: u64,
@@ -17,6 +19,8 @@ pub struct Pressure {
     floor: u64,
     /// The least use since the last full collection.
     full_floor: u64,
+    /// What survived the last collection, or `None` until the next call has seen that.
+    needed: Option<u64>,
 }
 
 impl Pressure {
@@ -25,6 +29,7 @@ impl Pressure {
             allowance: ALLOWANCE.min(limit / 4),
             floor: 0,
             full_floor: 0,
+            needed: Some(0),
         }
     }
 
@@ -32,11 +37,19 @@ impl Pressure {
     /// no collector is asked ever more rarely.
     #[inline]
     pub fn due(&mut self, used: u64) -> Option<Collection> {
+        let needed = self.needed.get_or_insert(used);
         self.floor = self.floor.min(used);
         self.full_floor = self.full_floor.min(used);
         if used - self.floor <= self.allowance.max(self.floor / 2) {
             return None;
         }
+        // A loop that frees its own large arrays rises from the floor in every round, with no garbage.
+        // So a use that has been found needed is trusted, though a little less each time.
+        if used <= *needed + self.allowance {
+            *needed -= *needed / TRUST;
+            return None;
+        }
+        self.needed = None;
         // Quick collections that free too little mean that the garbage is old.
         let survivors = std::mem::replace(&mut self.floor, used);
         if survivors - self.full_floor <= self.allowance.max(self.full_floor) {
@@ -76,6 +89,17 @@ mod tests {
     fn old_garbage_brings_on_a_full_collection() {
         let (peak, _) = simulate(|how, used| if how == Collection::Full { 0 } else { used });
         assert_eq!(peak, 2 * (ALLOWANCE + STEP));
+    }
+
+    #[test]
+    fn a_loop_that_frees_its_own_arrays_is_seldom_collected() {
+        let (mut pressure, mut asked) = (Pressure::new(1 << 40), Vec::new());
+        for parts in [2, 6, 10].repeat(100) {
+            while let Some(collection) = pressure.due(parts * ALLOWANCE) {
+                asked.push(collection);
+            }
+        }
+        assert!(asked.len() < 5 && !asked[2..].contains(&Collection::Full));
     }
 
     #[test]
