@@ -164,6 +164,8 @@ module Precompile
                 oneAPIRs.Launch.kernel_slots,
                 1,
             ), kernel in kernels.parameters
+            # That one runs only on arrays so large that compiling it matters little.
+            kernel === typeof(oneAPIRs.oneArrays.map_by_strips) && continue
             precompile_kernel(Tuple{kernel, Args.parameters...})
         end
         return

@@ -143,14 +143,15 @@ end
 end
 
 "The stream, kernel and shape that fill an array of size `dims`. `slots` are those of `MAP_KERNELS`."
-@noinline function plan_map(slots::NTuple{3, KernelSlot}, dims::Dims, is_flat::Bool)
-    (flat, by_fours, cartesian), n, stream = slots, prod(dims), task_stream()
-    slot, shape = if !is_flat
-        cartesian, covering(dims)
-    elseif n >= LONG && tuning().is_gpu
-        by_fours, Extent((cld(n, 4), 1, 1), 4)
+@noinline function plan_map(slots::NTuple{4, KernelSlot}, dims::Dims, is_flat::Bool)
+    (flat, by_fours, cartesian, by_strips), n, stream = slots, prod(dims), task_stream()
+    is_long = n >= LONG && tuning().is_gpu
+    slot, shape = if is_flat
+        is_long ? (by_fours, Extent((cld(n, 4), 1, 1), 4)) : (flat, Extent((n, 1, 1), 1))
+    elseif is_long && first(dims) >= STRIP
+        by_strips, covering(strip_items(dims), STRIP_DEPTH)
     else
-        flat, Extent((n, 1, 1), 1)
+        cartesian, covering(dims)
     end
     return stream, find_kernel(slot, stream.device, nothing), shape
 end
@@ -176,6 +177,28 @@ function map_by_fours(dest, source)
     end
 end
 
+# The same for arrays that need subscripts. A *strip* is a stretch of a column that 32 neighbouring
+# work-items share, so each works out its column once for several elements.
+const STRIP_DEPTH = 8
+const STRIP = 32 * STRIP_DEPTH
+
+strip_items(dims::Dims) = (32 * cld(get(dims, 1, 1), STRIP), Internals.safe_tail(dims)...)
+
+function map_by_strips(dest, source)
+    return each_position(strip_items(size(dest))) do I
+        top = ((I[1] - 1) & -32) * STRIP_DEPTH + (I[1] - 1) & 31 + 1
+        place(k) = CartesianIndex(top + 32k, Base.tail(Tuple(I))...)
+        if top + STRIP - 32 <= size(dest, 1)
+            values = unrolled(k -> element(source, place(k)), Val(STRIP_DEPTH))
+            unrolled(k -> (@inbounds dest[place(k)] = values[k + 1]), Val(STRIP_DEPTH))
+        else
+            for k in 0:((size(dest, 1) - top) >> 5)
+                @inbounds dest[place(k)] = element(source, place(k))
+            end
+        end
+    end
+end
+
 function map_flat(dest, source)
     return each_index(i -> (@inbounds dest[i] = element(source, Flat(i))), length(dest))
 end
@@ -183,7 +206,7 @@ function map_cartesian(dest, source)
     return each_position(I -> (@inbounds dest[I] = element(source, I)), size(dest))
 end
 
-const MAP_KERNELS = (map_flat, map_by_fours, map_cartesian)
+const MAP_KERNELS = (map_flat, map_by_fours, map_cartesian, map_by_strips)
 
 "Set `dest[I] = f(I)` for each `CartesianIndex` of `dest`."
 function tabulate!(f::F, dest::AbstractArray) where {F}
