@@ -47,7 +47,7 @@ using Base.FastMath: fast_op, pow_fast, rem_fast, sincos_fast
 using Base.Math: _hypot, cos_kernel, deg2rad_ext, sin_kernel
 using Core: LLVMPtr
 using LinearAlgebra: generic_norm2, generic_normp, normInf, normMinusInf
-using Random: rng_native_52
+using Random: FloatInterval_64, rng_native_52
 
 # The stages of array functions, where a device takes over or borrows a check.
 using Base: Callable, LogicalIndex, MainInclude, RangeIndex, ReinterpretArray

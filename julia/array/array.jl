@@ -1,4 +1,4 @@
-# `oneArray`, and Base's array operations on it. Six generic kernels do all the device's work;
+# `oneArray`, and Base's array operations on it. A few generic kernels do all the device's work;
 # the other files express Base's functions through them.
 #
 # Julia sorts the members of a `Union` by the names of their modules, and that order can decide which of
@@ -33,6 +33,8 @@ import ..Runtime: context, device
 using ..Device: @device_override, @intrinsic, AS, LOCAL_MEM_FENCE, advance, atomic_cmpxchg!
 using ..Device: atomic_max!, barrier, get_global_id, get_global_size, get_group_id, get_local_id
 using ..Device: halves, linear_index, oneDeviceArray, oneLocalArray, philox, retype, store_element!
+using ..Device: ElementRNG, atomic_add!, get_max_sub_group_size, get_sub_group_id
+using ..Device: get_sub_group_local_id, sub_group_barrier, sub_group_shuffle
 using ..Compiler: LIBRARIES, device_return_type, in_library, is_users, mentions
 using ..Launch: @oneapi, Extent, Groups, KernelSlot, Verbatim, find_kernel, kernel_slots
 using ..Launch: Envelope, field_value, launch_configuration, launch_kernel, submit, zefunction
@@ -61,9 +63,15 @@ include("kernels/reduce.jl")
 include("kernels/total.jl")
 include("kernels/partials.jl")
 include("kernels/scan.jl")
+include("kernels/scan_tiles.jl")
 include("kernels/compact.jl")
+include("kernels/compact_tiles.jl")
 include("kernels/scatter.jl")
 include("kernels/sort.jl")
+include("kernels/radix.jl")
+include("kernels/radix_tiles.jl")
+include("kernels/permute.jl")
+include("kernels/random.jl")
 include("kernels/product.jl")
 
 include("construct.jl")

@@ -1,68 +1,122 @@
-# Random arrays. The host draws one key for an array, and the device makes element `i` from the key
-# and `i` alone, so a seed gives the same bits on every device.
-#
-# A graph would replay the key that was recorded in it. So under `capture` the key is mixed with the
-# seed of the launch, which the runtime changes at each replay.
+# Random arrays and permutations. The host draws one key for an array, and the device makes the
+# elements from it; see kernels/random.jl.
 
 const KEYS = OncePerProcess(() -> Base.Lockable(Random.Xoshiro()))
 
 """
     oneAPIRs.seed!([seed])
 
-Seed the generator behind [`rand`](@ref), [`randn`](@ref), and `Random.rand!` and `Random.randn!`
-on a `oneArray`. All tasks share it. For a sequence of your own, pass any generator as
+Seed the generator behind [`rand`](@ref), [`randn`](@ref), and Random's functions on a
+`oneArray`. All tasks share it. For a sequence of your own, pass any generator as
 `rand!(rng, a)`. This also seeds `rand` inside the kernels that this task launches next.
 """
 function seed!(seed::Union{Nothing, Integer} = nothing)
     keys = KEYS()
     @lock keys Random.seed!(keys[], seed)
-    seed_kernels!(next_key())
+    seed_kernels!(Base.rand(SharedRNG(), UInt64))
     return
 end
 
-function next_key()::UInt64
+"The generator that [`seed!`](@ref) seeds."
+struct SharedRNG <: AbstractRNG end
+
+function Random.rand(::SharedRNG, ::Random.SamplerType{UInt64})
     keys = KEYS()
     return @lock keys Base.rand(keys[], UInt64)
 end
 
-Random.rand!(a::AnyOneArray) = fill_randomly!(uniform, a, next_key())
-Random.randn!(a::AnyOneArray) = fill_randomly!(normal, a, next_key())
-Random.rand!(rng::AbstractRNG, a::AnyOneArray) = fill_randomly!(uniform, a, Base.rand(rng, UInt64))
-Random.randn!(rng::AbstractRNG, a::AnyOneArray) = fill_randomly!(normal, a, Base.rand(rng, UInt64))
+for name in (:randn!, :randexp!, :shuffle, :shuffle!, :randperm!, :randcycle!)
+    @eval Random.$name(a::AnyOneArray) = Random.$name(SharedRNG(), a)
+end
+Random.rand!(a::AnyOneArray, source) = Random.rand!(SharedRNG(), a, source)
+Random.rand!(a::AnyOneArray, ::Type{T}) where {T} = Random.rand!(SharedRNG(), a, T)
 
-function fill_randomly!(sample::F, a::AbstractArray{T}, key::UInt64) where {F, T}
-    hasmethod(sample, Tuple{Type{T}, UInt64, UInt64}) ||
+function Random.rand!(rng::AbstractRNG, a::AnyOneArray, ::Type{T}) where {T}
+    return fill_randomly!(rng, a, T, uniform, Base.rand)
+end
+
+const Collection = Union{AbstractArray, AbstractSet, AbstractDict, AbstractString}
+
+function Random.rand!(rng::AbstractRNG, a::AnyOneArray, source::Collection)
+    reachable = isbits(source) || is_on_device(source) ? source : oneArray(collect(source))
+    return Random.rand!(rng, a, Random.Sampler(ElementRNG, separate(a, reachable), Val(Inf)))
+end
+
+# Random makes a sampler of any other source, and then comes here.
+function Random.rand!(rng::AbstractRNG, a::AnyOneArray, sampler::Random.Sampler)
+    return fill_by!(Base.Fix2(Base.rand, sampler), rng, a)
+end
+
+# Random has a method of its own for these. Taking wrappers too would add 7 ms to `using`.
+function Random.rand!(
+    rng::Random.MersenneTwister,
+    a::oneArray{Float64},
+    sampler::Random.SamplerTrivial{<:Internals.FloatInterval_64},
+)
+    return fill_by!(Base.Fix2(Base.rand, sampler), rng, a)
+end
+
+function Random.randn!(rng::AbstractRNG, a::AnyOneArray)
+    return fill_randomly!(rng, a, eltype(a), normal, Base.randn)
+end
+function Random.randexp!(rng::AbstractRNG, a::AnyOneArray)
+    return fill_randomly!(rng, a, eltype(a), exponential, Random.randexp)
+end
+
+"Fill `a` with random `T`s: from `sample` if that knows the type, and otherwise from `draw(rng, T)`."
+function fill_randomly!(
+    rng::AbstractRNG,
+    a::AbstractArray,
+    ::Type{T},
+    sample::S,
+    draw::D,
+) where {T, S, D}
+    if hasmethod(sample, Tuple{Type{T}, Bits})
+        draw_in_bulk!(sample, T, flat(one_based(a)), RandomKey(rng))
+    elseif Internals.promote_op(draw, ElementRNG, Type{T}) === Union{}
         throw(ArgumentError("cannot draw $(nameof(sample)) random numbers of type $T"))
-    written, is_recorded = convert_destination(flat(one_based(a))), is_capturing(task_stream())
-    GC.@preserve a foreach_index(length(a)) do i
-        mixed = ifelse(is_recorded, key ⊻ @intrinsic(launch_seed()::UInt64), key)
-        bits = philox((halves(i % UInt64)..., 0x00000000, 0x00000000), halves(mixed))
-        x, y = UInt64(bits[2]) << 32 | bits[1], UInt64(bits[4]) << 32 | bits[3]
-        @inbounds written[i] = sample(T, x, y)
+    else
+        fill_by!(own -> draw(own, T), rng, a)
     end
     return a
 end
 
-function uniform(::Type{T}, x::UInt64, y::UInt64) where {T <: Union{Bool, Internals.BitInteger}}
-    return sizeof(T) > 8 ? (UInt128(y) << 64 | x) % T : x % T
-end
-function uniform(::Type{T}, x::UInt64, ::UInt64) where {T <: Internals.IEEEFloat}
-    return T((x >> (64 - precision(T))) % Internals.inttype(T)) * (eps(T) / 2)
-end
-function uniform(::Type{Complex{T}}, x::UInt64, y::UInt64) where {T <: Internals.IEEEFloat}
-    return complex(uniform(T, x, x), uniform(T, y, y))
+function fill_by!(draw::F, rng::AbstractRNG, a::AbstractArray) where {F}
+    draw_each!(draw, flat(one_based(a)), RandomKey(rng))
+    return a
 end
 
-# Box and Muller's transform, which gives a complex number of variance 1.
-function normal(::Type{Complex{T}}, x::UInt64, y::UInt64) where {T <: Internals.IEEEFloat}
-    Wide = promote_type(T, Float32)
-    radius, turn = sqrt(-log(1 - uniform(Wide, x, x))), 2 * uniform(Wide, y, y)
-    return complex(T(radius * cospi(turn)), T(radius * sinpi(turn)))
+"""
+A random order of `1:n`, which is that of `n` random 64-bit keys. Two keys that tie stay in order, but
+among a billion that happens to a pair in one draw of 37.
+"""
+function random_order(rng::AbstractRNG, n::Int)::oneVector{Int}
+    keys = Random.rand!(rng, oneVector{UInt64}(undef, n))
+    order = sortperm(keys)
+    unsafe_free!(keys)
+    return order
 end
 
-function normal(::Type{T}, x::UInt64, y::UInt64) where {T <: Internals.IEEEFloat}
-    Wide = promote_type(T, Float32)
-    return T(sqrt(Wide(2)) * real(normal(Complex{Wide}, x, y)))
+function checked_order(rng::AbstractRNG, a::AbstractArray{T})::oneVector{Int} where {T}
+    T <: Integer && length(a) <= typemax(T) ||
+        throw(ArgumentError("a permutation of $(length(a)) elements cannot be held in $(T)s"))
+    return random_order(rng, length(a))
+end
+
+Random.randperm!(rng::AbstractRNG, a::AnyOneArray) = copy_all!(a, checked_order(rng, a))
+
+function Random.randcycle!(rng::AbstractRNG, a::AnyOneArray)
+    order, n, next = checked_order(rng, a), length(a), flat(a)
+    foreach_index(i -> (@inbounds next[order[i]] = order[i == n ? 1 : i + 1]), n)
+    return a
+end
+
+# Random has a method of its own for Bools.
+for Shuffled in (AnyOneArray, typeintersect(AnyOneArray, AbstractArray{Bool}))
+    @eval function Random.shuffle!(rng::AbstractRNG, a::$Shuffled)
+        require_one_based(a)
+        return map_readers!(a, mapped_reader(reader(oneArray(a)), (random_order(rng, length(a)),)))
+    end
 end
 
 """

@@ -9,6 +9,7 @@ end
 
 function Base.permutedims!(dest::AnyOneArray, source::AbstractArray{<:Any, N}, order) where {N}
     Internals.checkdims_perm(axes(dest), axes(source), order)
+    permute_tiles!(identity, dest, separate(dest, source), order) && return dest
     # A sum of products, since indexing a tuple at run time would put it in memory.
     picks = ntuple(d -> ntuple(k -> order[k] == d, Val(N)), Val(N))
     return gather!(I -> map(pick -> sum(map(*, pick, I); init = 0), picks), dest, source)
@@ -17,6 +18,7 @@ end
 for (name, flip) in ((:transpose!, :transpose), (:adjoint!, :adjoint))
     @eval function LinearAlgebra.$name(dest::AnyOneMatrix, source::AnyOneMatrix)
         axes(dest) == reverse(axes(source)) || throw(DimensionMismatch("transpose"))
+        permute_tiles!($flip, dest, separate(dest, source), (2, 1)) && return dest
         return copy_all!(dest, $flip(source))
     end
 end

@@ -1,4 +1,5 @@
-# Sorting. There is one algorithm, which is stable, so `alg` and `scratch` change nothing.
+# Sorting: by radix where the ordering compares numbers, and otherwise by merging. Both are stable, so
+# `alg` and `scratch` change nothing.
 
 function ordering(;
     lt = isless,
@@ -20,16 +21,56 @@ function sorted_lines(a::AbstractArray, dims::Union{Nothing, Integer})::Lines
 end
 
 for Sorted in (AnyOneArray, AnyOneVector)
-    @eval Base.sort(a::$Sorted; options...) = sort!(oneArray(a); options...)
+    @eval function Base.sort(a::$Sorted; dims = nothing, options...)
+        return sort_into!(similar(a, size(a)), a, sorted_lines(a, dims), ordering(; options...))
+    end
     @eval function Base.sort!(a::$Sorted; dims = nothing, options...)
-        return sort_array!(a, sorted_lines(a, dims), ordering(; options...))
+        return sort_into!(a, a, sorted_lines(a, dims), ordering(; options...))
     end
 end
 
-sort_array!(a::oneArray, lines::Lines, order::Ordering) = (sort_lines!(flat(a), lines, order); a)
-function sort_array!(a::AbstractArray, lines::Lines, order::Ordering)
-    return copy_all!(a, sort_array!(oneArray(a), lines, order))
+"Set `dest` to `a` with its `lines` sorted. The two are one array, or share no memory."
+function sort_into!(dest::AbstractArray, a::AbstractArray, lines::Lines, order::Ordering)
+    dense = dest isa oneArray ? dest : similar(dest, size(dest))
+    sort_into!(dense, copy_all!(dense, a), lines, order)
+    return dense === dest ? dest : copy_all!(dest, dense)
 end
+
+function sort_into!(dest::A, a::A, lines::Lines, order::Ordering) where {A <: oneArray}
+    Key = radix_key_type(order, eltype(a), lines)
+    if isnothing(Key)
+        when_reached(merge_sort!, flat(dest === a ? a : copy_all!(dest, a)), lines, order)
+    elseif order isa Union{Base.Order.ForwardOrdering, typeof(Base.Order.Reverse)}
+        when_reached(radix_sort!, flat(dest), flat(a), lines, Base.Fix1(radix_key, order))
+    else
+        input = reader(dest === a ? copy(a) : a)
+        when_reached(arrange!, input, dest, input, lines, order, Key, index_type(a))
+    end
+    return dest
+end
+
+"""
+Set each element of `dest` to `value(i)`, where `input(i)` is what sorting would put there. Each key is
+computed once and sorted with its index, so it may be dear, or even random.
+"""
+function arrange!(
+    value::V,
+    dest,
+    input::Reader,
+    lines::Lines,
+    order::Ordering,
+    ::Type{Key},
+    ::Type{Index},
+) where {V, Key, Index}
+    keyed = oneVector{Tuple{Key, Index}}(undef, length(dest))
+    tabulate!(I -> (radix_key(order, input(I[1])), I[1] % Index), keyed)
+    radix_sort!(keyed, keyed, lines, first)
+    map_readers!(dest, MappedReader(pair -> value(pair[2] % Int), (reader(keyed),)))
+    unsafe_free!(keyed)
+    return dest
+end
+
+index_type(a::AbstractArray)::Type = length(a) <= typemax(UInt32) ? UInt32 : Int
 
 Base.sortperm(a::AnyOneArray; options...) = sortperm!(similar(a, Int, size(a)), a; options...)
 
@@ -46,8 +87,19 @@ function Base.sortperm!(
             "index array must have the same size/axes as the source array, $(axes(indices)) != $(axes(a))",
         ))
     lines, input = sorted_lines(a, dims), reader(separate(indices, a))
-    map_arrays!(identity, indices, (1:length(a),))
-    return sort_array!(indices, lines, Base.Order.By(input ∘ Int, ordering(; options...)))
+    order = ordering(; options...)
+    Key = radix_key_type(order, eltype(a), lines)
+    if isnothing(Key)
+        when_reached(merge_indices!, indices, input, lines, order)
+    else
+        when_reached(arrange!, identity, indices, input, lines, order, Key, index_type(a))
+    end
+    return indices
+end
+
+function merge_indices!(indices::AbstractArray, input::Reader, lines::Lines, order::Ordering)
+    map_arrays!(identity, indices, (1:length(indices),))
+    return sort_into!(indices, indices, lines, Base.Order.By(input ∘ Int, order))
 end
 
 const Ranks = Union{Integer, OrdinalRange}

@@ -18,35 +18,50 @@ end
     return counter
 end
 
+abstract type DeviceRNG <: Random.AbstractRNG end
+
 "The generator that `rand` and `randn` use inside a kernel."
-struct KernelRNG <: Random.AbstractRNG end
+struct KernelRNG <: DeviceRNG end
 
 @device_override Random.default_rng() = KernelRNG()
 
+"The generator behind one element of a random array. It does not depend on the launch's shape."
+mutable struct ElementRNG <: DeviceRNG
+    const key::UInt64
+    const index::UInt64
+    draws::UInt64
+end
+
 halves(x::UInt64) = (x % UInt32, (x >> 32) % UInt32)
 
-function draw()::UInt64
-    seed = @intrinsic launch_seed()::UInt64
-    draws = @intrinsic next_draw()::UInt64
-    bits = philox((halves(draws)..., halves(get_global_linear_id() % UInt64)...), halves(seed))
+function draw(key::UInt64, index::UInt64, draws::UInt64)::UInt64
+    bits = philox((halves(draws)..., halves(index)...), halves(key))
     return UInt64(bits[2]) << 32 | bits[1]
 end
 
-Internals.rng_native_52(::KernelRNG) = UInt64
+function draw(::KernelRNG)::UInt64
+    seed, draws = @intrinsic(launch_seed()::UInt64), @intrinsic(next_draw()::UInt64)
+    return draw(seed, get_global_linear_id() % UInt64, draws)
+end
+draw(rng::ElementRNG)::UInt64 = draw(rng.key, rng.index, rng.draws += 1)
+
+Internals.rng_native_52(::DeviceRNG) = UInt64
 
 for T in (Bool, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64)
-    @eval Random.rand(::KernelRNG, ::Random.SamplerType{$T}) = draw() % $T
+    @eval Random.rand(rng::DeviceRNG, ::Random.SamplerType{$T}) = draw(rng) % $T
 end
 for T in (Int128, UInt128)
-    @eval Random.rand(::KernelRNG, ::Random.SamplerType{$T}) = (UInt128(draw()) << 64 | draw()) % $T
+    @eval function Random.rand(rng::DeviceRNG, ::Random.SamplerType{$T})
+        return (UInt128(draw(rng)) << 64 | draw(rng)) % $T
+    end
 end
 
 # Random's ziggurats read tables from the heap. These invert the distribution and use Box-Muller.
 for (T, Wide) in (Float16 => Float32, Float32 => Float32, Float64 => Float64)
-    @eval Random.randexp(rng::KernelRNG, ::Type{$T}) = $T(-log1p(-Base.rand(rng, $Wide)))
-    @eval Random.randn(rng::KernelRNG, ::Type{$T}) = $T(
+    @eval Random.randexp(rng::DeviceRNG, ::Type{$T}) = $T(-log1p(-Base.rand(rng, $Wide)))
+    @eval Random.randn(rng::DeviceRNG, ::Type{$T}) = $T(
         sqrt(2 * Random.randexp(rng, $Wide)) * cospi(2 * Base.rand(rng, $Wide)),
     )
 end
-Random.randexp(rng::KernelRNG) = Random.randexp(rng, Float64)
-Random.randn(rng::KernelRNG) = Random.randn(rng, Float64)
+Random.randexp(rng::DeviceRNG) = Random.randexp(rng, Float64)
+Random.randn(rng::DeviceRNG) = Random.randn(rng, Float64)

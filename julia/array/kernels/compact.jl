@@ -22,12 +22,18 @@ run_indices(part::Int, run::Int, n::Int) = ((part - 1) * run + 1):min(part * run
 @noinline function running_counts(flags::oneVector{Bool}, run::Int)
     counts = oneVector{Int}(undef, cld(length(flags), run))
     launch_kernel(count_runs, covering((1, length(counts)), run), counts, flags, run)
+    return counts, add_up!(counts)
+end
+
+"Replace `counts` with their running totals, and return the last."
+function add_up!(counts::oneVector{Int})::Int
     if length(counts) <= FEW_RUNS
         totals = Array(counts)
-        return copyto!(counts, cumsum!(totals, totals)), last(totals)
+        copyto!(counts, cumsum!(totals, totals))
+        return last(totals)
     end
     when_reached(scan_lines!, +, counts, Int, reader(counts), Lines(1, length(counts), 1), nothing)
-    return counts, read_element(counts, length(counts))
+    return read_element(counts, length(counts))
 end
 
 function count_runs(counts, flags, run::Int)
@@ -54,6 +60,10 @@ end
 "A vector like `a` of `value(i)::T` for each `i` at which `flags` is set, in order."
 function gather(value::V, ::Type{T}, flags::oneVector{Bool}, a::AbstractArray) where {V, T}
     isempty(flags) && return similar(a, T, 0)
+    if length(flags) >= LONG_MASK && tuning().is_gpu
+        tiled = when_reached(gather_tiles, value, T, flags, a)
+        isnothing(tiled) || return tiled::oneVector{T, buftype(a)}
+    end
     run = run_length(length(flags))
     stops, total = running_counts(flags, run)
     kept = similar(a, T, total)

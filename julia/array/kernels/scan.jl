@@ -22,12 +22,15 @@ function scan_lines!(
     lines::Lines,
     init,
 ) where {Op, T}
-    tune = tuning()
-    if !can_regroup(op, T) || lines.length <= tune.run
-        scan_runs!(op, dest, T, T, input, lines, lines.length, nothing, init)
-    else
-        in_parallel! = op isa Product && T <: Float ? scan_products! : scan_in_parallel!
-        when_reached(in_parallel!, op, dest, T, input, Pass(lines, 1, tune.run), lines, init)
+    run = tuning().run
+    if !can_regroup(op, T) || lines.length <= run
+        scan_runs!(op, dest, T, input, lines, lines.length, nothing, init)
+    elseif saturates(op, T) ||
+            !(
+                suits_tiles(T, lines) &&
+                    when_reached(scan_tiles!, op, dest, T, input, lines, init)::Bool
+            )
+        when_reached(scan_in_parallel!, op, dest, T, input, Pass(lines, 1, run), lines, init)
     end
     return dest
 end
@@ -36,6 +39,13 @@ end
 function partial_init(::Type{P}, ::Type{T}, init) where {P, T}
     return isnothing(init) || P === T ? init : Verbatim(P(init()))
 end
+
+"""
+Whether this is a product of floats. A run of one goes on from the product before it, so it overflows
+just where Base's loop does. The loop then never recovers, whereas the exact product may. So the runs
+are first made as a trial, which notes those that end saturated, and later runs start from that.
+"""
+saturates(op, ::Type{T}) where {T} = op isa Product && T <: Float
 
 function scan_in_parallel!(
     op::Op,
@@ -47,11 +57,14 @@ function scan_in_parallel!(
     init,
 ) where {Op, T}
     P = scan_partial(op, T)
-    partials, start = as_partials(P, T, input), partial_init(P, T, init)
-    totals = fold_pass!(op, pass_results(P, DeviceBuffer, pass), partials, pass)
-    scan_totals!(op, totals, totals, pass.result, start)
-    scan_runs!(op, dest, T, P, partials, lines, pass.depth, totals, start)
-    unsafe_free!(totals)
+    totals = fold_pass!(op, pass_results(P, DeviceBuffer, pass), as_partials(P, T, input), pass)
+    prefixes = saturates(op, T) ? similar(totals) : totals
+    for is_trial in (saturates(op, T) ? (true, false) : (false,))
+        scan_totals!(op, prefixes, totals, pass.result, partial_init(P, T, init))
+        trial = saturates(op, T) ? (; totals, is_trial) : nothing
+        scan_runs!(op, dest, T, input, lines, pass.depth, prefixes, init, trial)
+    end
+    foreach(unsafe_free!, (totals, prefixes))
     return dest
 end
 
@@ -63,12 +76,12 @@ function scan_totals!(
     lines::Lines,
     init,
 ) where {Op, P}
-    run, input = tuning().run, reader(totals)
-    if lines.length > run
-        when_reached(scan_in_parallel!, op, dest, P, input, Pass(lines, 1, run), lines, init)
+    if lines.length > tuning().run
+        pass = Pass(lines, 1, tuning().run)
+        when_reached(scan_in_parallel!, op, dest, P, reader(totals), pass, lines, init)
     else
         # A lone run reads no totals, but naming some gives the kernel that the longer levels use.
-        scan_runs!(op, dest, P, P, input, lines, lines.length, totals, init)
+        scan_runs!(op, dest, P, reader(totals), lines, lines.length, totals, init)
     end
     return
 end
@@ -83,70 +96,44 @@ many elements it has, the index of its total, and whether it is the first of its
     return first, min(run, lines.length - part * run), (I[2] - 1) * lines.inner + I[1], part == 0
 end
 
+"""
+Scan each run, after the total that `prefixes` has for the run before. That is `nothing` if a run is a
+whole line. `trial` is `nothing` unless the operator [`saturates`](@ref).
+"""
 function scan_runs!(
     op::Op,
     dest,
     ::Type{T},
-    ::Type{P},
     input,
     lines::Lines,
     run::Int,
-    totals,
+    prefixes,
     init,
-) where {Op, T, P}
+    trial = nothing,
+) where {Op, T}
     inner, runs = lines.inner, cld(lines.length, run)
     foreach_index((inner, runs * lines.outer), run) do I
         i, remaining, own, starts_line = run_of(I, lines, run, runs)
-        is_first = isnothing(totals) || starts_line
-        x = @inline input(i)
-        total::P = isnothing(init) || !is_first ? reduce_first(op, x) : op(init(), x)
+        is_first = isnothing(prefixes) || starts_line
+        goes_on, is_trial = !isnothing(trial), !isnothing(trial) && trial.is_trial
+        Running = isnothing(prefixes) || goes_on ? T : eltype(prefixes)
+        values, start = as_partials(Running, T, input), partial_init(Running, T, init)
+        x = @inline values(i)
+        total::Running = if is_first
+            isnothing(start) ? reduce_first(op, x) : op(start(), x)
+        else
+            goes_on ? op(completed(T, @inbounds prefixes[own - inner]), x) : reduce_first(op, x)
+        end
         while true
             # Adding the earlier runs to each result, not only to the first, keeps sums accurate.
-            @inbounds running = is_first ? total : op(totals[own - inner], total)
-            @inbounds dest[i] = P === T ? running : completed(T, running)
-            (remaining -= 1) > 0 || return
+            running = is_first || goes_on ? total : op(@inbounds(prefixes[own - inner]), total)
+            is_trial || @inbounds dest[i] = Running === T ? running : completed(T, running)
+            (remaining -= 1) > 0 || break
             i += inner
-            total = op(total, @inline input(i))
+            total = op(total, @inline values(i))
         end
+        is_trial && @inbounds trial.totals[own] = eltype(prefixes)(trial.totals[own].product, total)
+        return
     end
-    return dest
-end
-
-# A run of a product of floats goes on from the product before it, so it overflows just where Base's
-# loop does. The loop then never recovers, whereas the exact product may. So the runs are first made
-# as a trial, which notes those that end saturated, and the later runs of a line start from that.
-function scan_products!(
-    op::Op,
-    dest,
-    ::Type{T},
-    input,
-    pass::Pass,
-    lines::Lines,
-    init,
-) where {Op, T}
-    P = scan_partial(op, T)
-    totals = fold_pass!(op, pass_results(P, DeviceBuffer, pass), as_partials(P, T, input), pass)
-    prefixes = similar(totals)
-    inner, run, runs = lines.inner, pass.depth, pass.parts
-    for is_trial in (true, false)
-        scan_totals!(op, prefixes, totals, pass.result, partial_init(P, T, init))
-        foreach_index((inner, runs * lines.outer), run) do I
-            i, remaining, own, is_first = run_of(I, lines, run, runs)
-            x = @inline input(i)
-            total::T = if is_first
-                isnothing(init) ? reduce_first(op, x) : op(init(), x)
-            else
-                op(completed(T, @inbounds prefixes[own - inner]), x)
-            end
-            while true
-                is_trial || @inbounds dest[i] = total
-                (remaining -= 1) > 0 || break
-                i += inner
-                total = op(total, @inline input(i))
-            end
-            is_trial && @inbounds totals[own] = eltype(totals)(totals[own].product, total)
-        end
-    end
-    foreach(unsafe_free!, (totals, prefixes))
     return dest
 end

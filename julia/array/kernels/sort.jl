@@ -1,4 +1,4 @@
-# The sort kernel: a stable merge sort, in which each pass merges pairs of sorted blocks.
+# The merge sort, which takes any ordering. It is stable, and each pass merges pairs of sorted blocks.
 #
 # A work-item writes one run of a merged block. Where its run starts in the two blocks, which is
 # called a split, is found by bisection. So the last passes, with few blocks, are as parallel as
@@ -9,7 +9,7 @@
 # to exactly one run, and the result is a permutation whatever the ordering answers.
 
 "Sort each of `lines` of the vector `data`."
-function sort_lines!(data::oneVector, lines::Lines, order::Ordering)
+function merge_sort!(data::oneVector, lines::Lines, order::Ordering)
     lines.length > 1 && !isempty(data) || return data
     scratch, run = similar(data), tuning().run
     split_count = lines.length > run ? line_count(lines) * cld(lines.length, run) : 0
