@@ -151,7 +151,7 @@ end
 
 # These have no hand-written version, so each is set beside a copy of its input.
 function operations(a::oneMatrix, b::oneMatrix, c::oneMatrix)::Vector{Row}
-    part, square = vec(b)[1:(end ÷ 16)], b[1:(end ÷ 4), 1:(end ÷ 4)]
+    square = b[1:(end ÷ 4), 1:(end ÷ 4)]
     at_rest = (0.0f0, 0.0f0, 0.0f0)
     bodies = oneArray([NBody.Body(Tuple(randn(Float32, 3)), at_rest, 1.0f-5) for _ in 1:(4SIDE)])
     row(name, input, work) = compare(
@@ -163,10 +163,6 @@ function operations(a::oneMatrix, b::oneMatrix, c::oneMatrix)::Vector{Row}
     return [
         row("`sum` along rows", b, () -> sum(b; dims = 2))
         row("`a .= sin.(b) .+ exp.(c)`", b, () -> (a .= sin.(b) .+ exp.(c); nothing))
-        row("`permutedims!`", b, () -> (permutedims!(a, b, (2, 1)); nothing))
-        row("`rand`", b, () -> oneAPIRs.rand(SIDE, SIDE))
-        row("`cumsum` of 2^24", part, () -> cumsum(part))
-        row("`sort` of 2^24", part, () -> sort(part))
         row("a product at 4096²", square, () -> square * square)
         row(
             "a step of N-body with 65,536 bodies",

@@ -12,8 +12,8 @@ const WORDS = String[]
     end
 
 Print the median time of `work()`, the same of each rival, and the median ratio of the two. All take
-turns. A turn is `count` calls and a wait, and a call does `per` of what is timed.
- First, `check` must accept what `work()` returns.
+turns. A turn is `count` calls and a wait, and a call does `per` of what is timed. First, `check`
+must accept what `work()` returns.
 
 A rival is a Julia function or a [`Python`](@ref), which is left out where it cannot run. Wrap a
 call in [`freeing`](@ref) if it makes a large array.
@@ -24,7 +24,7 @@ function row(prepare, title::String; count::Int = 1, per::Int = 1)
     check(work isa Freeing ? work.f() : work()) || error("wrong result: $title")
     rivals = [name => rival for (name, rival) in beside if is_ready(rival)]
     # The first turn warms up.
-    times = [seconds(it, count) for it in Any[work; last.(rivals)], _ in 0:ROUNDS][:, 2:end] / per
+    times = [turn(it, count) for it in Any[work; last.(rivals)], _ in 0:ROUNDS][:, 2:end] / per
     isempty(rivals) && println("| $title | $(shown(median(times[1, :]))) | | | |")
     for (k, (name, _)) in enumerate(rivals)
         ours, theirs = times[1, :], times[k + 1, :]
@@ -48,6 +48,9 @@ freeing(f) = Freeing(f)
 
 is_ready(rival) = true
 release(rival) = nothing
+
+# A card takes some 300 µs to turn from one process to another, which an untimed call absorbs.
+turn(work, count::Int)::Float64 = (IS_CPU || seconds(work, 1); seconds(work, count))
 
 function seconds(work, count::Int)::Float64
     return @elapsed(oneAPIRs.@sync foreach(_ -> work(), 1:count)) / count

@@ -22,7 +22,7 @@ for (name, make) in (
         "five-point" => () -> five_point(1415),
         "power-law" => () -> power_law(10^6, 10_300_000),
     )
-    row("CSR product, $name"; count = IS_CPU ? 2 : 30) do
+    row("CSR product, $name"; count = IS_CPU ? 2 : 50) do
         A = SparseMatrixCSC{Float32, Int32}(make())
         x, y = rand(Float32, size(A, 2)), zeros(Float32, size(A, 1))
         dA, dx, dy = oneSparseMatrixCSR(A), oneArray(x), oneArray(y)
