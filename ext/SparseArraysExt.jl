@@ -1,7 +1,7 @@
 # SparseArrays' matrices to and from the device, and its accessors for the device's.
 module SparseArraysExt
 
-using LinearAlgebra: Adjoint, Hermitian, Symmetric, Transpose
+using LinearAlgebra: Adjoint, Hermitian, LowerTriangular, Symmetric, Transpose, UpperTriangular
 using oneAPIRs: oneAbstractSparseMatrix, oneMatrix, oneSparseMatrixCSC
 using oneAPIRs.Numerics.Sparse: AnySparse, ByRows, Compressed, Flipped, buffers, entries
 using oneAPIRs.Numerics.Sparse: foreach_entry, indices, pointers, stored
@@ -13,6 +13,8 @@ const Wrapped = Union{
     Transpose{<:Any, S},
     Symmetric{<:Any, S},
     Hermitian{<:Any, S},
+    LowerTriangular{<:Any, S},
+    UpperTriangular{<:Any, S},
     SubArray{<:Any, 2, S},
 } where {S <: SparseMatrixCSC}
 const HostSparse = Union{SparseMatrixCSC, Wrapped}
@@ -31,6 +33,7 @@ oneArray{T}(A::HostSparse) where {T} = oneSparseMatrixCSC{T}(A)
 Base.convert(::Type{D}, A::HostSparse) where {D <: oneArray} = convert(D, oneMatrix(A))
 
 SparseArrays.sparse(A::AnySparse) = copy(A)
+SparseArrays.sparse(A::oneMatrix) = oneSparseMatrixCSC(A)
 
 function SparseArrays.SparseMatrixCSC(source::AnySparse)
     A = source isa Flipped ? copy(source) : source

@@ -109,6 +109,7 @@ end
     @test all(Other -> same(Other(dA), A), FORMATS)
     @test S{ComplexF32, Int32}(A) isa S{ComplexF32, Int32} && same(S{Float32, Int32}(dA), A)
     @test Matrix(dA) == Array(oneMatrix(dA)) == A && collect(dA') == A'
+    @test same(S(Matrix(A)), A) && nnz(@inferred sparse(oneMatrix(dA))) == count(!iszero, A)
     @test Array.(findnz(dA)) == findnz(A)
     @test oneAPIRs.@allowscalar(all(I -> dA[I] == A[I], CartesianIndices((3, 40))))
     @test all(k -> Array(diag(dA, k)) == diag(A, k), (-2, 0, 38))

@@ -75,6 +75,23 @@ function (::Type{S})(source::AnySparse) where {S <: oneAbstractSparseMatrix}
     return format(S)(pattern..., values, size(A), A.nnz, Plans())
 end
 
+function (::Type{S})(dense::Union{Matrix, oneMatrix}) where {S <: oneAbstractSparseMatrix}
+    A = convert(oneArray, dense)
+    lines = S <: ByRows ? permutedims(A) : A
+    found = findall(!iszero, lines)
+    return from_places(S, map(I -> (I[2], I[1]), found), lines[found], size(A))
+end
+
+"A matrix with `values` at `places`, which are pairs of a line and an index, in ascending order."
+function from_places(::Type{S}, places::oneVector, values::oneVector, dims::Dims{2}) where {S}
+    starts = Buffer{Int}(undef, dims[S <: ByRows ? 1 : 2] + 1)
+    foreach_index(length(starts)) do line
+        before = last_where(k -> @inbounds(places[k][1]) < line, 1:length(places))
+        @inbounds starts[line] = before + 1
+    end
+    return S(starts, map(last, places), values, dims)
+end
+
 Base.convert(::Type{S}, A::AbstractMatrix) where {S <: oneAbstractSparseMatrix} = A isa S ?
     A :
     S(A)::S

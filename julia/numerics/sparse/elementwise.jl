@@ -62,10 +62,7 @@ function joint_pattern(A::oneAbstractSparseMatrix, B::AnySparse)
     shares_pattern(A, B) && return A
     places = sort!(unique(vcat(places_in(A, A), places_in(A, B))))
     length(places) == A.nnz && return A
-    starts = map(Buffer{Int}(1:length(pointers(A)))) do line
-        return last_where(k -> @inbounds(places[k][1]) < line, 1:length(places)) + 1
-    end
-    return typeof(A)(starts, map(last, places), similar(A.nzVal, length(places)), size(A))
+    return from_places(typeof(A), places, similar(A.nzVal, length(places)), size(A))
 end
 
 function Base.copy(bc::Broadcasted{SparseStyle})

@@ -36,8 +36,8 @@ for (format, line, pointers, indices) in (
         $OnHost($pointers, $indices, nzVal, dims)
 
     A sparse matrix in device memory, stored $line by $line, with values of the isbits type `Tv`
-    and indices of type `Ti`. Either may be left out. `A` is a sparse matrix of the host or the
-    device. The second form checks its vectors, and shares those that are on the device already.
+    and indices of type `Ti`. Either may be left out. `A` is a sparse or dense matrix, of the host
+    or the device. The second form checks its vectors, and shares those that are on the device already.
 
     The fields are those of the second form, and `nnz`; a kernel sees the same. The values in
     `nzVal` may be changed, but not `$pointers` or `$indices`.
