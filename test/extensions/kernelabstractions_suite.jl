@@ -9,7 +9,7 @@ if has_packages("KernelAbstractions", "SpecialFunctions")
 
     include(pkgdir(KernelAbstractions, "test", "testsuite.jl"))
 
-    # "Const" looks for marks in LLVM code, and "sparse" for sparse device arrays. There are neither.
-    skip_tests = Set(["Const", "sparse"])
+    # "Const" looks for marks in LLVM code, and there is none.
+    skip_tests = Set(["Const"])
     Testsuite.testsuite(oneAPIBackend, "oneAPIRs", oneAPIRs, oneArray, oneDeviceArray; skip_tests)
 end
