@@ -93,7 +93,7 @@ LinearAlgebra.mul!(y::AbstractArray, plan::onePlan, x::AbstractArray) = transfor
 
 function Base.:*(plan::onePlan{T, S}, x::AbstractArray) where {T, S}
     input = eltype(x) === T ? x : AbstractFFTs.copy1(T, x)
-    plan.fourier.in_place && return transform!(input, plan.fourier, input)
+    T === S && plan.fourier.in_place && return transform!(input, plan.fourier, input)
     return transform!(similar(storage(x), S, output_size(plan.fourier)), plan.fourier, input)
 end
 

@@ -46,14 +46,16 @@ end
     ))
 end
 
-"Throw as LAPACK's wrappers do unless `A`, which may be a wrapper of `result`, is finite."
-function require_finite(A::AbstractMatrix, result::AbstractMatrix = A)::Nothing
+"""
+Whether `A`, which may be a wrapper of `result`, is finite. If it is not, and `check`, throw as LAPACK's
+wrappers do.
+"""
+function require_finite(A::AbstractMatrix, result::AbstractMatrix = A, check::Bool = true)::Bool
     status = new_status()
     foreach_index(size(A)) do I
         @inbounds isfinite(A[I]) || (status[1] = 1)
     end
-    conclude(_ -> ArgumentError("matrix contains Infs or NaNs"), status, result)
-    return
+    return conclude(_ -> ArgumentError("matrix contains Infs or NaNs"), status, result, check) == 0
 end
 
 "Throw a `SingularException` for the first zero on the diagonal of `A`, which `result` depends on."

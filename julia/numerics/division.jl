@@ -2,7 +2,7 @@
 # through `\`.
 
 const Plain = Union{ViewedMatrix, Flipped{ViewedMatrix}}
-const RightSide = Union{ViewedVecOrMat, Flipped{ViewedVecOrMat}, oneStructured}
+const RightSide = Union{ViewedVecOrMat, Flipped{ViewedVecOrMat}, oneStructured, oneDiagonal}
 
 Base.:\(A::Plain, B::RightSide) = solve(A, B)
 Base.:\(A::oneHermOrSym, B::Union{ViewedMatrix, Flipped{ViewedVecOrMat}}) = solve(A, B)

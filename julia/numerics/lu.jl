@@ -10,15 +10,20 @@ function LinearAlgebra.lu!(
     check::Bool = true,
     allowsingular::Bool = false,
 ) where {T <: BlasFloat}
-    check && require_finite(A)
-    pivots, status = similar(A, Int, minimum(size(A))), new_status()
+    pivots = similar(A, Int, minimum(size(A)))
+    if !require_finite(A, A, check)
+        # cuSOLVER turns NaNs into zeros, and so would give factors and a determinant that look sound.
+        when_reached(fill!, A, NaN)
+        return LU(A, copyto!(pivots, collect(eachindex(pivots))), 0)
+    end
+    status = new_status()
     dense!("getrf", "", (size(A)..., 1), (), (A, pivots, status))
-    info = conclude(info -> SingularException(info), status, A, check && !allowsingular)
-    # cuSOLVER also calls a NaN a zero pivot, which would make the determinant zero.
-    return LU(A, pivots, info == 0 ? 0 : when_reached(first_zero_pivot, A)::Int)
+    return LU(
+        A,
+        pivots,
+        conclude(info -> SingularException(info), status, A, check && !allowsingular),
+    )
 end
-
-first_zero_pivot(A::AbstractMatrix)::Int = something(findfirst(iszero, Array(diag(A))), 0)
 
 function Internals.generic_lufact!(A::Strided{T, 2}, pivot::Pivoting; _...) where {T}
     throw_unavailable("an LU factorisation of $(T)s with $pivot")

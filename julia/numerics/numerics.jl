@@ -17,10 +17,11 @@ using ..Runtime: THIS_PROCESS, device, is_capturing, is_from_here, ordinal, task
 import ..Runtime: noun
 using ..oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVecOrMat, AnyOneVector, Flipped, ViewedMatrix
 using ..oneArrays: ViewedVecOrMat, allocation, at_least_single, byte_offset, foreach_index
-using ..oneArrays: in_precision, map_arrays!, multiply!, oneMatrix, oneStructured
+using ..oneArrays: in_precision, map_arrays!, multiply!, oneDiagonal, oneMatrix, oneStructured
 using ..oneArrays: oneTriangular, oneVector, require_one_based, same_elements, scale_and_add
 using ..oneArrays: separate, start_address, storage, tabulate!, unsafe_free!, when_reached
 
+using ..oneArrays: oneDiagonal
 import ..oneArrays: oneArray
 
 public batched_gemm!

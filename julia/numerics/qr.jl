@@ -71,3 +71,8 @@ function solve_wide!(F::oneQR, B::AbstractMatrix)
     ldiv!(qr(F.R')', view(B, 1:n, :))
     return B
 end
+
+function Base.inv(F::oneQR{T}) where {T}
+    n = LinearAlgebra.checksquare(F)
+    return ldiv!(F, identity_matrix(F.factors, T, n, n))
+end

@@ -28,6 +28,21 @@ end
 LinearAlgebra.svd(A::oneHermitian; full::Bool = false) = LinearAlgebra.svd!(packed(A); full)
 LinearAlgebra.svdvals!(A::oneHermitian) = LinearAlgebra.svdvals!(packed(A))
 
+# LinearAlgebra would take the largest singular value from the device by indexing.
+function Internals.opnorm2(A::AnyOneMatrix)
+    values = Array(LinearAlgebra.svdvals(A))
+    return maximum(values; init = zero(eltype(values)))
+end
+
+function LinearAlgebra.rank(
+    A::AnyOneMatrix;
+    atol::Real = 0,
+    rtol::Real = minimum(size(A)) * eps(real(float(eltype(A)))) * iszero(atol),
+)::Int
+    values = Array(LinearAlgebra.svdvals(A))
+    return isempty(values) ? 0 : count(>(max(atol, rtol * first(values))), values)
+end
+
 "Decompose a matrix that is not wide, which is all that cuSOLVER takes."
 function gesvd!(job::String, A::Strided{T, 2}) where {T}
     require_finite(A)

@@ -35,7 +35,7 @@ if has_packages("AbstractFFTs")
             plan_brfft(oneArray(z), 11) => z,
         )
         a = oneArray(input)
-        b = plan * a
+        b = @inferred plan * a
         @test size(plan) == size(a) && is_close(mul!(similar(b), plan, a), Array(b))
         @test is_close(plan * ldiv!(similar(a), plan, b), Array(b)) && Array(a) == input
         c = oneArray(randn(eltype(b), size(b)))

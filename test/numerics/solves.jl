@@ -18,6 +18,7 @@ const ORDERS = (0, 1, 2, 33, 130)
         A,
         B,
     )
+    @test Array(inv(qr(oneArray(A)))) ≈ inv(A)
     F = lu(oneArray(A[:, 1:6]))
     @test F isa LU && F.p == lu(A[:, 1:6]).p && Array(F.P) * A[:, 1:6] ≈ Array(F.L * F.U)
 end
@@ -101,8 +102,14 @@ end
 
     for bad in (NaN, Inf)
         @test_throws "Infs or NaNs" lu(oneArray(T[1 2; bad 1]))
+        # None of these may come out looking sound.
+        for A in (T[1 2; bad 1], T[1 bad; 0 1], fill(T(bad), 2, 2))
+            @test isnan(det(oneArray(A))) && !all(isfinite, Array(qr(oneArray(A)).factors))
+        end
+        F = cholesky(Hermitian(oneArray(T[1 bad; bad 1])); check = false)
+        @test !issuccess(F) || !isfinite(det(F))
+        @test !all(isfinite, Array(lu(indefinite) \ oneArray(T[1, bad])))
     end
-    @test isnan(det(oneArray(T[1 2; NaN 1])))
     @test_throws DimensionMismatch indefinite \ b
     @test_throws DimensionMismatch ldiv!(lu(indefinite), b)
     @test_throws DimensionMismatch UpperTriangular(indefinite) \ b

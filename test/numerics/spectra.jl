@@ -12,6 +12,7 @@ include("../support/numerics.jl")
         @test Array(F \ oneArray(B)) ≈ pinv(A) * B rtol = 1.0e-2
     end
     @test nearly_agrees(svdvals, A)
+    @test rank(oneArray([A A])) == min(m, n) && opnorm(oneArray(A)) ≈ maximum(svdvals(A))
 end
 
 @testset "eigenvalues of $T, $n × $n" for T in TYPES, n in (0, 1, 2, 41)
