@@ -14,8 +14,12 @@ use rustfft::{Fft, FftNum, FftPlanner};
 
 use crate::Kind;
 
-/// The bytes in one row of a tile: two cache lines.
-const TILE_ROW: usize = 128;
+/// The bytes of a tile that stays in a core's own cache.
+const TILE: usize = 128 << 10;
+/// The fewest and the most bytes in one row of a tile. Rows lie far apart, so longer ones are fetched
+/// more cheaply, up to a point.
+const SHORTEST_ROW: usize = 128;
+const LONGEST_ROW: usize = 512;
 /// So many elements take several times as long as starting a thread does.
 const ELEMENTS_FOR_A_THREAD: usize = 1 << 16;
 
@@ -48,7 +52,8 @@ impl<T: FftNum> Pass<T> {
             Kind::FromReal => Lines::FromReal(RealFftPlanner::new().plan_fft_forward(length)),
             Kind::ToReal => Lines::ToReal(RealFftPlanner::new().plan_fft_inverse(length)),
         };
-        let row = TILE_ROW / size_of::<Complex<T>>();
+        let row = (TILE / length.next_power_of_two()).clamp(SHORTEST_ROW, LONGEST_ROW);
+        let row = row / size_of::<Complex<T>>();
         let width = inner.min(row);
         let room = match &lines {
             Lines::Complex(fft) if inner > 1 => width * length + fft.get_inplace_scratch_len(),
