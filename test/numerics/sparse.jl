@@ -124,6 +124,7 @@ end
     for dense in (() -> dA * dA, () -> dA .+ 1, () -> dA[:, :], () -> dA .* oneAPIRs.rand(90_000))
         @test_throws "for a sparse matrix on the device" dense()
     end
+    @test_throws "for a sparse matrix on the device" maximum(dA)
     @test convert(oneArray, A[1:2, 1:2]) isa oneMatrix{Float32}
 end
 
@@ -150,6 +151,17 @@ end
     @test same(total .-= dB', A) && total == dA
     @test_throws "cannot gain an entry" dA .+= dB'
     @test_throws DimensionMismatch dA .+ dB
+    square = A[:, 1:7]
+    dA = oneSparseMatrixCSR(square)
+    @test same(dA - 2.0f0I, square - 2I) && same(2.0f0I - dA, 2I - square)
+    @test !issymmetric(dA) && ishermitian(dA + dA')
+end
+
+@testset "sums of elements" begin
+    A, x, y = uneven(Float32), sample(Float32, 7), sample(Float32, 40)
+    dA = oneSparseMatrixCSR(A)
+    @test sum(dA) == sum(A) && all(dims -> Array(sum(dA; dims)) == sum(A; dims), 1:2)
+    @test dot(oneArray(x), dA, oneArray(y)) == dot(x, A, y)
 end
 
 @testset "a first product inside a capture leaves the matrix usable before the replay" begin

@@ -79,3 +79,9 @@ end
     end
     return
 end
+
+LinearAlgebra.dot(
+    x::AbstractVector,
+    A::oneAbstractSparseMatrix,
+    y::AbstractVector,
+) = LinearAlgebra.dot(x, A * y)

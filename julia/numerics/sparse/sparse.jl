@@ -4,7 +4,7 @@
 module Sparse
 
 using Base.Broadcast: Broadcasted, broadcasted
-using LinearAlgebra: LinearAlgebra, Adjoint, Diagonal, Transpose
+using LinearAlgebra: LinearAlgebra, Adjoint, Diagonal, Transpose, UniformScaling
 
 using ...Internals: Internals
 using ...oneL0: DeviceBuffer
@@ -12,9 +12,9 @@ using ...Runtime: is_capturing, task_stream
 using ...Device: AS, LOCAL_MEM_FENCE, barrier, get_group_id, get_local_id, oneDeviceVector
 using ...Device: oneLocalArray
 using ...Launch: Groups, launch_kernel
-using ...oneArrays: @allowscalar, GROUP_ITEMS, at_least_single, borrow, foreach_index
-using ...oneArrays: in_precision, launch_in_groups, oneMatrix, oneVector
-using ...oneArrays: quotient_remainder, read_element, require_device, retained, separate
+using ...oneArrays: GROUP_ITEMS, SCALAR_INDEXING, SCALAR_SETTING, at_least_single, borrow
+using ...oneArrays: foreach_index, in_precision, launch_in_groups, oneMatrix, oneVector
+using ...oneArrays: quotient_remainder, require_device, retained, scalar_setting, separate
 using ...oneArrays: show_elements, tuning, unrolled, when_reached
 import ...Runtime: device
 import ...Launch: kernel_convert
@@ -28,6 +28,7 @@ include("convert.jl")
 include("kernel.jl")
 include("product.jl")
 include("elementwise.jl")
+include("linalg.jl")
 include("show.jl")
 
 end

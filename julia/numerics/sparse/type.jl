@@ -122,8 +122,20 @@ device(A::oneAbstractSparseMatrix) = device(A.nzVal)
 Internals.dataids(A::oneAbstractSparseMatrix) = Internals.dataids(A.nzVal)
 unsafe_free!(A::oneAbstractSparseMatrix) = foreach(unsafe_free!, (pointers(A), indices(A), A.nzVal))
 
+# A generic function would go over every element, stored or not. That could take days, so unlike a
+# dense array's elements these are refused at the REPL too.
+function check_element_access(::oneAbstractSparseMatrix)
+    return SCALAR_INDEXING[] ||
+        when_reached(scalar_setting, SCALAR_SETTING[]) === true ||
+        refuse(
+            "either an element is indexed without `oneAPIRs.@allowscalar`, or this function has no method",
+        )
+end
+check_element_access(::oneSparseDeviceMatrix) = true
+
 "The number of the entry at row `i` and column `j`, or zero if none is stored."
 @inline function find_entry(A::Compressed, i::Int, j::Int)::Int
+    check_element_access(A)
     line, index = by_lines(A, (i, j))
     stored = @inbounds entries(pointers(A), line)
     k = last_where(k -> @inbounds(indices(A)[k]) <= index, stored)
