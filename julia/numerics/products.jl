@@ -20,7 +20,7 @@ function product!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Numb
         suits_blas(C, left, right, α, β) &&
             when_reached(blas_triangular!, C, left, right, α, β)::Bool &&
             return C
-        return multiply!(C, as_factor(left), as_factor(right), α, β)
+        return multiply!(C, as_factor(left, right), as_factor(right, left), α, β)
     end
     suits_blas(C, A, B, α, β) && when_reached(blas_product!, C, A, B, α, β)::Bool && return C
     return multiply!(C, A, B, α, β)

@@ -21,8 +21,10 @@ Base.@propagate_inbounds function Base.getindex(A::Entries, i::Int, j::Int)
     return Entry(A.triangle[i, j], is_upper(A.triangle) ? i <= j : i >= j)
 end
 
-"`A` as our own product kernel should read it."
-as_factor(A::AbstractArray) = A isa oneTriangular && eltype(A) <: Number ? Entries(A) : A
+"`A` as our own product kernel should read it, when the other factor is `B`."
+function as_factor(A::AbstractArray, B::AbstractArray)
+    return A isa oneTriangular && eltype(A) <: Number && eltype(B) <: Number ? Entries(A) : A
+end
 
 is_upper(A::AbstractMatrix)::Bool = A isa Internals.UpperOrUnitUpperTriangular
 is_unit(A::AbstractMatrix)::Bool = A isa Union{UnitUpperTriangular, UnitLowerTriangular}
