@@ -26,14 +26,18 @@ function matrix_vector_product!(y, A, x, α::Number, β::Number, ::Type{T}) wher
     sums = if A isa Union{Adjoint, Transpose}
         fold_lines(+, T, DeviceBuffer, Lines(1, n, m)) do place
             k = place.index - (place.slab - 1) * n
-            return @inbounds A[place.slab, k] * x[k]
+            return @inbounds wide_product(T, A[place.slab, k], x[k])
         end
     else
         fold_lines(+, T, DeviceBuffer, Lines(m, n, 1); interleave = false) do place
-            return @inbounds A[place.lane, place.row + 1] * x[place.row + 1]
+            return @inbounds wide_product(T, A[place.lane, place.row + 1], x[place.row + 1])
         end
     end
     map_arrays!((total, old) -> scale_and_add(total, α, old, β), y, (sums, y))
     unsafe_free!(sums)
     return y
 end
+
+"`a * b` as a term of a sum of type `T`. Integers are widened first, as in a product of matrices."
+wide_product(::Type, a, b) = a * b
+wide_product(::Type{T}, a::Integer, b::Integer) where {T <: Integer} = (a % T) * (b % T)

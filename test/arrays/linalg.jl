@@ -43,6 +43,8 @@ end
     @test equals((y, A, x) -> mul!(y, A, x), nans[:, 1], A, x)
     @test equals((C, A) -> mul!(C, A, 2, 3, 4), A, A)
     @test equals(*, A, sample(Int32, 5, 2))
+    narrow = oneArray(Int16[300])
+    @test Array(mul!(similar(narrow, Int32), reshape(narrow, 1, 1), narrow)) == [90_000]
     @test equals((A, x) -> (x' * A, x * x', A^2), A, x)
     @test equals(kron, A, sample(Float32, 2, 3))
     @test fails_alike(*, A, sample(Float32, 4, 2))
