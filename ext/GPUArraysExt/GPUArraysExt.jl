@@ -6,10 +6,11 @@
 module GPUArraysExt
 
 using GPUArrays: GPUArrays, AbstractGPUArray
-using LinearAlgebra: LinearAlgebra, Bidiagonal, Diagonal, Tridiagonal
+using LinearAlgebra: LinearAlgebra, Adjoint, Bidiagonal, Diagonal, Tridiagonal
 using oneAPIRs: Internals, oneAPIRs, oneArray, oneMatrix
 using oneAPIRs.Compiler: mentions
 using oneAPIRs.oneArrays: AnyOneArray, Special, borrow, copy_triangle!, retained
+using Random: Random
 
 # The array keeps its own count of references, so this one only passes a release on.
 GPUArrays.storage(a::oneArray) = GPUArrays.DataRef(oneAPIRs.unsafe_free!, a)
@@ -39,11 +40,23 @@ Base.@propagate_inbounds function Base.setindex!(a::oneArray, x, indices...)
     return invoke(setindex!, Tuple{AbstractArray, Any, Vararg{Any}}, a, x, indices...)
 end
 
+# It would take the elements of a mask for indices.
+const Mask = Union{oneArray{Bool}, SubArray{Bool, <:Any, <:oneArray}, Adjoint{Bool, <:oneArray}}
+
+function Base.checkindex(::Type{Bool}, bounds::AbstractUnitRange, mask::Mask)
+    return ndims(mask) == 1 && axes(mask, 1) == bounds
+end
+
 # It does promise that a view by ranges is no `SubArray` if it happens to be contiguous.
 Base.@propagate_inbounds function Base.view(a::oneArray, indices::Vararg{Any, N}) where {N}
     by_ranges = indices isa Tuple{Vararg{Union{Int, UnitRange{Int}, Colon}}}
     Array = by_ranges && a isa AbstractGPUArray ? AbstractGPUArray : AbstractArray
     return invoke(view, Tuple{Array, Vararg{Any, N}}, a, indices...)
+end
+
+# Its generator has no normal integers, and says so as Random does.
+function Random.randn!(rng::GPUArrays.RNG, a::oneArray{<:Integer})
+    throw(MethodError(Random.randn!, (rng, a)))
 end
 
 # For these, three methods each beat the next in a circle, which no pair of them shows.
