@@ -47,7 +47,7 @@ end
 for spread in (:var, :std)
     @eval function Statistics.$spread(a::AnyOneArray; mean = nothing, dims = :, options...)
         result = @invoke Statistics.$spread(widened(a)::AbstractArray; mean, dims, options...)
-        return is_half(isnothing(mean) ? eltype(a) : Internals.promote_eltype(a, mean)) ?
+        return is_half(isnothing(mean) ? eltype(a) : promote_type(eltype(a), eltype(mean))) ?
             narrowed(result) :
             result
     end
@@ -56,7 +56,7 @@ end
 "`f` of the widened `arguments`, in the precision that they have together."
 function in_single(f::F, arguments...) where {F}
     result = f(map(widened, arguments)...)
-    return is_half(Internals.promote_eltype(arguments...)) ? narrowed(result) : result
+    return is_half(promote_type(map(eltype, arguments)...)) ? narrowed(result) : result
 end
 
 function Statistics.varm(a::AnyOneArray, center::Number; corrected::Bool = true)

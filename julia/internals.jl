@@ -1,5 +1,8 @@
 # Every name that this package takes from Julia although Julia does not make it public.
 #
+# Most are the compiler's, or are the one stage of a Base function that a device must take over, where
+# a method of the public function would be ambiguous or would have to repeat Base's checks.
+#
 # Other files reach them only through this module, and a test checks that. So a new Julia that moves or
 # drops one shows up here, and a stand-in goes here. The extensions for Statistics and Serialization
 # keep those of their own packages.
@@ -27,7 +30,7 @@ using Base.IRShow: show_ir
 using Core.Intrinsics: llvmcall
 using Core: Argument, Binding, Box, Builtin, CodeInfo, CodeInstance, Const, DebugInfo, EnterNode
 using Core: GotoIfNot, GotoNode, IntrinsicFunction, MethodInstance, MethodMatch, PhiCNode, PhiNode
-using Core: PiNode, ReturnNode, SSAValue, SimpleVector, SlotNumber, Typeof, TypeofBottom
+using Core: PiNode, ReturnNode, SSAValue, SimpleVector, SlotNumber, Typeof
 using Core: TypeofVararg, UpsilonNode, _apply_iterate, compilerbarrier, kwcall, memorynew
 using Core: methodtable, svec, throw_methoderror
 using Core.Compiler: AbstractInterpreter, CachedMethodTable, InferenceParams, InferenceResult
@@ -50,17 +53,17 @@ using LinearAlgebra: generic_norm2, generic_normp, normInf, normMinusInf
 using Random: FloatInterval_64, rng_native_52
 
 # The stages of array functions, where a device takes over or borrows a check.
-using Base: Callable, LogicalIndex, MainInclude, RangeIndex, ReinterpretArray
+using Base: LogicalIndex, MainInclude, RangeIndex, ReinterpretArray
 using Base: ReshapedReinterpretArray, SCartesianIndex2, Slice, ViewIndex, _InitialValue, _all, _any
 using Base: _bool, _extrema_rf, _indicesmightoverlap, _isdisjoint, _mapreducedim!, _maybe_reindex
 using Base: _replace!, _rsearch, _search, _setindex_ra!, _show_nonempty, _to_subscript_indices
 using Base: _trimmedindex, _unique_dims, _unsafe_getindex, _unsafe_setindex!, _which
 using Base: accumulate_pairwise!, check_reducedims, check_writable, checkdims_perm
 using Base: copyto_unaliased!, deepcopy_internal, display_error, donotdelete, first_index
-using Base: has_fast_linear_indexing, index_lengths, index_ndims, index_shape, inttype, isgreater
-using Base: mapreducedim!, memoryrefoffset, mightalias, mul_prod, mul_with_overflow, promote_eltype
+using Base: index_ndims, index_shape, isgreater
+using Base: mapreducedim!, memoryrefoffset, mightalias, mul_prod
 using Base: promote_op, rdims, reduce_empty, reduce_first, reduced_indices, safe_tail
-using Base: setindex_shape_check, show_vector, show_zero_dim, throw_dmrsa, tls_world_age
+using Base: setindex_shape_check, show_vector, show_zero_dim, tls_world_age
 using Base: __cat_offset!, _count, _findmax, _findmin, _mapreduce_dim, _sum, _typed_hcat
 using Base: _typed_hvncat_dims, _typed_hvncat_shape, _typed_vcat, _unsafe_getindex!, hvncat_fill!
 using Base: Generator, collect_similar

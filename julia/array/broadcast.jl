@@ -179,7 +179,12 @@ end
 Base.clamp!(a::AnyOneArray, low, high) = a .= clamp.(a, low, high)
 
 # Every form of `replace` and `replace!` comes here.
-function Internals._replace!(f::Internals.Callable, dest::AnyOneArray, a::AbstractArray, limit::Int)
+function Internals._replace!(
+    f::Union{Function, Type},
+    dest::AnyOneArray,
+    a::AbstractArray,
+    limit::Int,
+)
     new = Internals.maybeconstructor(f)
     limit >= length(a) && return map_arrays!(new, dest, (a,))
     changes = accumulate(+, map_arrays(x -> x !== new(x), (a,)))

@@ -41,7 +41,7 @@ for Indices in (:(Vararg{ViewIndex}), :(Vararg{ViewIndex, 1}), :(Vararg{ViewInde
 end
 
 function assign!(a::AbstractArray, values, indices::Tuple)
-    Internals.setindex_shape_check(values, Internals.index_lengths(indices...)...)
+    Internals.setindex_shape_check(values, map(length, indices)...)
     copy_all!(selection(boxed(a), map(index -> separate(a, index), indices)), values)
     return a
 end

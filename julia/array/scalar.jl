@@ -25,7 +25,7 @@ Allow or forbid reading and writing single elements of device memory, in all tas
 too. [`@allowscalar`](@ref) overrides this, as does the second form while it calls `f()`.
 """
 allowscalar(allowed::Bool)::Nothing = (SCALAR_SETTING[] = allowed; share_scalar_setting(allowed))
-allowscalar(f::Internals.Callable) = @allowscalar f()
+allowscalar(f::Function) = @allowscalar f()
 
 # GPUArraysCore has a setting for all GPU arrays. Its extension adds the methods that keep to that.
 share_scalar_setting(allowed) = nothing

@@ -71,7 +71,7 @@ end
 "The size of an array, which also checks that there can be one."
 function byte_count(::Type{T}, dims::Dims)::Int where {T}
     isbitstype(T) || throw_element_type(T)
-    bytes, overflow = Internals.mul_with_overflow(
+    bytes, overflow = Base.Checked.mul_with_overflow(
         Internals.checked_dims(1, dims...),
         Internals.aligned_sizeof(T),
     )

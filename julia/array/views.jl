@@ -2,7 +2,7 @@
 # one of Base's wrappers, with its index arrays on the device.
 
 function Base.reshape(a::oneArray{T, M, B}, dims::Dims{N}) where {T, M, B, N}
-    Internals.checked_dims(1, dims...) == length(a) || Internals.throw_dmrsa(dims, length(a))
+    Internals.checked_dims(1, dims...) == length(a) || throw_new_size(dims, length(a))
     size(a) === dims && !is_resizable(a) && return a
     a.is_view && return retained(borrow(a, T, dims))
     (; block, start, bytes) = checked_window(a)
@@ -90,3 +90,7 @@ Base.collect(index::Internals.LogicalIndex{Int, <:AnyOneArray}) = find_indices(
     Int,
 )
 Base.collect(index::Internals.LogicalIndex{<:CartesianIndex, <:AnyOneArray}) = findall(index.mask)
+
+@noinline function throw_new_size(dims::Dims, count::Int)
+    throw(DimensionMismatch("an array of $count elements cannot have the size $dims"))
+end

@@ -64,7 +64,7 @@ function describe!(words::Vector{String}, table::TypeTable, @nospecialize(type))
     members = variants(type)
     length(members) == 1 || return describe_union!(words, table, members)
     type = type::DataType
-    if Internals.isconstType(type) || type === Internals.TypeofBottom
+    if Internals.isconstType(type) || type === typeof(Union{})
         push!(words, "struct 0")
     elseif type === Symbol || type === MemoryHandle
         push!(words, type === Symbol ? "symbol" : "handle")

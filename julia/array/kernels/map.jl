@@ -102,7 +102,7 @@ end
 "Whether `source`, stretched to `dims`, can be read at [`Flat`](@ref) positions without dividing."
 @inline is_flat(source::Broadcasted, dims::Dims) = are_flat(operands(source.args), dims)
 @inline function is_flat(source::AbstractArray, dims::Dims)
-    return ndims(source) == 0 || Internals.has_fast_linear_indexing(source) && size(source) === dims
+    return ndims(source) == 0 || IndexStyle(source) isa IndexLinear && size(source) === dims
 end
 @inline is_flat(source::Tuple, dims::Dims) = length(source) == 1 || (length(source),) == dims
 is_flat(scalar, ::Dims) = true

@@ -41,7 +41,7 @@ end
 
 function reader(source::AbstractArray)
     require_device(source)
-    Internals.has_fast_linear_indexing(source) && return FlatReader(source)
+    IndexStyle(source) isa IndexLinear && return FlatReader(source)
     return CartesianReader(source, size(source))
 end
 
