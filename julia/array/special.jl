@@ -54,16 +54,29 @@ function map_triangle!(f::F, dest::AbstractMatrix, A::AbstractMatrix) where {F}
     return set_triangle!((i, j) -> f(dest[i, j], source[i, j]), dest, size(dest), uplo, true)
 end
 
-# A triangle, or a symmetric matrix, is multiplied and divided by a number through these.
-function Internals._triscale!(dest::oneTriangular, A::oneTriangular, c::Number, add)
-    return map_triangle!((old, x) -> add(x * c, old), dest, A)
+# A triangle, or a symmetric matrix, is multiplied and divided by a number through these. Each signature
+# lies within one of LinearAlgebra's, which makes it quick to load.
+for Half in (LowerTriangular, UpperTriangular)
+    Dest = Half{T, A} where {T, A <: oneMatrix{T}}
+    @eval begin
+        Internals._triscale!(dest::$Dest, A::$Half, c::Number, add) = map_triangle!(
+            (old, x) -> add(x * c, old),
+            dest,
+            A,
+        )
+        Internals._triscale!(dest::$Dest, c::Number, A::$Half, add) = map_triangle!(
+            (old, x) -> add(c * x, old),
+            dest,
+            A,
+        )
+        Internals._trirdiv!(dest::$Dest, A::$Half, c::Number) = map_triangle!(
+            (_, x) -> x / c,
+            dest,
+            A,
+        )
+    end
 end
-function Internals._triscale!(dest::oneTriangular, c::Number, A::oneTriangular, add)
-    return map_triangle!((old, x) -> add(c * x, old), dest, A)
-end
-function Internals._trirdiv!(dest::oneTriangular, A::oneTriangular, c::Number)
-    return map_triangle!((_, x) -> x / c, dest, A)
-end
+
 Internals._set_diag!(A::oneTriangular, x) = (fill!(LinearAlgebra.diagview(parent(A)), x); A)
 
 function Internals._sum(A::Union{oneDiagonal, oneBanded}, dims::Integer)

@@ -184,6 +184,7 @@ end
             (a, d) -> a * Bidiagonal(d, d[1:3], :L),
             (a, d) -> copytrito!(zero(a), a, 'L'),
             (a, d) -> hermitianpart(a),
+            (a, d) -> LowerTriangular(a) * 3 / 2,
         )
         @test agrees(f, A, d; equal = ==)
     end
