@@ -8,6 +8,10 @@ include("../support/arrays.jl")
 end
 
 with_each_tuning() do
+    deep(a, s) = Int32.(
+        abs.(((a .+ s) .* 2 .- (3 .- a .* (a .- 1))) .% 5 .+ eachindex(a)) .+ Ref(2),
+    )
+    @test agrees(deep, sample(Int32, oneAPIRs.oneArrays.LONG), fill(Int32(4)))
     for n in oneAPIRs.oneArrays.LONG .+ (0:3)
         @test agrees((a, b) -> a .-= b, sample(Int8, n), sample(Int8, n))
     end

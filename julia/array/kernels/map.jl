@@ -159,7 +159,23 @@ end
 "From this length on, a GPU has work-items to spare, and is limited by the loads in flight."
 const LONG = 1 << 21
 
-# `dest` may be an operand, so a device's compiler would not move the later loads past a store.
+"`source` for one position, with the elements of its arrays read and none of its functions called."
+@inline function loaded(source::Broadcasted, position::Flat)
+    return Broadcasted(source.style, source.f, all_loaded(source.args, position), source.axes)
+end
+@inline function loaded(source::AbstractArray, position::Flat)
+    return (@inbounds(Internals._broadcast_getindex(source, position)),)
+end
+loaded(source, ::Flat) = source
+
+@inline function all_loaded(sources::Tuple, position::Flat)
+    return (loaded(first(sources), position), all_loaded(Base.tail(sources), position)...)
+end
+@inline all_loaded(sources::Tuple{Any}, position::Flat) = (loaded(first(sources), position),)
+all_loaded(::Tuple{}, ::Flat) = ()
+
+# All loads come first. A device's compiler would not move one past a store, since `dest` may be an
+# operand, nor past a branch, which most functions that can throw have.
 function map_by_fours(dest, source)
     n = length(dest)
     quarter = cld(n, 4)
@@ -167,7 +183,8 @@ function map_by_fours(dest, source)
     return each_index(quarter) do i
         indices = (i, i + quarter, i + 2quarter, i + 3quarter)
         if last(indices) <= n
-            values = map(at, indices)
+            sources = map(j -> source isa Broadcasted ? loaded(source, Flat(j)) : source, indices)
+            values = map((each, j) -> element(each, Flat(j)), sources, indices)
             map((j, value) -> (@inbounds dest[j] = value), indices, values)
         else
             for k in 0:2
