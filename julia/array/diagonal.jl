@@ -117,7 +117,9 @@ end
 
 Base.isone(A::oneMatrix) = A == LinearAlgebra.I
 
-function Base.one(A::AnyOneMatrix)
-    LinearAlgebra.checksquare(A)
-    return copyto!(similar(A, typeof(one(eltype(A)))), UniformScaling(one(eltype(A))))
+for unit in (:one, :oneunit)
+    @eval function Base.$unit(A::AnyOneMatrix)
+        LinearAlgebra.checksquare(A)
+        return copyto!(similar(A, typeof($unit(eltype(A)))), UniformScaling($unit(eltype(A))))
+    end
 end

@@ -138,7 +138,7 @@ end
 
 @testset "I" begin
     A = sample(Float32, 5, 5)
-    @test equals(A -> (A + I, 2I - A, A - 3I, A * 2I, one(A), copyto!(A, I)), A)
+    @test equals(A -> (A + I, 2I - A, A - 3I, A * 2I, one(A), oneunit(A), copyto!(A, I)), A)
     @test equals(A -> (A == I, one(A) == I, one(A) ≈ I), A)
     @test Array(oneArray{Float32}(I, 2, 3)) == Matrix{Float32}(I, 2, 3)
     @test Array(oneMatrix(2I, (2, 2))) == [2 0; 0 2]
