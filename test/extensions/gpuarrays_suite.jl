@@ -1,5 +1,7 @@
 # GPUArrays' own suite. All of it takes half an hour on one core, so `GPUARRAYS_SETS` is a pattern for the
 # sets to run, and `GPUARRAYS_TYPES` lists the element types, or is `all`.
+#
+# With Float16, `cov` and `cor` can fail there: the suite's data overflow the host's sums, and not ours.
 
 using oneAPIRs, Test
 
