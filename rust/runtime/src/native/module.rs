@@ -54,7 +54,7 @@ impl Module {
             return Ok(Self { context, handle });
         };
         let log = log.and_then(|log| log.text().ok()).unwrap_or_default();
-        Err(match (local_memory_wanted(&error), error) {
+        Err(match (local_memory_wanted(&error.to_string()), error) {
             (Some(bytes), _) => context.lacks_local_memory("the kernel", bytes),
             (None, error @ Error::Driver { .. }) if !error.is_out_of_memory() => {
                 let device = &context.properties.name;
@@ -83,11 +83,14 @@ impl Drop for Module {
     }
 }
 
-/// Intel's driver calls too much local memory a lack of device memory, and says more only in words.
-fn local_memory_wanted(error: &Error) -> Option<u32> {
-    let words = error.is_out_of_memory().then(|| error.to_string())?;
-    let (_, rest) = words.split_once("Size of SLM (")?;
-    rest.split_once(')')?.0.parse().ok()
+/// Drivers tell of too much local memory only in words: Intel's as a lack of device memory, and
+/// NVIDIA's assembler as a failed build.
+fn local_memory_wanted(words: &str) -> Option<u32> {
+    let number = |before: &str, radix: u32| {
+        let (_, rest) = words.split_once(before)?;
+        u32::from_str_radix(rest.split([')', ' ']).next()?, radix).ok()
+    };
+    number("Size of SLM (", 10).or_else(|| number("too much shared data (0x", 16))
 }
 
 impl Context {
@@ -234,5 +237,17 @@ impl Drop for Kernel {
     fn drop(&mut self) {
         // SAFETY: we own the kernel.
         unsafe { release!(self.module.context, zeKernelDestroy(self.handle)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::local_memory_wanted as wanted;
+
+    #[test]
+    fn each_drivers_words_give_the_local_memory() {
+        assert_eq!(wanted("Size of SLM (65540) larger than"), Some(65540));
+        let nvidia = "'k' uses too much shared data (0xc008 bytes, 0xc000 max)";
+        assert_eq!((wanted(nvidia), wanted("no memory")), (Some(49160), None));
     }
 }
