@@ -124,9 +124,11 @@ function scan_runs!(
         else
             goes_on ? op(completed(T, @inbounds prefixes[own - inner]), x) : reduce_first(op, x)
         end
+        # Read once, because no compiler could tell that the loop's stores leave it alone.
+        earlier = is_first || goes_on ? total : @inbounds prefixes[own - inner]
         while true
             # Adding the earlier runs to each result, not only to the first, keeps sums accurate.
-            running = is_first || goes_on ? total : op(@inbounds(prefixes[own - inner]), total)
+            running = is_first || goes_on ? total : op(earlier, total)
             is_trial || @inbounds dest[i] = Running === T ? running : completed(T, running)
             (remaining -= 1) > 0 || break
             i += inner
