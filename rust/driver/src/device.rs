@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use level_zero_sys::*;
 use oneapi_engines as engine;
-use oneapi_settings::{Profile, Settings};
+use oneapi_settings::PortableProfile::{self, *};
+use oneapi_settings::Settings;
 use parking_lot::Mutex;
 
 use crate::order::Feed;
@@ -14,7 +15,8 @@ use crate::table::Kind;
 use crate::{discrete, fault};
 
 /// A bad setting leaves no device, and [`Discovery::remarks`] says why.
-static PROFILE: LazyLock<Option<Profile>> = LazyLock::new(|| Settings::from_env().ok()?.profile);
+static PROFILE: LazyLock<Option<PortableProfile>> =
+    LazyLock::new(|| Settings::from_env().ok()?.profile);
 static DISCOVERY: LazyLock<Discovery> = LazyLock::new(Discovery::run);
 static SUBSTITUTE: OnceLock<engine::Engine> = OnceLock::new();
 
@@ -29,29 +31,29 @@ pub fn substitute_engine(engine: engine::Engine) {
 
 /// Whether the driver is of API 1.3: no in-order lists, list synchronisation or list appending.
 pub fn is_legacy() -> bool {
-    *PROFILE == Some(Profile::Legacy)
+    *PROFILE == Some(Legacy)
 }
 
 /// Whether a regular list can be appended to an immediate one.
 pub fn appends_lists() -> bool {
-    !matches!(*PROFILE, Some(Profile::Legacy | Profile::NoBatching))
+    !matches!(*PROFILE, Some(Legacy | NoBatching))
 }
 
 /// Whether a kernel's name may say how much it spills.
 pub fn spills_by_name() -> bool {
-    *PROFILE == Some(Profile::Spilling)
+    *PROFILE == Some(Spilling)
 }
 
 /// Whether the driver behaves as Intel's does for a discrete card; see [`crate::discrete`].
 #[inline]
 pub fn is_discrete() -> bool {
-    matches!(*PROFILE, Some(Profile::Discrete | Profile::OldDiscrete))
+    matches!(*PROFILE, Some(Discrete | OldDiscrete))
 }
 
 /// Whether it behaves as release 24.52 of that driver does.
 #[inline]
 pub fn is_old_discrete() -> bool {
-    *PROFILE == Some(Profile::OldDiscrete)
+    *PROFILE == Some(OldDiscrete)
 }
 
 /// How many groups of queues a device has. Group 0 does everything, and group 1 only copies.
@@ -74,7 +76,8 @@ impl Discovery {
 
     fn run() -> Self {
         let settings = Settings::from_env().map_err(|error| error.to_string());
-        let settings = settings.and_then(|settings| fault::Plan::new(&settings).map(|_| settings));
+        let settings =
+            settings.and_then(|settings| fault::Injection::new(&settings).map(|_| settings));
         let started = settings.and_then(|settings| match SUBSTITUTE.get() {
             Some(start) => Ok((start(&settings)?, Vec::new())),
             None => Ok(engine::select(&settings)),
@@ -101,7 +104,7 @@ pub struct Device {
 impl Device {
     fn new((index, engine): (usize, Box<dyn engine::Device>)) -> Self {
         let mut properties = engine.properties().clone();
-        if *PROFILE == Some(Profile::IrisXe) {
+        if *PROFILE == Some(IrisXe) {
             properties.float64 = false;
             properties.max_items = properties.max_items.min(512);
             properties.max_items_per_dim = properties.max_items_per_dim.map(|items| items.min(512));

@@ -11,14 +11,14 @@ use level_zero_sys::*;
 use parking_lot::Mutex;
 
 use crate::context::{Context, Home};
-use crate::order::{self, Pinned, Position, Positions, Signal, Source, Track, Usage};
+use crate::order::{self, Pinned, Signal, Source, StepEnd, StepEnds, Track, Usage};
 use crate::refusal::{Result, require};
-use crate::table::{Guard, Kind, Table};
+use crate::table::{Kind, Locked, Table};
 
-pub static POOLS: Table<Arc<Pool>> = Table::new(Kind::EventPool);
+pub static POOLS: Table<Arc<EventPool>> = Table::new(Kind::EventPool);
 pub static EVENTS: Table<Event> = Table::new(Kind::Event);
 
-pub struct Pool {
+pub struct EventPool {
     context: Arc<Context>,
     flags: ze_event_pool_flags_t,
     count: u32,
@@ -26,7 +26,7 @@ pub struct Pool {
     taken: Mutex<HashSet<u32>>,
 }
 
-impl Pool {
+impl EventPool {
     pub fn new(context: Arc<Context>, flags: ze_event_pool_flags_t, count: u32) -> Result<Self> {
         require!(
             count > 0,
@@ -62,13 +62,13 @@ impl Pool {
 }
 
 pub struct Event {
-    pool: Arc<Pool>,
+    pool: Arc<EventPool>,
     index: u32,
     signal: Arc<Signal>,
     /// The commands that wait for `signal`.
-    waiters: Positions,
+    waiters: StepEnds,
     /// The appended reset that began `signal`, if one did.
-    reset: Option<Position>,
+    reset: Option<StepEnd>,
     /// The signal before that reset, if a command waits for it and nobody has promised it yet. The
     /// next signal given is this one: a list may wait at a gate and then close it again.
     awaited: Option<Arc<Signal>>,
@@ -77,7 +77,7 @@ pub struct Event {
 }
 
 impl Event {
-    pub fn new(pool: Arc<Pool>, index: u32) -> Result<Self> {
+    pub fn new(pool: Arc<EventPool>, index: u32) -> Result<Self> {
         require!(
             index < pool.count,
             ZE_RESULT_ERROR_INVALID_ARGUMENT,
@@ -94,7 +94,7 @@ impl Event {
             pool,
             index,
             signal,
-            waiters: Positions::default(),
+            waiters: StepEnds::default(),
             reset: None,
             awaited: None,
             usage: Usage::new(),
@@ -102,7 +102,7 @@ impl Event {
     }
 
     /// Takes an event for a command of a list from `home`.
-    pub fn lock(handle: ze_event_handle_t, home: &Home) -> Result<Guard<Self>> {
+    pub fn lock(handle: ze_event_handle_t, home: &Home) -> Result<Locked<Self>> {
         let event = EVENTS.lock(handle.0)?;
         require!(
             Arc::ptr_eq(&event.pool.context, &home.context),
@@ -161,7 +161,7 @@ impl Event {
     }
 
     /// Refuses a command that might run before the event's appended reset.
-    pub fn check_reset_precedes(&self, command: &Position) -> Result<()> {
+    pub fn check_reset_precedes(&self, command: &StepEnd) -> Result<()> {
         require!(
             self.reset
                 .as_ref()
@@ -174,7 +174,7 @@ impl Event {
 
     fn check_reset_seen(&self) -> Result<()> {
         require!(
-            self.reset.as_ref().is_none_or(Position::is_seen),
+            self.reset.as_ref().is_none_or(StepEnd::is_seen),
             ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
             "the event's appended reset is in flight, so it may still show its old signal"
         );
@@ -182,7 +182,7 @@ impl Event {
     }
 
     /// Makes the command that ends at `position` the event's source.
-    pub fn signal_at(&mut self, position: Position) -> Result<Arc<Signal>> {
+    pub fn signal_at(&mut self, position: StepEnd) -> Result<Arc<Signal>> {
         let signal = match self.awaited.take() {
             Some(signal) => signal,
             None => self
@@ -193,7 +193,7 @@ impl Event {
         Ok(signal)
     }
 
-    pub fn signal_from_host(mut event: Guard<Self>) -> Result<()> {
+    pub fn signal_from_host(mut event: Locked<Self>) -> Result<()> {
         let woken = match event.awaited.take() {
             Some(signal) => signal.give(),
             None => {
@@ -213,7 +213,7 @@ impl Event {
     }
 
     /// Resets the event by the command that ends at `position`.
-    pub fn reset_at(&mut self, position: Position) -> Result<()> {
+    pub fn reset_at(&mut self, position: StepEnd) -> Result<()> {
         self.check_reset_precedes(&position)?;
         require!(
             self.signal
@@ -247,7 +247,7 @@ impl Event {
         Ok(())
     }
 
-    fn renew(&mut self, reset: Option<Position>) {
+    fn renew(&mut self, reset: Option<StepEnd>) {
         // A host thread may already be waiting for a signal that nobody has promised.
         if !self.signal.is_unpromised() {
             self.signal.renew();

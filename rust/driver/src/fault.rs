@@ -17,19 +17,19 @@ use crate::refusal::{Refusal, Result};
 
 /// Whether a call has anything to check for. The first call finds out.
 static WATCHFUL: AtomicBool = AtomicBool::new(true);
-static PLAN: OnceLock<Option<Plan>> = OnceLock::new();
+static INJECTION: OnceLock<Option<Injection>> = OnceLock::new();
 static HANG: OnceLock<String> = OnceLock::new();
 static LOSS: OnceLock<String> = OnceLock::new();
 
 /// The call to fail.
-pub struct Plan {
+pub struct Injection {
     function: &'static str,
     call: u64,
     result: ze_result_t,
     calls: AtomicU64,
 }
 
-impl Plan {
+impl Injection {
     /// Reads the setting, which must name a function and a failure that exist.
     pub fn new(settings: &Settings) -> std::result::Result<Option<Self>, String> {
         let Some(fault) = &settings.fault else {
@@ -79,16 +79,16 @@ pub fn check(function: &'static str) -> Result<()> {
 
 #[cold]
 fn check_closely(function: &str) -> Result<()> {
-    let plan = PLAN.get_or_init(|| {
+    let injection = INJECTION.get_or_init(|| {
         // A bad setting is reported when the devices are asked for.
-        let plan = Settings::from_env()
+        let injection = Settings::from_env()
             .ok()
-            .and_then(|settings| Plan::new(&settings).ok()?);
-        WATCHFUL.store(plan.is_some(), Relaxed);
-        plan
+            .and_then(|settings| Injection::new(&settings).ok()?);
+        WATCHFUL.store(injection.is_some(), Relaxed);
+        injection
     });
-    if let Some(plan) = plan {
-        plan.check(function)?;
+    if let Some(injection) = injection {
+        injection.check(function)?;
     }
     let cleans_up = function.ends_with("Destroy")
         || matches!(function, "zeMemFree" | "zeDriverGetLastErrorDescription");

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr::without_provenance_mut;
 
 use level_zero_sys::*;
-use oneapi_handles::{Locked, Miss};
+use oneapi_handles::Miss;
 
 use crate::fault;
 use crate::refusal::{Refusal, Result};
@@ -69,7 +69,7 @@ impl Kind {
 }
 
 /// Exclusive use of an object.
-pub type Guard<T> = Locked<T, ()>;
+pub type Locked<T> = oneapi_handles::Locked<T, ()>;
 
 /// All the objects of one kind.
 pub struct Table<T: 'static> {
@@ -97,14 +97,14 @@ impl<T: Send> Table<T> {
 
     /// Takes an object that has one user at a time, and refuses if it has another.
     #[inline(always)]
-    pub fn claim(&self, handle: *mut c_void) -> Result<Guard<T>> {
+    pub fn claim(&self, handle: *mut c_void) -> Result<Locked<T>> {
         let taken = self.slots.try_lock(handle.addr() as u64);
         taken.map_err(|miss| self.refusal(handle, miss))
     }
 
     /// Takes an object that threads may share, for a moment.
     #[inline]
-    pub fn lock(&self, handle: *mut c_void) -> Result<Guard<T>> {
+    pub fn lock(&self, handle: *mut c_void) -> Result<Locked<T>> {
         loop {
             match self.slots.try_lock(handle.addr() as u64) {
                 Err(Miss::Busy) => std::thread::yield_now(),
@@ -127,8 +127,8 @@ impl<T: Send> Table<T> {
 
     /// Destroys an object, unless `idle` refuses. See [`Verdict`] for a lost device.
     pub fn destroy(&self, handle: *mut c_void, idle: impl FnOnce(&T) -> Result<()>) -> Result<()> {
-        let guard = self.claim(handle)?;
-        Verdict::new(idle(&guard))?.dispose(self.slots.remove(guard));
+        let locked = self.claim(handle)?;
+        Verdict::new(idle(&locked))?.dispose(self.slots.remove(locked));
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! The one place where oneAPIRs reads its environment variables.
+//! The environment variables that the Rust libraries take.
 //!
 //! The runtime and the portable driver are separate libraries, and both read through this crate,
 //! so they agree on every spelling. An empty variable is unset. A value that cannot be read is an
@@ -79,7 +79,7 @@ impl Value for EventReuse {
 
 /// A lesser device that the portable driver imitates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Profile {
+pub enum PortableProfile {
     /// No Float64, and at most 512 items in a group.
     IrisXe,
     /// No extension for appending a list to an immediate list.
@@ -95,7 +95,7 @@ pub enum Profile {
     OldDiscrete,
 }
 
-impl Value for Profile {
+impl Value for PortableProfile {
     const TAKES: &'static str =
         "iris-xe, no-batching, legacy, spilling, discrete or discrete-24.52";
 
@@ -114,7 +114,7 @@ impl Value for Profile {
 
 /// One call that the portable driver fails on purpose.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct InjectedFault {
     /// The Level Zero function, such as `zeMemAllocDevice`.
     pub function: String,
     /// Which of its calls fails, counting from 1.
@@ -123,7 +123,7 @@ pub struct Fault {
     pub result: String,
 }
 
-impl Value for Fault {
+impl Value for InjectedFault {
     const TAKES: &'static str =
         "FUNCTION:N:RESULT with N from 1, such as zeMemAllocDevice:3:OUT_OF_DEVICE_MEMORY";
 
@@ -163,15 +163,17 @@ pub struct Settings {
     /// `ONEAPI_CACHE_DIR`, else `oneAPIRs` in the user's cache folder, if there is one.
     pub cache_dir: Option<PathBuf>,
     /// `ONEAPI_PORTABLE_PROFILE`.
-    pub profile: Option<Profile>,
+    pub profile: Option<PortableProfile>,
     /// `ONEAPI_PORTABLE_FAULT`.
-    pub fault: Option<Fault>,
+    pub fault: Option<InjectedFault>,
     /// `ONEAPI_LLVM_LIBRARY`: the LLVM that builds kernels, in place of a search.
     pub llvm_library: Option<PathBuf>,
     /// `ONEAPI_LIBDEVICE`: NVIDIA's library of maths, `libdevice.10.bc`, in place of a search.
     pub libdevice: Option<PathBuf>,
     /// `ONEAPI_LOADER_LIBRARY`: Intel's loader. When set, it alone supplies the drivers.
     pub loader_library: Option<PathBuf>,
+    /// `CUDA_HOME`: a toolkit of NVIDIA's.
+    pub cuda_home: Option<PathBuf>,
 }
 
 impl Settings {
@@ -202,12 +204,19 @@ impl Settings {
             llvm_library: env.get("ONEAPI_LLVM_LIBRARY")?,
             libdevice: env.get("ONEAPI_LIBDEVICE")?,
             loader_library: env.get("ONEAPI_LOADER_LIBRARY")?,
+            cuda_home: env.get("CUDA_HOME")?,
         })
     }
 
     /// Where `deps/setup` links the conda prefix of a component, such as `llvm` or `loader`.
     pub fn installed(&self, component: &str) -> Option<PathBuf> {
         Some(self.cache_dir.as_ref()?.join("env").join(component))
+    }
+
+    /// Where to look for a component that NVIDIA's toolkits have too, in order.
+    pub fn cuda_prefixes(&self, component: &str) -> impl Iterator<Item = PathBuf> {
+        let chosen = self.installed(component).into_iter();
+        (chosen.chain(self.cuda_home.clone())).chain(["/usr/local/cuda".into()])
     }
 }
 

@@ -12,7 +12,7 @@ pub struct Error {
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub(crate) enum Problem {
+pub enum Problem {
     #[error("{0} is not supported")]
     Unsupported(String),
     #[error("the SPIR-V is damaged: {0}")]

@@ -20,7 +20,8 @@ mod ir;
 mod lower;
 pub mod nvptx;
 mod passes;
-mod read;
+#[allow(missing_docs, reason = "it is public only for the driver")]
+pub mod read;
 mod text;
 
 pub use error::Error;

@@ -7,7 +7,7 @@ use level_zero_sys::*;
 use super::boundary::{In, Out};
 use crate::context::Context;
 use crate::device::Device;
-use crate::event::{EVENTS, Event, POOLS, Pool};
+use crate::event::{EVENTS, Event, EventPool, POOLS};
 use crate::order::Timeout;
 use crate::refusal::Result;
 
@@ -23,7 +23,7 @@ pub fn zeEventPoolCreate(
         .slice(count as usize)?
         .iter()
         .try_for_each(|&device| Device::get(device).map(drop))?;
-    let pool = Pool::new(Context::get(context)?, desc.flags, desc.count)?;
+    let pool = EventPool::new(Context::get(context)?, desc.flags, desc.count)?;
     out.set_with(|| POOLS.insert(Arc::new(pool)).map(ze_event_pool_handle_t))
 }
 

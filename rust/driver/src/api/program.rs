@@ -40,7 +40,7 @@ pub fn zeModuleCreate(
         };
         let module = Arc::new(module);
         if device::is_discrete() && format == ZE_MODULE_FORMAT_IL_SPIRV {
-            discrete::check_rounding(input, &flags)?;
+            discrete::check_rounding(&module, &flags)?;
             discrete::check_local_memory(&module, local_memory)?;
         }
         MODULES.insert(module).map(ze_module_handle_t)

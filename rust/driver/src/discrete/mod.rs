@@ -10,8 +10,6 @@ pub mod migration;
 
 use std::sync::Arc;
 
-use rspirv::spirv::Op;
-
 use crate::device::is_old_discrete;
 use crate::program::{Kernel, Module};
 use crate::refusal::{Result, require};
@@ -28,15 +26,11 @@ pub fn driver_version() -> u32 {
     0x0103_0000 + if is_old_discrete() { 32_224 } else { 39_122 }
 }
 
-/// Refuses valid SPIR-V that divides floats, unless the build asks for correct rounding.
-pub fn check_rounding(spirv: &[u8], flags: &str) -> Result<()> {
-    let divides = rspirv::dr::load_bytes(spirv)
-        .is_ok_and(|module| module.all_inst_iter().any(|it| it.class.opcode == Op::FDiv));
+/// Refuses a module that divides floats, unless the build asks for correct rounding.
+pub fn check_rounding(module: &Module, flags: &str) -> Result<()> {
+    let is_rounded = flags.split_whitespace().any(|it| it == ROUNDED_DIVISION);
     require!(
-        !divides
-            || flags
-                .split_whitespace()
-                .any(|flag| flag == ROUNDED_DIVISION),
+        is_rounded || !module.interface.divides_floats,
         ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
         "the module's quotients would be approximate without {ROUNDED_DIVISION}"
     );

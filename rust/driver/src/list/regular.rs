@@ -14,7 +14,7 @@ use super::check_ordinal;
 use crate::context::Home;
 use crate::device;
 use crate::event::Event;
-use crate::order::{Action, Events, ListStatus, Operation, Recording, Stream, Track};
+use crate::order::{Action, Events, ListStatus, Operation, SavedCommands, Stream, Track};
 use crate::refusal::{Result, require};
 
 /// Names one recording: a regular list between two resets. The default names none.
@@ -46,7 +46,7 @@ pub struct Regular {
     pub(super) in_order: bool,
     closed: bool,
     entries: Vec<Entry>,
-    recording: Recording,
+    recording: SavedCommands,
     waits: Vec<ze_event_handle_t>,
     /// The most bytes that a hardware thread of any of its kernels spills.
     pub(super) spill: u32,
@@ -64,7 +64,7 @@ impl Regular {
             in_order: desc.flags & ZE_COMMAND_LIST_FLAG_IN_ORDER != 0 && !device::is_legacy(),
             closed: false,
             entries: Vec::new(),
-            recording: Recording::default(),
+            recording: SavedCommands::default(),
             waits: Vec::new(),
             spill: 0,
             track: Track::recording(status.clone()),

@@ -19,12 +19,12 @@ use crate::refusal::Result;
 
 /// Commands with their arguments, kept for later.
 #[derive(Default)]
-pub struct Recording {
+pub struct SavedCommands {
     commands: Vec<Command>,
     arguments: Vec<u8>,
 }
 
-impl Recording {
+impl SavedCommands {
     fn of(batch: Batch) -> Self {
         let mut recording = Self::default();
         recording.extend(batch);
@@ -68,7 +68,7 @@ impl Recording {
 
 enum Step {
     Wait(Arc<Signal>),
-    Run(Recording),
+    Run(SavedCommands),
     Issue(Arc<Signal>, Side),
 }
 
@@ -84,7 +84,7 @@ struct State {
     /// Empty, or headed by a wait for a signal that holds this feed.
     backlog: VecDeque<Step>,
     /// Unordered commands that later ones may still overtake, oldest first.
-    deferred: Vec<(Recording, Option<Arc<Signal>>)>,
+    deferred: Vec<(SavedCommands, Option<Arc<Signal>>)>,
 }
 
 /// A locked feed, and the feeds that it has woken.
@@ -161,7 +161,7 @@ impl Feed {
         if state.deferred.is_empty() {
             reorder::watch(self)?;
         }
-        state.deferred.push((Recording::of(batch), signal));
+        state.deferred.push((SavedCommands::of(batch), signal));
         Ok(())
     }
 
@@ -191,7 +191,7 @@ impl Sender<'_> {
             } else {
                 self.state
                     .backlog
-                    .push_back(Step::Run(Recording::of(batch)));
+                    .push_back(Step::Run(SavedCommands::of(batch)));
             }
         }
         signal.map_or(Ok(()), |signal| self.issue(signal, Side::End))

@@ -22,8 +22,8 @@ mod signal;
 mod stream;
 mod usage;
 
-pub use feed::{Feed, Recording, resume};
-pub use sequence::{Position, Positions};
+pub use feed::{Feed, SavedCommands, resume};
+pub use sequence::{StepEnd, StepEnds};
 pub use signal::{Signal, Source, Timeout};
 pub use stream::{Action, Events, Operation, Stream};
 pub use usage::{ListStatus, Pinned, Track, Usage};

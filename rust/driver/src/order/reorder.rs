@@ -15,12 +15,12 @@ use crate::refusal::{Result, refuse};
 
 const MOMENT: Duration = Duration::from_millis(2);
 
-struct Watch {
+struct Watched {
     feeds: Vec<Weak<Feed>>,
     started: bool,
 }
 
-static WATCH: Mutex<Watch> = Mutex::new(Watch {
+static WATCHED: Mutex<Watched> = Mutex::new(Watched {
     feeds: Vec::new(),
     started: false,
 });
@@ -28,7 +28,7 @@ static ON_WATCH: Condvar = Condvar::new();
 
 /// Sees to it that the commands about to be deferred in a feed are released.
 pub fn watch(feed: &Arc<Feed>) -> Result<()> {
-    let mut watch = WATCH.lock();
+    let mut watch = WATCHED.lock();
     if !watch.started {
         if let Err(error) = std::thread::Builder::new()
             .name("ze-reorder".into())
@@ -54,7 +54,7 @@ pub fn watch(feed: &Arc<Feed>) -> Result<()> {
 
 /// Releases whatever is deferred now. The caller holds no feed and no signal.
 pub fn release_all() {
-    let feeds = std::mem::take(&mut WATCH.lock().feeds);
+    let feeds = std::mem::take(&mut WATCHED.lock().feeds);
     feeds
         .iter()
         .filter_map(Weak::upgrade)
@@ -63,7 +63,7 @@ pub fn release_all() {
 
 fn sweep() {
     loop {
-        ON_WATCH.wait_while(&mut WATCH.lock(), |watch| watch.feeds.is_empty());
+        ON_WATCH.wait_while(&mut WATCHED.lock(), |watch| watch.feeds.is_empty());
         std::thread::sleep(MOMENT);
         release_all();
     }

@@ -20,21 +20,21 @@ pub struct Sequence {
     joined: AtomicU64,
     seen: AtomicU64,
     /// Those of steps not yet seen, by rising tick, each with a tick of its own.
-    edges: Mutex<VecDeque<(u64, Cause)>>,
+    edges: Mutex<VecDeque<(u64, Predecessor)>>,
 }
 
 /// What a step comes after.
 #[derive(Clone)]
-pub enum Cause {
-    Position(Position),
+pub enum Predecessor {
+    StepEnd(StepEnd),
     /// Whatever will give this signal, which was not known when the wait was appended.
     Signal(Arc<Signal>),
 }
 
-impl Cause {
-    fn position(self) -> Option<Position> {
+impl Predecessor {
+    fn position(self) -> Option<StepEnd> {
         match self {
-            Self::Position(position) => Some(position),
+            Self::StepEnd(position) => Some(position),
             Self::Signal(signal) => signal.source().into_position(),
         }
     }
@@ -62,12 +62,12 @@ impl Sequence {
         self.seen.store(tick, Release);
     }
 
-    pub fn add_edge(&self, tick: u64, cause: Cause) {
+    pub fn add_edge(&self, tick: u64, cause: Predecessor) {
         self.edges.lock().push_back((tick, cause));
     }
 
     /// Something unseen that comes before `tick`. Edges from seen positions are dropped on the way.
-    fn unseen_cause(&self, tick: u64) -> Option<Position> {
+    fn unseen_cause(&self, tick: u64) -> Option<StepEnd> {
         let mut passed = 0;
         loop {
             let mut edges = self.edges.lock();
@@ -82,7 +82,7 @@ impl Sequence {
     }
 
     /// The last edge up to `tick`.
-    fn last_edge(&self, tick: u64) -> Option<(u64, Cause)> {
+    fn last_edge(&self, tick: u64) -> Option<(u64, Predecessor)> {
         let edges = self.edges.lock();
         let count = edges.partition_point(|&(at, _)| at <= tick);
         edges.get(count.checked_sub(1)?).cloned()
@@ -91,7 +91,7 @@ impl Sequence {
     /// Notes that the host has seen a step end. Its causes are marked first, so that a thread that
     /// finds a position seen finds them seen as well.
     pub fn see(&self, tick: u64) {
-        let mut causes: Vec<Position> = Vec::new();
+        let mut causes: Vec<StepEnd> = Vec::new();
         loop {
             let (sequence, tick) = causes
                 .last()
@@ -110,12 +110,12 @@ impl Sequence {
 
 /// The end of one step.
 #[derive(Clone)]
-pub struct Position {
+pub struct StepEnd {
     pub(super) sequence: Arc<Sequence>,
     pub(super) tick: u64,
 }
 
-impl Position {
+impl StepEnd {
     pub fn is_seen(&self) -> bool {
         self.sequence.has_seen(self.tick)
     }
@@ -168,9 +168,9 @@ impl Position {
 
 /// Some positions, of which only the last on each sequence is kept.
 #[derive(Default)]
-pub struct Positions(Vec<Position>);
+pub struct StepEnds(Vec<StepEnd>);
 
-impl Positions {
+impl StepEnds {
     #[inline]
     pub(super) fn note(&mut self, sequence: &Arc<Sequence>, tick: u64) {
         match self.0.iter_mut().find(|position| position.is_on(sequence)) {
@@ -181,17 +181,17 @@ impl Positions {
 
     fn add(&mut self, sequence: &Arc<Sequence>, tick: u64) {
         self.0.retain(|position| !position.is_seen());
-        self.0.push(Position {
+        self.0.push(StepEnd {
             sequence: sequence.clone(),
             tick,
         });
     }
 
     pub fn are_seen(&self) -> bool {
-        self.0.iter().all(Position::is_seen)
+        self.0.iter().all(StepEnd::is_seen)
     }
 
-    pub fn precede(&self, later: &Position) -> bool {
+    pub fn precede(&self, later: &StepEnd) -> bool {
         self.0.iter().all(|position| position.precedes(later))
     }
 

@@ -11,7 +11,7 @@ use oneapi_engines::{self as engine, Marker, Queue};
 use parking_lot::{Condvar, Mutex};
 
 use super::feed::Feed;
-use super::{Position, reorder};
+use super::{StepEnd, reorder};
 use crate::device::Device;
 use crate::fault;
 use crate::refusal::{Refusal, Result, refuse};
@@ -22,11 +22,11 @@ pub enum Source {
     #[default]
     Unknown,
     Host,
-    Command(Position),
+    Command(StepEnd),
 }
 
 impl Source {
-    pub fn into_position(self) -> Option<Position> {
+    pub fn into_position(self) -> Option<StepEnd> {
         match self {
             Self::Command(position) => Some(position),
             Self::Unknown | Self::Host => None,
@@ -112,7 +112,7 @@ impl Signal {
         self.with_source(|source| matches!(source, Source::Unknown))
     }
 
-    pub fn promise(&self, position: Position) {
+    pub fn promise(&self, position: StepEnd) {
         self.state.lock().source = Source::Command(position);
     }
 

@@ -11,9 +11,9 @@ use level_zero_sys::*;
 use oneapi_engines::{Batch, Priority};
 
 use super::feed::Feed;
-use super::sequence::Cause;
+use super::sequence::Predecessor;
 use super::signal::Side;
-use super::{Position, Positions, Signal, Source, Track};
+use super::{Signal, Source, StepEnd, StepEnds, Track};
 use crate::context::Home;
 use crate::event::Event;
 use crate::refusal::{Result, require};
@@ -74,7 +74,7 @@ pub struct Stream {
     main: Track,
     strands: Vec<Track>,
     /// The last commands that ran anything.
-    work: Positions,
+    work: StepEnds,
     /// The most bytes that a hardware thread of any kernel so far has spilled.
     scratch: u32,
     /// For synchronising with the whole stream.
@@ -95,7 +95,7 @@ impl Stream {
             feed,
             home,
             strands: Vec::new(),
-            work: Positions::default(),
+            work: StepEnds::default(),
             scratch: 0,
             end: Signal::new(false),
             end_is_current: false,
@@ -201,7 +201,7 @@ impl Stream {
             let signal = Event::lock(event, &self.home)?.signal();
             self.feed.wait(&signal)?;
             match signal.source() {
-                Source::Unknown => self.main.step_after(Cause::Signal(signal)),
+                Source::Unknown => self.main.step_after(Predecessor::Signal(signal)),
                 Source::Command(position) => self.follow(position),
                 Source::Host => {}
             }
@@ -210,10 +210,10 @@ impl Stream {
     }
 
     /// Orders the main sequence after a position.
-    fn follow(&mut self, position: Position) {
+    fn follow(&mut self, position: StepEnd) {
         position.join(self.id);
         if !self.main.holds(&position) && !position.is_seen() {
-            self.main.step_after(Cause::Position(position));
+            self.main.step_after(Predecessor::StepEnd(position));
         }
     }
 
@@ -245,7 +245,7 @@ impl Stream {
                 self.strands.len() - 1
             }
         };
-        self.strands[index].step_after(Cause::Position(self.main.tail()));
+        self.strands[index].step_after(Predecessor::StepEnd(self.main.tail()));
         Ok(index)
     }
 
@@ -293,7 +293,7 @@ impl Stream {
             } else {
                 let mut end = Track::default();
                 self.tracks()
-                    .for_each(|track| end.step_after(Cause::Position(track.tail())));
+                    .for_each(|track| end.step_after(Predecessor::StepEnd(track.tail())));
                 end.tail()
             };
             self.end.renew();

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 
 use parking_lot::Mutex;
 
-use super::sequence::{Cause, Position, Positions, Sequence};
+use super::sequence::{Predecessor, Sequence, StepEnd, StepEnds};
 use crate::refusal::{Result, refuse, require};
 
 /// What has become of a regular list since its reset.
@@ -22,7 +22,7 @@ use crate::refusal::{Result, refuse, require};
 pub struct ListStatus {
     submitted: AtomicBool,
     /// The end of its last submission.
-    submission: Mutex<Positions>,
+    submission: Mutex<StepEnds>,
     /// Whether something that it names is gone.
     spoiled: AtomicBool,
 }
@@ -164,20 +164,20 @@ impl Track {
     }
 
     /// Takes a step that waits for `cause`.
-    pub(super) fn step_after(&mut self, cause: Cause) {
+    pub(super) fn step_after(&mut self, cause: Predecessor) {
         self.step();
         self.sequence.add_edge(self.tick, cause);
     }
 
     /// The end of the last step.
-    pub(super) fn tail(&self) -> Position {
-        Position {
+    pub(super) fn tail(&self) -> StepEnd {
+        StepEnd {
             sequence: self.sequence.clone(),
             tick: self.tick,
         }
     }
 
-    pub(super) fn holds(&self, position: &Position) -> bool {
+    pub(super) fn holds(&self, position: &StepEnd) -> bool {
         position.is_on(&self.sequence)
     }
 
@@ -192,7 +192,7 @@ impl Track {
 
     /// Adds the end of the last step to `positions`.
     #[inline]
-    pub fn note_in(&self, positions: &mut Positions) {
+    pub fn note_in(&self, positions: &mut StepEnds) {
         positions.note(&self.sequence, self.tick);
     }
 

@@ -21,7 +21,7 @@ use crate::spirv::EntryPoint;
 const SPARE_MEMORIES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Binding {
+enum Argument {
     Unset,
     Value,
     Null,
@@ -32,23 +32,23 @@ enum Binding {
 }
 
 /// A remembered allocation.
-struct Memory {
+struct Remembered {
     allocation: Arc<Allocation>,
     pinned_by: Stamp,
 }
 
-impl Memory {
+impl Remembered {
     fn holds(&self, address: usize) -> bool {
         self.allocation.contains(address) && !self.allocation.is_freed()
     }
 }
 
 pub struct Arguments {
-    slots: Box<[(Parameter, Binding)]>,
+    slots: Box<[(Parameter, Argument)]>,
     /// The arguments that must not be host memory, as the device has no atomic operations there.
     atomic: Vec<usize>,
     block: Box<[u8]>,
-    memories: Vec<Memory>,
+    memories: Vec<Remembered>,
     /// The one to forget next, unless it is bound.
     oldest: usize,
     /// The recording in which the next launch needs no checks and no pins, having had them.
@@ -65,7 +65,7 @@ impl Arguments {
             slots: entry
                 .parameters
                 .iter()
-                .map(|&parameter| (parameter, Binding::Unset))
+                .map(|&parameter| (parameter, Argument::Unset))
                 .collect(),
             atomic: if is_discrete() {
                 entry.atomic.clone()
@@ -97,11 +97,11 @@ impl Arguments {
         value: Option<&[u8]>,
     ) -> Result<()> {
         // Most arguments are a word or half of one, and most pointers stay within their allocation.
-        if let Some(&(parameter, binding)) = self.slots.get(index)
+        if let Some(&(parameter, argument)) = self.slots.get(index)
             && let Some(Ok(word)) = value.map(<[u8; 8]>::try_from)
-            && match binding {
-                Binding::Value => parameter.bytes == 8,
-                Binding::Memory(memory) => {
+            && match argument {
+                Argument::Value => parameter.bytes == 8,
+                Argument::Memory(memory) => {
                     self.memories[memory as usize].holds(usize::from_ne_bytes(word))
                 }
                 _ => false,
@@ -110,7 +110,7 @@ impl Arguments {
             self.block[parameter.offset..][..8].copy_from_slice(&word);
             return Ok(());
         }
-        if let Some(&(parameter @ Parameter { bytes: 4, .. }, Binding::Value)) =
+        if let Some(&(parameter @ Parameter { bytes: 4, .. }, Argument::Value)) =
             self.slots.get(index)
             && let Some(Ok(half)) = value.map(<[u8; 4]>::try_from)
         {
@@ -141,25 +141,25 @@ impl Arguments {
             "argument {index} takes {} bytes, not {bytes}",
             parameter.bytes
         );
-        let (binding, word) = match (parameter.kind, value) {
+        let (argument, word) = match (parameter.kind, value) {
             (ParameterKind::Value, Some(value)) => {
                 self.block[parameter.offset..][..bytes].copy_from_slice(value);
-                self.slots[index].1 = Binding::Value;
+                self.slots[index].1 = Argument::Value;
                 return Ok(());
             }
             (ParameterKind::Pointer, value) => {
                 let address = value
                     .and_then(<[u8]>::first_chunk)
                     .map_or(0, |bytes| usize::from_ne_bytes(*bytes));
-                let binding = self.bind(module, address)?;
-                let is_host = matches!(binding, Binding::Memory(memory)
+                let argument = self.bind(module, address)?;
+                let is_host = matches!(argument, Argument::Memory(memory)
                     if self.memories[memory as usize].allocation.kind == MemoryKind::Host);
                 require!(
                     !is_host || !self.atomic.contains(&index),
                     ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
                     "argument {index} is host memory, on which the device has no atomic operations"
                 );
-                (binding, address)
+                (argument, address)
             }
             (ParameterKind::Local, None) => (self.local(module, bytes)?, bytes),
             (ParameterKind::Value, None) => refuse!(
@@ -174,11 +174,11 @@ impl Arguments {
             }
         };
         self.block[parameter.offset..][..8].copy_from_slice(&word.to_ne_bytes());
-        self.slots[index].1 = binding;
+        self.slots[index].1 = argument;
         Ok(())
     }
 
-    fn local(&mut self, module: &Module, bytes: usize) -> Result<Binding> {
+    fn local(&mut self, module: &Module, bytes: usize) -> Result<Argument> {
         let limit = module.home.device.properties.local_memory;
         require!(
             (1..=limit as usize).contains(&bytes),
@@ -186,27 +186,27 @@ impl Arguments {
             "local memory takes from 1 to {limit} bytes, not {bytes}"
         );
         self.checked_for = Stamp::default();
-        Ok(Binding::Local(bytes as u32))
+        Ok(Argument::Local(bytes as u32))
     }
 
-    fn bind(&mut self, module: &Module, address: usize) -> Result<Binding> {
+    fn bind(&mut self, module: &Module, address: usize) -> Result<Argument> {
         let index = match self
             .memories
             .iter()
             .position(|memory| memory.holds(address))
         {
             Some(index) => index,
-            None if address == 0 => return Ok(Binding::Null),
+            None if address == 0 => return Ok(Argument::Null),
             None => self.remember(look_up(module, address)?),
         };
         if self.memories[index].pinned_by != self.checked_for {
             self.checked_for = Stamp::default();
         }
-        Ok(Binding::Memory(index as u32))
+        Ok(Argument::Memory(index as u32))
     }
 
     fn remember(&mut self, allocation: Arc<Allocation>) -> usize {
-        let memory = Memory {
+        let memory = Remembered {
             allocation,
             pinned_by: Stamp::default(),
         };
@@ -228,15 +228,15 @@ impl Arguments {
     #[inline]
     pub fn check(&self) -> Result<u64> {
         let mut local = 0;
-        for (index, &(_, binding)) in self.slots.iter().enumerate() {
-            match binding {
-                Binding::Unset => refuse!(
+        for (index, &(_, argument)) in self.slots.iter().enumerate() {
+            match argument {
+                Argument::Unset => refuse!(
                     ZE_RESULT_ERROR_INVALID_ARGUMENT,
                     "argument {index} was never set"
                 ),
-                Binding::Value | Binding::Null => {}
-                Binding::Local(bytes) => local += u64::from(bytes),
-                Binding::Memory(memory) => require!(
+                Argument::Value | Argument::Null => {}
+                Argument::Local(bytes) => local += u64::from(bytes),
+                Argument::Memory(memory) => require!(
                     !self.memories[memory as usize].allocation.is_freed(),
                     ZE_RESULT_ERROR_INVALID_ARGUMENT,
                     "the memory of argument {index} was freed after the argument was set"
@@ -263,9 +263,9 @@ impl Arguments {
 }
 
 /// Which of the remembered allocations the pointers point into.
-fn bound(slots: &[(Parameter, Binding)]) -> impl Iterator<Item = usize> {
-    slots.iter().filter_map(|&(_, binding)| match binding {
-        Binding::Memory(memory) => Some(memory as usize),
+fn bound(slots: &[(Parameter, Argument)]) -> impl Iterator<Item = usize> {
+    slots.iter().filter_map(|&(_, argument)| match argument {
+        Argument::Memory(memory) => Some(memory as usize),
         _ => None,
     })
 }

@@ -27,13 +27,13 @@ pub struct Module {
     program: Box<dyn engine::Program>,
     home: Home,
     pub interface: Interface,
-    source: Source,
+    source: ModuleSource,
     /// Kept, since a program asks first for its size and then for its bytes.
     binary: OnceLock<Vec<u8>>,
 }
 
 /// What a module is built from.
-struct Source {
+struct ModuleSource {
     spirv: Vec<u32>,
     large_buffers: bool,
 }
@@ -50,7 +50,7 @@ impl Module {
         let large_buffers = flags.split_whitespace().any(|flag| flag == LARGE_BUFFERS);
         Self::new(
             home,
-            Source {
+            ModuleSource {
                 spirv,
                 large_buffers,
             },
@@ -63,7 +63,7 @@ impl Module {
         Self::new(home, source, Some(binary))
     }
 
-    fn new(home: Home, source: Source, binary: Option<&[u8]>) -> Result<Self> {
+    fn new(home: Home, source: ModuleSource, binary: Option<&[u8]>) -> Result<Self> {
         let engine = &home.device.engine;
         let program = match binary {
             None => engine.build(&source.spirv)?,
@@ -77,7 +77,7 @@ impl Module {
                 })?,
         };
         // The engine has refused any damage, so the reader need not expect it.
-        let interface = Interface::read(&source.spirv).map_err(engine::Error::Build)?;
+        let interface = Interface::read(&source.spirv).map_err(engine::Error::build)?;
         check_limits(&interface, &home.device.properties)?;
         Ok(Self {
             program,

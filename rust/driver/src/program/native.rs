@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hasher};
 
 use oneapi_engines::Properties;
 
-use super::{Source, words};
+use super::{ModuleSource, words};
 use crate::refusal::{Result, refuse, require};
 
 const MAGIC: u64 = u64::from_le_bytes(*b"zePort01");
@@ -27,7 +27,7 @@ pub fn fingerprint(device: &Properties) -> u64 {
     checksum(format!("{MAGIC} {} {}", env!("CARGO_PKG_VERSION"), device.identity).as_bytes())
 }
 
-pub(super) fn pack(source: &Source, binary: &[u8], device: &Properties) -> Vec<u8> {
+pub(super) fn pack(source: &ModuleSource, binary: &[u8], device: &Properties) -> Vec<u8> {
     let lengths = [
         source.large_buffers.into(),
         size_of_val(&source.spirv[..]) as u64,
@@ -39,7 +39,10 @@ pub(super) fn pack(source: &Source, binary: &[u8], device: &Properties) -> Vec<u
     [header.as_flattened(), &body].concat()
 }
 
-pub(super) fn unpack<'a>(mut bytes: &'a [u8], device: &Properties) -> Result<(Source, &'a [u8])> {
+pub(super) fn unpack<'a>(
+    mut bytes: &'a [u8],
+    device: &Properties,
+) -> Result<(ModuleSource, &'a [u8])> {
     require!(
         take(&mut bytes) == Some(MAGIC),
         ZE_RESULT_ERROR_INVALID_NATIVE_BINARY,
@@ -59,13 +62,13 @@ pub(super) fn unpack<'a>(mut bytes: &'a [u8], device: &Properties) -> Result<(So
     Ok(contents)
 }
 
-fn unpack_body(mut bytes: &[u8]) -> Option<(Source, &[u8])> {
+fn unpack_body(mut bytes: &[u8]) -> Option<(ModuleSource, &[u8])> {
     take(&mut bytes).filter(|&sum| sum == checksum(bytes))?;
     let large_buffers = take(&mut bytes)? != 0;
     let length = take(&mut bytes)?;
     let (spirv, binary) = bytes.split_at_checked(length as usize)?;
     Some((
-        Source {
+        ModuleSource {
             spirv: words(spirv)?,
             large_buffers,
         },

@@ -8,11 +8,11 @@ use std::collections::HashSet;
 use rspirv::dr::Function;
 use rspirv::spirv::{Op, Word};
 
-use super::flow::{Graph, body, ids, reach};
+use super::flow::{Edges, body, ids, reach};
 
 /// The ids from which the address of some atomic operation in `function` is derived.
 pub fn sources(function: &Function) -> HashSet<Word> {
-    let (mut addresses, mut bases) = (Vec::new(), Graph::new());
+    let (mut addresses, mut bases) = (Vec::new(), Edges::new());
     for instruction in body(function) {
         let first = ids(instruction).next();
         match (instruction.class.opcode, instruction.result_id) {

@@ -6,7 +6,7 @@ use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::Word;
 
 /// For each id, those that it leads to.
-pub type Graph = HashMap<Word, Vec<Word>>;
+pub type Edges = HashMap<Word, Vec<Word>>;
 
 pub fn body(function: &Function) -> impl Iterator<Item = &Instruction> {
     function.blocks.iter().flat_map(|block| &block.instructions)
@@ -18,7 +18,7 @@ pub fn ids(instruction: &Instruction) -> impl Iterator<Item = Word> {
 }
 
 /// The ids in `frontier`, and all that they lead to.
-pub fn reach(mut frontier: Vec<Word>, graph: &Graph) -> HashSet<Word> {
+pub fn reach(mut frontier: Vec<Word>, graph: &Edges) -> HashSet<Word> {
     let mut reached = HashSet::new();
     while let Some(id) = frontier.pop() {
         if reached.insert(id) {

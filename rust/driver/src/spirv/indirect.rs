@@ -7,30 +7,29 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rspirv::dr::{Instruction, Module};
+use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, StorageClass, Word};
+use spirv_llvm::read::{Kind, Module, Parsed};
 
-use super::flow::{Graph, body, ids, reach};
-use super::layout::Types;
+use super::flow::{Edges, body, ids, reach};
 
 /// The functions that make an indirect access, themselves or through those that they call.
-pub fn functions(module: &Module, types: &Types) -> HashSet<Word> {
-    let values = module.all_inst_iter();
-    let classes = values
-        .filter_map(|value| Some((value.result_id?, types.storage_class(value.result_type?)?)));
-    let pointers = Pointers(classes.collect());
-    let rooted = rooted(module, &pointers);
+pub fn functions(parsed: &Parsed, module: &Module) -> HashSet<Word> {
+    let class_of = |value: &Instruction| match module.ty(value.result_type?).ok()?.kind {
+        Kind::Pointer(class, _) => Some((value.result_id?, class)),
+        _ => None,
+    };
+    let values = parsed.module.all_inst_iter().chain(&parsed.expressions);
+    let pointers = Pointers(values.filter_map(class_of).collect());
+    let rooted = rooted(parsed, &pointers);
     let is_indirect = |instruction: &Instruction| {
         accessed(instruction)
             .is_some_and(|pointer| pointers.is_global(pointer) && !rooted.contains(&pointer))
     };
     let mut direct = Vec::new();
-    let mut callers = Graph::new();
-    for (id, function) in module
-        .functions
-        .iter()
-        .filter_map(|function| Some((function.def_id()?, function)))
-    {
+    let mut callers = Edges::new();
+    let functions = parsed.module.functions.iter();
+    for (id, function) in functions.filter_map(|function| Some((function.def_id()?, function))) {
         direct.extend(body(function).any(is_indirect).then_some(id));
         let calls =
             body(function).filter(|instruction| instruction.class.opcode == Op::FunctionCall);
@@ -55,19 +54,18 @@ impl Pointers {
     }
 }
 
-fn rooted(module: &Module, pointers: &Pointers) -> HashSet<Word> {
+fn rooted(parsed: &Parsed, pointers: &Pointers) -> HashSet<Word> {
+    let module = &parsed.module;
     let kernels: HashSet<Word> = module
         .entry_points
         .iter()
         .filter_map(|entry| ids(entry).next())
         .collect();
     let is_pointer = |id: &Word| pointers.0.contains_key(id);
-    let globals = module
-        .types_global_values
-        .iter()
-        .filter_map(|global| global.result_id);
+    let globals = module.types_global_values.iter().chain(&parsed.expressions);
+    let globals = globals.filter_map(|global| global.result_id);
     let mut roots: Vec<Word> = globals.filter(is_pointer).collect();
-    let mut users = Graph::new();
+    let mut users = Edges::new();
     for function in &module.functions {
         let is_kernel = function.def_id().is_some_and(|id| kernels.contains(&id));
         let parameters = function

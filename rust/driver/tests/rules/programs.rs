@@ -151,6 +151,11 @@ fn an_argument_has_exactly_the_size_of_its_type() {
                 10,
             ),
             (BY_VALUE, array(5_u32), 40),
+            (
+                BY_VALUE,
+                array(3).replace("OpConstant", "OpSpecConstant"),
+                24,
+            ),
         ] {
             let module = z.try_module(
                 ZE_MODULE_FORMAT_IL_SPIRV,

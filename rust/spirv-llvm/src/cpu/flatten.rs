@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use super::shape::{Shape, Shapes, UNIFORM};
+use super::shape::{Shapes, UNIFORM, VectorShape};
 use crate::ir::{Binary, Edge, Exit, Kernel, Label, Operation, Scalar, Value};
 use crate::passes::prune;
 
@@ -22,7 +22,7 @@ pub fn run(kernel: &mut Kernel, lanes: u32) {
         // Lanes cannot part at a uniform branch, so LLVM is left to judge it.
         let parting = |&block: &Label| {
             let shape = shapes.shape(kernel.blocks[block].exit.condition()?);
-            (shape != UNIFORM).then_some((block, shape == Shape::Varying))
+            (shape != UNIFORM).then_some((block, shape == VectorShape::Varying))
         };
         let blocks: Vec<_> = order.iter().rev().filter_map(parting).collect();
         let entrances = kernel.predecessors(&order).iter().map(Vec::len).collect();

@@ -8,7 +8,7 @@ use super::cost;
 use super::cut::{self, Cut};
 use super::run::FINISHED;
 use super::scratch::{self, Layout};
-use super::shape::{Shape, Shapes, UNIFORM};
+use super::shape::{Shapes, UNIFORM, VectorShape};
 use crate::error::{Result, bound};
 use crate::ir::{
     Compare, Edge, Exit, Kernel, Label, Liveness, Operation, Passing, Position, Space, Value,
@@ -192,7 +192,7 @@ fn loop_blocks(
 
 /// A place where the vector copy may hand its items to the scalar copy.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Point {
+pub enum Handover {
     /// The start of a block that only the scalar copy has.
     Before(Label),
     /// The branch that ends a block.
@@ -241,7 +241,7 @@ impl<'a> Region<'a> {
             blocks: blocks.clone(),
         };
         for block in blocks {
-            if !region.can_restart(Point::After(block)) {
+            if !region.can_restart(Handover::After(block)) {
                 region.late.extend(
                     uncut(&kernel.blocks[block].exit)
                         .iter()
@@ -272,10 +272,10 @@ impl<'a> Region<'a> {
     }
 
     /// Whether the items at `point` can simply run the region again from its start.
-    pub fn can_restart(&self, point: Point) -> bool {
+    pub fn can_restart(&self, point: Handover) -> bool {
         match point {
-            Point::Before(block) => !self.late.contains(&block),
-            Point::After(block) => {
+            Handover::Before(block) => !self.late.contains(&block),
+            Handover::After(block) => {
                 !self.late.contains(&block) && !self.operations(block).any(Operation::has_effect)
             }
         }
@@ -304,7 +304,7 @@ impl<'a> Region<'a> {
             && target.body.is_empty()
             && matches!(target.exit, Exit::Return)
             && shapes.shape(fixed) == UNIFORM
-            && matches!(shapes.shape(rising), Shape::Linear(1..))
+            && matches!(shapes.shape(rising), VectorShape::Linear(1..))
             && shapes.never_wraps(rising, signed)
     }
 
@@ -318,17 +318,17 @@ impl<'a> Region<'a> {
     }
 
     /// The values that the rest of the region needs from before `point`.
-    pub fn live(&self, point: Point) -> BTreeSet<Value> {
+    pub fn live(&self, point: Handover) -> BTreeSet<Value> {
         let Plan {
             kernel, liveness, ..
         } = self.plan;
         let values: Vec<Value> = match point {
-            Point::Before(block) => [
+            Handover::Before(block) => [
                 &liveness.entering[block][..],
                 &kernel.blocks[block].parameters,
             ]
             .concat(),
-            Point::After(block) => {
+            Handover::After(block) => {
                 let exit = &kernel.blocks[block].exit;
                 let onward = exit
                     .edges()
@@ -364,7 +364,9 @@ impl<'a> Region<'a> {
             let moved = match node.operation {
                 Operation::Load(_) => node.scalar,
                 Operation::Store(_) => kernel[node.operands[1]].scalar,
-                operation if shapes.shape(value) == Shape::Varying && node.scalar.is_float() => {
+                operation
+                    if shapes.shape(value) == VectorShape::Varying && node.scalar.is_float() =>
+                {
                     work += operation.cost();
                     continue;
                 }
@@ -385,7 +387,7 @@ impl<'a> Region<'a> {
             .blocks
             .iter()
             .filter(may_part)
-            .map(|&block| Point::After(block));
+            .map(|&block| Handover::After(block));
         let handed = points
             .filter(|&point| !self.can_restart(point))
             .flat_map(|point| self.live(point));

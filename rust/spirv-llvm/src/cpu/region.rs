@@ -12,7 +12,7 @@
 
 use super::plan::{Plan, Region};
 use super::run::FINISHED;
-use super::scratch::{self, Place, STATES};
+use super::scratch::{self, Placement, STATES};
 use super::shape::Shapes;
 use super::{Loops, SCRATCH_ALIGNMENT, scalar, vector};
 use crate::SUB_GROUP_SIZE;
@@ -32,7 +32,7 @@ pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Resu
     let region = Region::new(plan, number);
     let shapes = (plan.lanes > 1).then(|| Shapes::of(&plan.kernel, plan.lanes));
     let shapes = shapes.filter(|shapes| region.suits_vectors(shapes));
-    let frame = Frame::new(w, &region);
+    let frame = Environment::new(w, &region);
     let has_vector_copy = shapes.is_some();
     frame.write_loops(w, has_vector_copy);
     let points = shapes.map_or(Vec::new(), |shapes| vector::write(w, &frame, &shapes));
@@ -48,7 +48,7 @@ pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Resu
 }
 
 /// What both copies use: the function's arguments, and the counters of its loops.
-pub struct Frame<'a> {
+pub struct Environment<'a> {
     pub region: &'a Region<'a>,
     groups: [Operand; 3],
     items: [Operand; 3],
@@ -118,7 +118,7 @@ pub fn restore(w: &mut Writer, ty: Type, array: &Operand, index: &Operand) -> Op
     w.cast(Cast::Trunc, &bytes, Scalar::Bool)
 }
 
-impl<'a> Frame<'a> {
+impl<'a> Environment<'a> {
     fn new(w: &mut Writer, region: &'a Region<'a>) -> Self {
         let mut field = |index: usize| {
             let word = restore(
@@ -299,9 +299,9 @@ impl<'a> Frame<'a> {
         let plan = self.region.plan;
         let mut at = |bytes| w.offset(&pointer("%scratch"), &Operand::index(bytes));
         let (array, copy) = match plan.scratch.variables[&index] {
-            Place::Group(start) => return at(start),
-            Place::Lanes(start) => (at(start), &item.lane),
-            Place::Items(offset) => (self.item_array(w, offset), &item.linear),
+            Placement::Group(start) => return at(start),
+            Placement::Lanes(start) => (at(start), &item.lane),
+            Placement::Items(offset) => (self.item_array(w, offset), &item.linear),
         };
         element(
             w,

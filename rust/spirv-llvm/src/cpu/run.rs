@@ -27,9 +27,9 @@ pub struct Shape {
     pub items: [u32; 3],
 }
 
-/// What one call of a region runs. `region::Frame` reads it.
+/// What one call of a region runs. `region::Environment` reads it.
 #[repr(C)]
-struct Span {
+struct GroupRange {
     shape: Shape,
     group: [u32; 3],
     /// How many groups, from `group` on along the first dimension.
@@ -37,8 +37,8 @@ struct Span {
 }
 
 #[repr(C)]
-struct Region {
-    run: unsafe extern "C" fn(arguments: *const u8, span: &Span, scratch: *mut u8),
+struct RegionCode {
+    run: unsafe extern "C" fn(arguments: *const u8, span: &GroupRange, scratch: *mut u8),
     kind: Kind,
 }
 
@@ -59,7 +59,7 @@ pub struct Kernel {
     /// Not zero if no item can tell which group it is in, so that neighbouring groups can run as one.
     merges_groups: u32,
     region_count: u32,
-    regions: *const Region,
+    regions: *const RegionCode,
 }
 
 // SAFETY: `regions` leads to constant data and to re-entrant code.
@@ -103,7 +103,7 @@ impl Kernel {
                 .map(|index| index as u32),
         };
         let (mut span, mut left) = (
-            Span {
+            GroupRange {
                 shape: *shape,
                 group,
                 count: 1,
@@ -132,9 +132,9 @@ impl Kernel {
     /// As for [`Self::run`].
     unsafe fn run_group(
         &self,
-        regions: &[Region],
+        regions: &[RegionCode],
         arguments: *const u8,
-        span: &Span,
+        span: &GroupRange,
         scratch: *mut u8,
     ) {
         let items = span.shape.items.iter().product::<u32>() as usize;
@@ -174,7 +174,7 @@ impl Kernel {
     }
 }
 
-impl Span {
+impl GroupRange {
     #[inline]
     fn advance(&mut self) {
         let ([x, y, z], [across, down, _]) = (self.group, self.shape.groups);

@@ -1,13 +1,13 @@
 //! The scalar copy of a region, which runs one item from the start or from where a vector left off.
 
 use super::maths;
-use super::plan::Point;
-use super::region::{Frame, Item, SCALAR, SCALAR_END, restore, save};
+use super::plan::Handover;
+use super::region::{Environment, Item, SCALAR, SCALAR_END, restore, save};
 use crate::ir::{Cast, Exit, Label, Operation, Scalar, Value};
 use crate::text::{Form, Operand, Values, Writer, emit};
 
 /// `points` are those where the vector copy hands over, in the order of their numbers from 1.
-pub fn write(w: &mut Writer, frame: &Frame, points: &[Point]) {
+pub fn write(w: &mut Writer, frame: &Environment, points: &[Handover]) {
     let (region, plan) = (frame.region, frame.region.plan);
     let mut values = Values::new(&plan.kernel, "s");
     let item = frame.start(w, &mut values, SCALAR);
@@ -27,7 +27,7 @@ pub fn write(w: &mut Writer, frame: &Frame, points: &[Point]) {
     for (index, &point) in points.iter().enumerate() {
         copy.values.start(copy.w, &format!("resume{}", index + 1));
         copy.resume(point, |copy, value| {
-            (Frame::handover_array(value), copy.item.lane.clone())
+            (Environment::handover_array(value), copy.item.lane.clone())
         });
     }
     for &block in &region.blocks {
@@ -42,7 +42,7 @@ pub fn write(w: &mut Writer, frame: &Frame, points: &[Point]) {
 
 struct ScalarCopy<'a> {
     w: &'a mut Writer,
-    frame: &'a Frame<'a>,
+    frame: &'a Environment<'a>,
     values: Values<'a>,
     item: Item,
 }
@@ -54,14 +54,14 @@ impl ScalarCopy<'_> {
             let waits = self.frame.waits_here(self.w, &self.item, 1);
             self.w.require(&waits, SCALAR_END);
         }
-        let start = Point::Before(self.frame.region.blocks[0]);
+        let start = Handover::Before(self.frame.region.blocks[0]);
         self.resume(start, |copy, value| {
             (copy.frame.array_of(copy.w, value), copy.item.linear.clone())
         });
     }
 
     /// Goes on from `point`. `place` gives the array that holds a value, and the item's index there.
-    fn resume(&mut self, point: Point, place: impl Fn(&mut Self, Value) -> (Operand, Operand)) {
+    fn resume(&mut self, point: Handover, place: impl Fn(&mut Self, Value) -> (Operand, Operand)) {
         let region = self.frame.region;
         for value in region.live(point) {
             if region.plan.is_repeatable(value) {
@@ -78,8 +78,8 @@ impl ScalarCopy<'_> {
             }
         }
         match point {
-            Point::Before(block) => self.w.jump(&self.values.label(block)),
-            Point::After(block) => self.exit(block),
+            Handover::Before(block) => self.w.jump(&self.values.label(block)),
+            Handover::After(block) => self.exit(block),
         }
     }
 

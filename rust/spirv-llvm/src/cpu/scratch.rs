@@ -28,7 +28,7 @@ const RESERVED: u64 = 12;
 const OFFSET_UNIT: u64 = SCRATCH_ALIGNMENT as u64 / crate::SUB_GROUP_SIZE as u64;
 
 #[derive(Clone, Copy)]
-pub enum Place {
+pub enum Placement {
     /// One copy for the group, this many bytes in.
     Group(u64),
     /// A copy for each lane, from this many bytes in.
@@ -42,7 +42,7 @@ pub struct Layout {
     pub local_bytes: u64,
     pub group_bytes: u64,
     pub item_bytes: u64,
-    pub variables: HashMap<usize, Place>,
+    pub variables: HashMap<usize, Placement>,
     /// The offset of the item array for each value that crosses a cut.
     pub values: HashMap<Value, u64>,
 }
@@ -80,20 +80,20 @@ impl Layout {
             )?;
             let place = if variable.space == Space::Local {
                 layout.local_bytes += variable.bytes;
-                Place::Group(reserve(
+                Placement::Group(reserve(
                     &mut layout.group_bytes,
                     variable.bytes,
                     variable.alignment,
                 ))
             } else if crossing.is_some() {
-                Place::Items(reserve(
+                Placement::Items(reserve(
                     &mut layout.item_bytes,
                     stride(variable),
                     OFFSET_UNIT,
                 ))
             } else {
                 let bytes = stride(variable) * u64::from(lanes);
-                Place::Lanes(reserve(&mut layout.group_bytes, bytes, variable.alignment))
+                Placement::Lanes(reserve(&mut layout.group_bytes, bytes, variable.alignment))
             };
             layout.variables.insert(index, place);
         }

@@ -10,15 +10,15 @@ use crate::MAX_ITEMS;
 use crate::ir::{Binary, Cast, Compare, Kernel, Node, Operation, Position, Scalar, Space, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Shape {
+pub enum VectorShape {
     Linear(i64),
     Guess(i64),
     Varying,
 }
 
-pub const UNIFORM: Shape = Shape::Linear(0);
+pub const UNIFORM: VectorShape = VectorShape::Linear(0);
 
-impl Shape {
+impl VectorShape {
     pub fn stride(self) -> Option<i64> {
         match self {
             Self::Linear(stride) | Self::Guess(stride) => Some(stride),
@@ -60,7 +60,7 @@ type Range = (i128, i128);
 pub struct Shapes<'a> {
     kernel: &'a Kernel,
     lanes: u32,
-    shapes: Vec<Option<Shape>>,
+    shapes: Vec<Option<VectorShape>>,
     ranges: Vec<Option<Range>>,
 }
 
@@ -105,27 +105,27 @@ impl<'a> Shapes<'a> {
         this
     }
 
-    pub fn shape(&self, value: Value) -> Shape {
-        self.shapes[value.0].unwrap_or(Shape::Varying)
+    pub fn shape(&self, value: Value) -> VectorShape {
+        self.shapes[value.0].unwrap_or(VectorShape::Varying)
     }
 
-    fn widen(&mut self, value: Value, shape: Shape) -> bool {
+    fn widen(&mut self, value: Value, shape: VectorShape) -> bool {
         let old = self.shapes[value.0];
         self.shapes[value.0] = Some(old.map_or(shape, |old| old.join(shape)));
         self.shapes[value.0] != old
     }
 
-    fn derive(&self, node: &Node) -> Shape {
+    fn derive(&self, node: &Node) -> VectorShape {
         let is_exact = node
             .operands
             .iter()
-            .all(|&operand| matches!(self.shape(operand), Shape::Linear(_)));
+            .all(|&operand| matches!(self.shape(operand), VectorShape::Linear(_)));
         match self.rule(node) {
-            Some((Rule::Always, stride)) if is_exact => Shape::Linear(stride),
+            Some((Rule::Always, stride)) if is_exact => VectorShape::Linear(stride),
             Some((_, stride)) if !node.scalar.is_float() && node.operation.is_pure() => {
-                Shape::Guess(stride)
+                VectorShape::Guess(stride)
             }
-            _ => Shape::Varying,
+            _ => VectorShape::Varying,
         }
     }
 
@@ -242,13 +242,13 @@ impl<'a> Shapes<'a> {
     }
 }
 
-fn floating_shape(kernel: &Kernel, operation: Operation) -> Option<Shape> {
+fn floating_shape(kernel: &Kernel, operation: Operation) -> Option<VectorShape> {
     operation.floats().then(|| match operation {
         Operation::Position(Position::Global(0) | Position::Local(0) | Position::Linear) => {
-            Shape::Linear(1)
+            VectorShape::Linear(1)
         }
         Operation::Variable(index) if kernel.variables[index].space == Space::Private => {
-            Shape::Linear(scratch::stride(kernel.variables[index]) as i64)
+            VectorShape::Linear(scratch::stride(kernel.variables[index]) as i64)
         }
         _ => UNIFORM,
     })

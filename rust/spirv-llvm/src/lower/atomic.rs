@@ -7,7 +7,7 @@ use rspirv::dr::Instruction;
 use rspirv::spirv::{MemorySemantics, Op, Scope, Word};
 
 use super::arithmetic::{narrow, widen};
-use super::memory::Place;
+use super::memory::Pointer;
 use super::{Lowering, Taken};
 use crate::error::{Problem, Result, fits};
 use crate::ir::{Atomic, Operation, Scalar, Term};
@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
 /// A number in memory that is accessed atomically.
 #[derive(Clone, Copy)]
 struct Cell<'a> {
-    place: Place<'a>,
+    place: Pointer<'a>,
     scalar: Scalar,
     system: bool,
 }
@@ -158,7 +158,7 @@ impl<'a> Cell<'a> {
     }
 
     fn native(self, atomic: Atomic, result: Scalar, values: &[Term<'a>]) -> Term<'a> {
-        let Place { address, space, .. } = self.place;
+        let Pointer { address, space, .. } = self.place;
         let operation = Operation::Atomic {
             atomic,
             space,

@@ -13,13 +13,13 @@ const FEW_SCALARS: u64 = 64;
 
 /// A pointer operand.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct Pointer<'a> {
     pub address: Term<'a>,
     pub space: Space,
     pub pointee: &'a Type,
 }
 
-impl Place<'_> {
+impl Pointer<'_> {
     /// A plain access to the whole pointee.
     pub fn access(self) -> Access {
         Access::new(self.space, self.pointee.alignment)
@@ -59,7 +59,7 @@ impl<'a> Lowering<'a> {
         Ok(true)
     }
 
-    pub(super) fn place(&mut self, id: Word) -> Result<Place<'a>> {
+    pub(super) fn place(&mut self, id: Word) -> Result<Pointer<'a>> {
         let pointer = self.data(id)?;
         let space = match pointer.ty.kind {
             Kind::Pointer(StorageClass::CrossWorkgroup | StorageClass::UniformConstant, _) => {
@@ -69,7 +69,7 @@ impl<'a> Lowering<'a> {
             Kind::Pointer(StorageClass::Function, _) => Space::Private,
             _ => Space::Any,
         };
-        Ok(Place {
+        Ok(Pointer {
             address: pointer.single()?,
             space,
             pointee: self.module.pointee(pointer.ty)?,
@@ -154,7 +154,7 @@ impl<'a> Lowering<'a> {
 
     /// The address of a part of an object. With `has_element`, the first index picks the object.
     fn chain(&mut self, inst: &Instruction, has_element: bool) -> Result<()> {
-        let Place {
+        let Pointer {
             mut address,
             pointee: mut ty,
             ..
@@ -180,7 +180,7 @@ impl<'a> Lowering<'a> {
 }
 
 /// What the memory operands of a load or a store ask for.
-fn access(place: Place, operands: &[Operand]) -> Result<Access> {
+fn access(place: Pointer, operands: &[Operand]) -> Result<Access> {
     let mut access = place.access();
     if let [Operand::MemoryAccess(flags), rest @ ..] = operands {
         access.volatile = flags.contains(MemoryAccess::VOLATILE);

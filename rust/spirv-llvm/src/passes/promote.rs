@@ -18,7 +18,7 @@ type Pointer = (usize, Option<u64>);
 
 /// How a private variable is used.
 #[derive(Clone, Default)]
-struct Usage {
+struct VariableUse {
     /// The scalar at each fixed offset.
     fields: BTreeMap<u64, Scalar>,
     /// Some access is at a computed offset or is volatile, or one field has two types.
@@ -61,7 +61,7 @@ pub fn run(kernel: &mut Kernel) -> bool {
     true
 }
 
-impl Usage {
+impl VariableUse {
     fn note_access(&mut self, offset: Option<u64>, scalar: Scalar, volatile: bool) {
         let other = offset.and_then(|offset| self.fields.insert(offset, scalar));
         self.is_irregular |=
@@ -75,7 +75,7 @@ impl Usage {
     }
 }
 
-fn survey(kernel: &Kernel, order: &[Label]) -> (Vec<Option<Pointer>>, Vec<Usage>) {
+fn survey(kernel: &Kernel, order: &[Label]) -> (Vec<Option<Pointer>>, Vec<VariableUse>) {
     let root = |node: &Node| match node.operation {
         Operation::Variable(index) if kernel.variables[index].space == Space::Private => {
             Some((index, Some(0)))
@@ -83,7 +83,7 @@ fn survey(kernel: &Kernel, order: &[Label]) -> (Vec<Option<Pointer>>, Vec<Usage>
         _ => None,
     };
     let mut pointers: Vec<Option<Pointer>> = kernel.nodes.iter().map(root).collect();
-    let mut usages = vec![Usage::default(); kernel.variables.len()];
+    let mut usages = vec![VariableUse::default(); kernel.variables.len()];
     for block in order.iter().map(|&label| &kernel.blocks[label]) {
         for &value in &block.body {
             let Node {

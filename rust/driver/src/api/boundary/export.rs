@@ -9,7 +9,7 @@ use crate::fault;
 use crate::refusal::{Refusal, Result};
 
 /// A parameter of an entry point, and its type in C.
-pub trait Parameter {
+pub trait FromC {
     type C;
 
     /// # Safety
@@ -17,7 +17,7 @@ pub trait Parameter {
     unsafe fn from_c(value: Self::C) -> Self;
 }
 
-impl<T> Parameter for In<T> {
+impl<T> FromC for In<T> {
     type C = *const T;
 
     unsafe fn from_c(pointer: *const T) -> Self {
@@ -25,7 +25,7 @@ impl<T> Parameter for In<T> {
     }
 }
 
-impl<T> Parameter for Out<T> {
+impl<T> FromC for Out<T> {
     type C = *mut T;
 
     unsafe fn from_c(pointer: *mut T) -> Self {
@@ -35,7 +35,7 @@ impl<T> Parameter for Out<T> {
 
 macro_rules! plain_parameters {
     ($($plain:ty)*) => {$(
-        impl Parameter for $plain {
+        impl FromC for $plain {
             type C = Self;
 
             unsafe fn from_c(value: Self) -> Self {
@@ -65,11 +65,11 @@ pub trait Export<Parameters> {
 
 macro_rules! export_arities {
     ($(($($kind:ident)*))*) => {$(
-        impl<F: Fn($($kind),*) -> Result<()> + Copy, $($kind: Parameter),*> Export<($($kind,)*)> for F {
+        impl<F: Fn($($kind),*) -> Result<()> + Copy, $($kind: FromC),*> Export<($($kind,)*)> for F {
             type C = unsafe extern "C" fn($($kind::C),*) -> ze_result_t;
 
             fn export<N: Name>(self) -> Self::C {
-                unsafe extern "C" fn wrapper<N: Name, F: Fn($($kind),*) -> Result<()>, $($kind: Parameter),*>(
+                unsafe extern "C" fn wrapper<N: Name, F: Fn($($kind),*) -> Result<()>, $($kind: FromC),*>(
                     $($kind: $kind::C),*
                 ) -> ze_result_t {
                     const { assert!(size_of::<F>() == 0) };

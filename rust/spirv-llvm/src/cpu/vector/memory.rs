@@ -2,7 +2,7 @@
 //! same, and else lane by lane. Where lanes store to one address, the last wins.
 
 use super::VectorCopy;
-use crate::cpu::shape::Shape;
+use crate::cpu::shape::VectorShape;
 use crate::ir::{Access, Scalar, Value};
 use crate::text::{Form, Operand, Type, list, value};
 
@@ -124,8 +124,8 @@ impl VectorCopy<'_> {
             }
         };
         let stride = match self.shapes.shape(address) {
-            Shape::Linear(stride) => return write(self, Some(stride)),
-            Shape::Guess(stride) if stride == 0 || stride == scalar.bytes() as i64 => stride,
+            VectorShape::Linear(stride) => return write(self, Some(stride)),
+            VectorShape::Guess(stride) if stride == 0 || stride == scalar.bytes() as i64 => stride,
             _ => return write(self, None),
         };
         let (valid, [right, wrong, after]) = (

@@ -9,9 +9,9 @@ mod memory;
 use std::collections::HashSet;
 
 use super::maths;
-use super::plan::{Plan, Point};
-use super::region::{Frame, Item, ROW_END, VECTOR, VECTOR_END, restore, save};
-use super::shape::{Shape, Shapes, UNIFORM};
+use super::plan::{Handover, Plan};
+use super::region::{Environment, Item, ROW_END, VECTOR, VECTOR_END, restore, save};
+use super::shape::{Shapes, UNIFORM, VectorShape};
 use crate::ir::{Cast, Compare, Edge, Exit, Label, Node, Operation, Scalar, Value};
 use crate::text::{Form, Operand, Type, Values, Writer, emit, list, value};
 
@@ -19,7 +19,7 @@ use crate::text::{Form, Operand, Type, Values, Writer, emit, list, value};
 const RESTART: &str = "restart";
 
 /// Gives the points where it hands over, in the order of their numbers from 1.
-pub fn write(w: &mut Writer, frame: &Frame, shapes: &Shapes) -> Vec<Point> {
+pub fn write(w: &mut Writer, frame: &Environment, shapes: &Shapes) -> Vec<Handover> {
     let plan = frame.region.plan;
     let mut values = Values::new(&plan.kernel, "v");
     let item = frame.start(w, &mut values, VECTOR);
@@ -47,12 +47,12 @@ pub fn write(w: &mut Writer, frame: &Frame, shapes: &Shapes) -> Vec<Point> {
 
 struct VectorCopy<'a> {
     w: &'a mut Writer,
-    frame: &'a Frame<'a>,
+    frame: &'a Environment<'a>,
     plan: &'a Plan<'a>,
     shapes: &'a Shapes<'a>,
     values: Values<'a>,
     item: Item,
-    points: Vec<Point>,
+    points: Vec<Handover>,
     /// The values that have an array to be handed over in.
     handed: HashSet<Value>,
 }
@@ -68,7 +68,7 @@ impl VectorCopy<'_> {
             self.switch(&waits, &all, VECTOR_END, RESTART);
             self.w.label(&all);
         }
-        for value in region.live(Point::Before(start)) {
+        for value in region.live(Handover::Before(start)) {
             if self.plan.is_repeatable(value) {
                 self.repeat(value)
             } else {
@@ -104,12 +104,12 @@ impl VectorCopy<'_> {
             let expected = self.spread(&base, stride);
             let valid = self.are_identical(&lanes, &expected);
             match shape {
-                Shape::Linear(_) => self.w.require(&valid, RESTART),
+                VectorShape::Linear(_) => self.w.require(&valid, RESTART),
                 _ => self.values.set(self.w, value, Form::Valid, valid),
             }
             self.values.set(self.w, value, Form::Base, base);
         }
-        if !matches!(shape, Shape::Linear(_)) {
+        if !matches!(shape, VectorShape::Linear(_)) {
             self.values.set(self.w, value, Form::Lanes(ty.lanes), lanes);
         }
     }
@@ -139,8 +139,8 @@ impl VectorCopy<'_> {
     /// Any form of a value. Only one with a stride has a base.
     fn form(&mut self, value: Value, form: Form) -> Operand {
         match (self.shapes.shape(value), form) {
-            (Shape::Linear(_), Form::Valid) => Operand::truth(true),
-            (Shape::Linear(stride), Form::Lanes(_)) => {
+            (VectorShape::Linear(_), Form::Valid) => Operand::truth(true),
+            (VectorShape::Linear(stride), Form::Lanes(_)) => {
                 let base = self.base(value);
                 self.spread(&base, stride)
             }
@@ -172,7 +172,7 @@ impl VectorCopy<'_> {
     fn block(&mut self, block: Label) {
         self.values.start(self.w, &self.values.label(block));
         if self.frame.region.is_scalar_only(block) {
-            return self.hand_over(Point::Before(block));
+            return self.hand_over(Handover::Before(block));
         }
         let (region, kernel) = (self.frame.region, &self.plan.kernel);
         kernel.blocks[block]
@@ -200,7 +200,7 @@ impl VectorCopy<'_> {
 
     fn instruction(&mut self, value: Value) {
         let (node, shape) = (&self.plan.kernel[value], self.shapes.shape(value));
-        if let Shape::Linear(_) = shape {
+        if let VectorShape::Linear(_) = shape {
             let operands = self.values.operands(self.w, value);
             let base = self.compute(node, &operands);
             return self.values.set(self.w, value, Form::Base, base);
@@ -225,7 +225,7 @@ impl VectorCopy<'_> {
         };
         self.values
             .set(self.w, value, Form::Lanes(self.plan.lanes), lanes);
-        if let Shape::Guess(_) = shape {
+        if let VectorShape::Guess(_) = shape {
             let (base, valid) = self.guess(node);
             self.values.set(self.w, value, Form::Base, base);
             self.values.set(self.w, value, Form::Valid, valid);
@@ -250,9 +250,9 @@ impl VectorCopy<'_> {
             .zip(&edge.arguments)
         {
             let forms: &[Form] = match self.shapes.shape(parameter) {
-                Shape::Linear(_) => &[Form::Base],
-                Shape::Guess(_) => &[Form::Base, Form::Valid, lanes],
-                Shape::Varying => &[lanes],
+                VectorShape::Linear(_) => &[Form::Base],
+                VectorShape::Guess(_) => &[Form::Base, Form::Valid, lanes],
+                VectorShape::Varying => &[lanes],
             };
             moves.extend(
                 forms
@@ -272,19 +272,19 @@ impl VectorCopy<'_> {
             self.shapes.shape(condition),
         );
         match shape {
-            Shape::Linear(_) => {
+            VectorShape::Linear(_) => {
                 let holds = self.base(condition);
                 self.w.branch(&holds, &then, &otherwise);
             }
             // Asked this way, a guard that all lanes pass costs one comparison.
-            Shape::Guess(_) => {
+            VectorShape::Guess(_) => {
                 let (holds, valid) = (self.base(condition), self.form(condition, Form::Valid));
                 let (all_hold, next) = (self.w.binary("and", &holds, &valid), self.w.fresh());
                 self.w.branch(&all_hold, &then, &next);
                 self.w.label(&next);
                 self.w.expect(&valid, &otherwise, &parted);
             }
-            Shape::Varying => {
+            VectorShape::Varying => {
                 let holds = self.lanes(condition);
                 self.switch(&holds, &then, &otherwise, &parted);
             }
@@ -298,7 +298,7 @@ impl VectorCopy<'_> {
         }
         if shape != UNIFORM {
             self.w.label(&parted);
-            self.hand_over(Point::After(block));
+            self.hand_over(Handover::After(block));
         }
     }
 
@@ -312,7 +312,7 @@ impl VectorCopy<'_> {
         );
     }
 
-    fn hand_over(&mut self, point: Point) {
+    fn hand_over(&mut self, point: Handover) {
         if self.frame.region.can_restart(point) {
             return self.w.jump(RESTART);
         }
@@ -323,7 +323,7 @@ impl VectorCopy<'_> {
             .into_iter()
             .filter(|&value| !self.plan.is_repeatable(value))
         {
-            let array = Frame::handover_array(value);
+            let array = Environment::handover_array(value);
             if self.handed.insert(value) {
                 let bytes = self.plan.kernel[value].scalar.bytes() * u64::from(self.plan.lanes);
                 self.w

@@ -11,7 +11,7 @@ use rspirv::spirv::{FPRoundingMode, Op};
 use super::arithmetic::{dot, narrow, widen};
 use super::composite::pick;
 use super::conversion::round;
-use super::memory::Place;
+use super::memory::Pointer;
 use super::{Data, Lowering, Taken};
 use crate::error::{Problem, Result, fits};
 use crate::ir::{Scalar, Term};
@@ -95,7 +95,7 @@ impl<'a> Lowering<'a> {
         name: &str,
         first: usize,
         lanes: u64,
-    ) -> Result<Vec<Place<'a>>> {
+    ) -> Result<Vec<Pointer<'a>>> {
         let (index, place) = (
             self.term(inst, first)?.resize(false, Scalar::I64),
             self.place(inst.id(first + 1)?)?,
@@ -117,7 +117,7 @@ impl<'a> Lowering<'a> {
                 .offset((index * stride + lane) * place.pointee.bytes)
         };
         Ok((0..lanes)
-            .map(|lane| Place {
+            .map(|lane| Pointer {
                 address: address(lane),
                 ..place
             })
