@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::queue::Place;
+use super::queue::QueueMark;
 use super::scratch;
 use crate::{Marker, Result, host};
 
 pub struct CpuMarker(Mutex<State>);
 
 struct State {
-    place: Option<Place>,
+    place: Option<QueueMark>,
     /// When it was reached, if it is timed.
     time: Option<Arc<AtomicU64>>,
 }
@@ -47,13 +47,13 @@ impl CpuMarker {
     }
 
     /// Puts it at a place, and gives the cell for the time at which that is reached, if it is timed.
-    pub fn move_to(&self, place: Place) -> Option<Arc<AtomicU64>> {
+    pub fn move_to(&self, place: QueueMark) -> Option<Arc<AtomicU64>> {
         let mut state = self.0.lock();
         state.place = Some(place);
         state.renew_time().cloned()
     }
 
-    pub fn unreached_place(&self) -> Option<Place> {
+    pub fn unreached_place(&self) -> Option<QueueMark> {
         let state = self.0.lock();
         (state.place.as_ref().filter(|place| !place.is_reached())).cloned()
     }
@@ -61,7 +61,7 @@ impl CpuMarker {
 
 impl Marker for CpuMarker {
     fn wait(&self, timeout: Duration) -> Result<bool> {
-        let arrives = |place: Place| !timeout.is_zero() && place.wait(timeout);
+        let arrives = |place: QueueMark| !timeout.is_zero() && place.wait(timeout);
         let reached = self.unreached_place().is_none_or(arrives);
         scratch::check().map(|()| reached)
     }

@@ -61,12 +61,12 @@ enum Step {
     Run(Command),
     /// A mark's number, and where to note the time, if anywhere.
     Mark(u64, Option<Arc<AtomicU64>>),
-    Wait(Place),
+    Wait(QueueMark),
 }
 
 /// One mark of one queue.
 #[derive(Clone)]
-pub struct Place {
+pub struct QueueMark {
     stream: Arc<Stream>,
     mark: u64,
 }
@@ -120,7 +120,7 @@ impl Queue for CpuQueue {
         } else {
             self.marks += 1;
             let (stream, mark) = (self.stream.clone(), self.marks);
-            let time = marker.move_to(Place { stream, mark });
+            let time = marker.move_to(QueueMark { stream, mark });
             self.append(|steps| steps.list.push_back(Step::Mark(mark, time)));
         }
         Ok(())
@@ -196,7 +196,7 @@ impl Stream {
     }
 }
 
-impl Place {
+impl QueueMark {
     pub fn is_reached(&self) -> bool {
         self.stream.reached.load(Acquire) >= self.mark
     }

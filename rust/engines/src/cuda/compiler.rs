@@ -64,14 +64,8 @@ fn libdevice(settings: &Settings) -> std::result::Result<Vec<u8>, String> {
         };
         return std::fs::read(path).map_err(explain);
     }
-    let toolkit = std::env::var_os("CUDA_HOME").map(PathBuf::from);
-    let prefixes = [
-        settings.installed("libdevice"),
-        toolkit,
-        Some("/usr/local/cuda".into()),
-    ];
     let read = |prefix: PathBuf| std::fs::read(prefix.join("nvvm/libdevice/libdevice.10.bc")).ok();
-    prefixes.into_iter().flatten().find_map(read).ok_or_else(|| {
+    settings.cuda_prefixes("libdevice").find_map(read).ok_or_else(|| {
         "NVIDIA's libdevice was not found; run `deps/setup libdevice`, or set ONEAPI_LIBDEVICE to a libdevice.10.bc".into()
     })
 }

@@ -10,7 +10,7 @@ use cudarc::driver::sys::{self, CUresult};
 use parking_lot::Mutex;
 
 use super::call::Handle;
-use super::memory::Claim;
+use super::memory::Reservation;
 
 /// Beyond this, pinned memory that is kept could starve the host.
 const MOST_HOST_BYTES: usize = 1 << 30;
@@ -18,7 +18,7 @@ const MOST_HOST_BYTES: usize = 1 << 30;
 /// Something of the card's context that nothing uses any more.
 pub(super) enum Waste {
     Device { address: usize },
-    Managed { address: usize, _claim: Claim },
+    Managed { address: usize, _claim: Reservation },
     Host { address: usize, bytes: usize },
     Module(Handle<sys::CUmod_st>),
 }

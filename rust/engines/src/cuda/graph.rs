@@ -9,7 +9,7 @@ use cudarc::driver::sys::{self, CUgraphDependencyType, CUgraphEdgeData};
 
 use super::call::{Handle, cuda, cuda_value};
 use super::context::{Card, Stream};
-use super::program::{Arguments, Module, Work};
+use super::program::{Arguments, BoundLaunch, Module};
 use crate::Result;
 
 pub(super) struct Graph {
@@ -34,7 +34,7 @@ struct Node {
 }
 
 impl Node {
-    fn new(handle: sys::CUgraphNode, work: Work) -> Self {
+    fn new(handle: sys::CUgraphNode, work: BoundLaunch) -> Self {
         Self {
             handle: Handle(handle),
             function: work.kernel.function.id(),
@@ -47,12 +47,12 @@ impl Node {
     }
 
     /// Whether it holds `work`, but perhaps for the arguments.
-    fn is_like(&self, work: Work) -> bool {
+    fn is_like(&self, work: BoundLaunch) -> bool {
         self.function == work.kernel.function.id()
             && (self.groups, self.items) == (work.groups, work.items)
     }
 
-    fn hold(&mut self, work: Work) {
+    fn hold(&mut self, work: BoundLaunch) {
         let function = &work.kernel.function;
         if self.function != function.id() {
             (self.function, self.module) = (function.id(), function.module.clone());
@@ -67,7 +67,7 @@ impl Graph {
     /// That takes a third off the time from one small kernel to the next.
     pub fn new<'a>(
         card: &'static Card,
-        chain: impl Iterator<Item = Work<'a>>,
+        chain: impl Iterator<Item = BoundLaunch<'a>>,
         arguments: &mut Arguments,
     ) -> Result<Self> {
         let mut graph = Self {
@@ -87,7 +87,7 @@ impl Graph {
         Ok(graph)
     }
 
-    fn append(&mut self, work: Work, arguments: &mut Arguments) -> Result<()> {
+    fn append(&mut self, work: BoundLaunch, arguments: &mut Arguments) -> Result<()> {
         let (template, call) = (self.template.0, arguments.describe(work));
         // SAFETY: the template is live, and `call` describes the kernel's arguments.
         let node = unsafe {
@@ -119,7 +119,7 @@ impl Graph {
     pub fn launch<'a>(
         &mut self,
         stream: &Stream,
-        chain: impl Iterator<Item = Work<'a>>,
+        chain: impl Iterator<Item = BoundLaunch<'a>>,
         arguments: &mut Arguments,
     ) -> Result<usize> {
         let (instance, mut changed) = (self.instance.0, 0);

@@ -4,10 +4,12 @@
 //! thirds, and instantiating a graph as much as forty launches. So a sequence of kernels gets a
 //! graph of its own only when it comes back; until then it rewrites the *spare* graph of its form.
 //! A lone launch has no spare: its own graph is a little cheaper than launching it, another's dearer.
+//! Changing a node's shape costs about as much as changing its kernel. So a sequence that comes back
+//! in several shapes, as on the levels of a multigrid cycle, gets a graph for each.
 //!
-//! Instantiation is paid for from a *budget*, counted in launches, that each launch adds to.
-//! That bounds its share of the
-//! time for any program, and when the budget is short and there is no spare, launches go direct.
+//! Instantiation is paid for from a *budget*, counted in launches, that each launch adds to. That
+//! bounds its share of the time for any program, and when the budget is short and there is no spare,
+//! launches go direct.
 
 #![forbid(unsafe_code)]
 
@@ -25,7 +27,7 @@ const fn price(nodes: usize) -> usize {
 
 /// What cannot be changed in a graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Form {
+pub(super) struct Topology {
     pub nodes: usize,
     /// Whether a grid is set up before the one ahead of it has ended.
     pub early: bool,
@@ -33,12 +35,32 @@ pub(super) struct Form {
     pub relayed: bool,
 }
 
+/// Hashes of a chain. Any graph of the right form can run a chain, so a collision costs only time.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct ChainHash {
+    kernels: u64,
+    /// Of the kernels and their shapes.
+    shaped: u64,
+}
+
+impl ChainHash {
+    /// The same with one more launch, given as numbers that stand for its kernel and its shape.
+    pub fn then(self, kernel: u64, shape: u64) -> Self {
+        let mix = |hash: u64, word: u64| {
+            (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        Self {
+            kernels: mix(self.kernels, kernel),
+            shaped: mix(mix(self.shaped, kernel), shape),
+        }
+    }
+}
+
 struct Entry<G> {
     graph: G,
-    form: Form,
-    /// A hash of the kernels that it last ran. Any graph of the right form can run a chain, so a
-    /// collision costs only time.
-    sequence: u64,
+    form: Topology,
+    /// What it last ran.
+    sequence: ChainHash,
     spare: bool,
     last_use: u64,
 }
@@ -63,16 +85,22 @@ impl<G> GraphCache<G> {
     /// The graph to update and launch, or none if the chain should be launched directly.
     pub fn choose<E>(
         &mut self,
-        form: Form,
-        sequence: u64,
+        form: Topology,
+        sequence: ChainHash,
         instantiate: impl FnOnce() -> Result<G, E>,
     ) -> Result<Option<&mut G>, E> {
         self.clock += 1;
         self.budget = (self.budget + form.nodes).min(FULL_BUDGET);
         let mut index = self.position(|entry| entry.form == form && entry.sequence == sequence);
         if index.is_none() {
-            let recurs = self.sight(sequence);
-            index = self.position(|entry| entry.form == form && entry.spare);
+            let reshaped = self
+                .position(|entry| entry.form == form && entry.sequence.kernels == sequence.kernels);
+            let recurs = match reshaped {
+                None => self.sight(sequence.kernels),
+                // Lone launches come in so many shapes that they would crowd out the chains.
+                Some(_) => form.nodes > 1 && self.sight(sequence.shaped),
+            };
+            index = reshaped.or_else(|| self.position(|entry| entry.form == form && entry.spare));
             let needs_spare = index.is_none() && form.nodes > 1;
             if (recurs || needs_spare) && self.pay(form) {
                 index = Some(self.insert(Entry {
@@ -95,19 +123,19 @@ impl<G> GraphCache<G> {
         self.entries.iter().position(wanted)
     }
 
-    /// Notes a sequence, and says whether it was seen lately.
-    fn sight(&mut self, sequence: u64) -> bool {
-        if self.sightings.contains(&sequence) {
+    /// Notes a sequence's hash, and says whether it was seen lately.
+    fn sight(&mut self, hash: u64) -> bool {
+        if self.sightings.contains(&hash) {
             return true;
         }
         match self.sightings.len() {
-            SIGHTINGS => self.sightings[self.clock as usize % SIGHTINGS] = sequence,
-            _ => self.sightings.push(sequence),
+            SIGHTINGS => self.sightings[self.clock as usize % SIGHTINGS] = hash,
+            _ => self.sightings.push(hash),
         }
         false
     }
 
-    fn pay(&mut self, form: Form) -> bool {
+    fn pay(&mut self, form: Topology) -> bool {
         let left = self.budget.checked_sub(price(form.nodes));
         self.budget = left.unwrap_or(self.budget);
         left.is_some()
@@ -129,12 +157,16 @@ mod tests {
 
     use super::*;
 
-    /// What a program cost. A model graph is the list of its kernels.
+    /// A model launch is a number: its kernel, plus this much for each step up in shape.
+    const SHAPE: u64 = 1 << 32;
+
+    /// What a program cost. A model graph is the list of its launches.
     #[derive(Debug, Default, PartialEq)]
     struct Bill {
         graphs: usize,
         nodes_instantiated: usize,
         kernels_changed: usize,
+        shapes_changed: usize,
         direct: usize,
     }
 
@@ -146,19 +178,24 @@ mod tests {
         let (mut bill, mut rest) = (Bill::default(), kernels);
         while let Some(chain) = rest.split_off(..length()) {
             let nodes = chain.len();
-            let form = Form {
+            let form = Topology {
                 nodes,
                 early: true,
                 relayed: false,
             };
-            let sequence = BuildHasherDefault::<DefaultHasher>::new().hash_one(chain);
+            let sequence = chain.iter().fold(ChainHash::default(), |before, launch| {
+                before.then(launch % SHAPE + 1, launch / SHAPE)
+            });
             let Ok(graph) = cache.choose(form, sequence, || {
                 bill.graphs += 1;
                 bill.nodes_instantiated += nodes;
                 Ok::<_, std::convert::Infallible>(chain.to_vec())
             });
             if let Some(graph) = graph {
-                bill.kernels_changed += graph.iter().zip(chain).filter(|(a, b)| a != b).count();
+                for (old, new) in graph.iter().zip(chain) {
+                    bill.kernels_changed += usize::from(old % SHAPE != new % SHAPE);
+                    bill.shapes_changed += usize::from(old / SHAPE != new / SHAPE);
+                }
                 graph.copy_from_slice(chain);
             } else {
                 bill.direct += nodes;
@@ -201,6 +238,23 @@ mod tests {
         let program: Vec<u64> = (0..64_000).map(|_| random() % 5).collect();
         let bill = run(&mut GraphCache::new(), &program, || 32);
         assert_eq!((bill.graphs, bill.direct), (1, 0));
+    }
+
+    #[test]
+    fn a_sequence_that_comes_back_in_several_shapes_settles_on_a_graph_for_each() {
+        let program: Vec<u64> = (0..32 * 60).map(|i| i % 4 + i / 32 % 3 * SHAPE).collect();
+        let mut cache = GraphCache::new();
+        assert_eq!(run(&mut cache, &program, || 32).graphs, 3);
+        assert_eq!(run(&mut cache, &program, || 32), Bill::default());
+    }
+
+    #[test]
+    fn sequences_whose_shapes_never_repeat_keep_a_graph_each() {
+        let program: Vec<u64> = (0..32 * 60).map(|i| i % 3 + i * SHAPE).collect();
+        let (mut cache, (start, rest)) = (GraphCache::new(), program.split_at(32 * 9));
+        assert_eq!(run(&mut cache, start, || 32).graphs, 3);
+        let bill = run(&mut cache, rest, || 32);
+        assert_eq!((bill.graphs, bill.kernels_changed, bill.direct), (0, 0, 0));
     }
 
     #[test]

@@ -87,7 +87,10 @@ fn allocate(kind: MemoryKind, bytes: usize) -> Result<(usize, Waste)> {
             (address, Waste::Host { address, bytes })
         }
         MemoryKind::Shared => {
-            let (_claim, flags) = (Claim::new(bytes)?, CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL);
+            let (_claim, flags) = (
+                Reservation::new(bytes)?,
+                CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL,
+            );
             // SAFETY: it takes only numbers.
             let address = unsafe { cuda_value!(cuMemAllocManaged(bytes, flags as u32)) }? as usize;
             (address, Waste::Managed { address, _claim })
@@ -102,9 +105,9 @@ static MANAGED_BYTES: AtomicUsize = AtomicUsize::new(0);
 ///
 /// CUDA grants more managed memory than the card has, and using it can then hang the card. So all
 /// of it must fit in what is free, as if none had moved there yet.
-pub(super) struct Claim(usize);
+pub(super) struct Reservation(usize);
 
-impl Claim {
+impl Reservation {
     fn new(bytes: usize) -> Result<Self> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: both point to integers.
@@ -119,7 +122,7 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for Reservation {
     fn drop(&mut self) {
         MANAGED_BYTES.fetch_sub(self.0, Relaxed);
     }

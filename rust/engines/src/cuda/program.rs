@@ -193,7 +193,7 @@ impl Kernel for CudaKernel {
 
 /// A launch with its kernel and its argument block.
 #[derive(Clone, Copy)]
-pub(super) struct Work<'a> {
+pub(super) struct BoundLaunch<'a> {
     pub kernel: &'a CudaKernel,
     pub groups: [u32; 3],
     pub items: [u32; 3],
@@ -214,8 +214,8 @@ unsafe impl Send for Arguments {}
 
 impl Arguments {
     /// Describes `work` to CUDA. The description holds until the next call.
-    pub fn describe(&mut self, work: Work) -> CUDA_KERNEL_NODE_PARAMS {
-        let Work { kernel, block, .. } = work;
+    pub fn describe(&mut self, work: BoundLaunch) -> CUDA_KERNEL_NODE_PARAMS {
+        let BoundLaunch { kernel, block, .. } = work;
         block.clone_into(&mut self.block);
         let mut local_bytes = 0_u32;
         for parameter in kernel

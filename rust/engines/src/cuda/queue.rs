@@ -6,10 +6,10 @@ use super::builtin;
 use super::context::{Card, Stream};
 use super::copy::{Copier, End};
 use super::graph::Graph;
-use super::graph_cache::{Form, GraphCache};
+use super::graph_cache::{ChainHash, GraphCache, Topology};
 use super::inline::{self, Inlined};
 use super::marker::CudaMarker;
-use super::program::{Arguments, Work, launch};
+use super::program::{Arguments, BoundLaunch, launch};
 use super::relay::{Churn, Relay};
 use crate::{Batch, Command, Marker, Priority, Queue, Result, downcast};
 
@@ -101,8 +101,8 @@ impl CudaQueue {
         let works = works(launches, batch);
         let (card, nodes) = (self.stream.card, launches.len());
         let early = nodes > 1 && (works.clone()).all(|work| total_items(work) <= card.early_items);
-        let chain = works.clone().map(|work| Work { early, ..work });
-        let form = |relayed| Form {
+        let chain = works.clone().map(|work| BoundLaunch { early, ..work });
+        let form = |relayed| Topology {
             nodes: nodes + usize::from(relayed),
             early,
             relayed,
@@ -126,12 +126,15 @@ impl CudaQueue {
 
     fn run_directly<'a>(
         &mut self,
-        works: impl Iterator<Item = Work<'a>>,
+        works: impl Iterator<Item = BoundLaunch<'a>>,
         mut overlaps: bool,
     ) -> Result<()> {
         for work in works {
             let early = total_items(work) <= self.stream.card.early_items;
-            let call = self.graphs.arguments.describe(Work { early, ..work });
+            let call = self
+                .graphs
+                .arguments
+                .describe(BoundLaunch { early, ..work });
             // SAFETY: the driver has checked the launch, whose kernel is a translated one.
             unsafe { launch(&self.stream, &call, overlaps && early) }?;
             overlaps = early;
@@ -151,11 +154,12 @@ impl Graphs {
     fn launch<'a>(
         &mut self,
         stream: &Stream,
-        form: Form,
-        chain: impl Iterator<Item = Work<'a>> + Clone,
+        form: Topology,
+        chain: impl Iterator<Item = BoundLaunch<'a>> + Clone,
     ) -> Result<Option<usize>> {
         let instantiate = || Graph::new(stream.card, chain.clone(), &mut self.arguments);
-        let graph = (self.cache).choose(form, chain.clone().fold(0, mix), instantiate)?;
+        let sequence = chain.clone().fold(ChainHash::default(), extend);
+        let graph = self.cache.choose(form, sequence, instantiate)?;
         let launch = |graph: &mut Graph| graph.launch(stream, chain, &mut self.arguments);
         graph.map(launch).transpose()
     }
@@ -186,12 +190,15 @@ impl Queue for CudaQueue {
     }
 }
 
-fn works<'a>(launches: &'a [Command], batch: Batch<'a>) -> impl Iterator<Item = Work<'a>> + Clone {
+fn works<'a>(
+    launches: &'a [Command],
+    batch: Batch<'a>,
+) -> impl Iterator<Item = BoundLaunch<'a>> + Clone {
     launches.iter().filter_map(move |command| {
         let Command::Launch(launch) = command else {
             return None;
         };
-        Some(Work {
+        Some(BoundLaunch {
             kernel: downcast(launch.kernel.get()),
             groups: launch.groups,
             items: launch.items,
@@ -201,12 +208,15 @@ fn works<'a>(launches: &'a [Command], batch: Batch<'a>) -> impl Iterator<Item = 
     })
 }
 
-fn total_items(work: Work) -> u64 {
+fn total_items(work: BoundLaunch) -> u64 {
     let extents = work.groups.into_iter().chain(work.items);
     extents.fold(1, |product, extent| product.saturating_mul(extent.into()))
 }
 
-/// Adds a launch's kernel to the hash of a sequence.
-fn mix(hash: u64, work: Work) -> u64 {
-    (hash.rotate_left(23) ^ work.kernel.function.id() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+fn extend(sequence: ChainHash, work: BoundLaunch) -> ChainHash {
+    let extents = work.groups.into_iter().chain(work.items);
+    let shape = extents.fold(0, |hash: u64, extent| {
+        hash.rotate_left(11) ^ u64::from(extent)
+    });
+    sequence.then(work.kernel.function.id() as u64, shape)
 }

@@ -13,7 +13,7 @@ use spirv_llvm::nvptx::relay::{BYTES, WRITER};
 
 use super::context::Card;
 use super::memory::Allocation;
-use super::program::{CudaKernel, Module, Work};
+use super::program::{BoundLaunch, CudaKernel, Module};
 use crate::{Kernel, Memory, MemoryKind, Parameter, ParameterKind};
 
 /// Changing fewer nodes than this costs less than running one more.
@@ -93,8 +93,8 @@ impl Relay {
     pub fn prepare<'a>(
         &'a mut self,
         card: &'static Card,
-        chain: impl Iterator<Item = Work<'a>> + Clone,
-    ) -> Option<impl Iterator<Item = Work<'a>> + Clone> {
+        chain: impl Iterator<Item = BoundLaunch<'a>> + Clone,
+    ) -> Option<impl Iterator<Item = BoundLaunch<'a>> + Clone> {
         if self.buffer.is_none() {
             self.buffer = Allocation::new(card, MemoryKind::Device, BYTES, 8).ok();
         }
@@ -114,8 +114,9 @@ impl Relay {
             return None;
         }
         self.block.resize(CONTENTS.offset + BYTES, 0);
-        let relayed = |work: Work<'a>| work.kernel.relayed.as_deref().expect("it was checked");
-        let writer = Work {
+        let relayed =
+            |work: BoundLaunch<'a>| work.kernel.relayed.as_deref().expect("it was checked");
+        let writer = BoundLaunch {
             kernel: &relayed(chain.clone().next()?).writer,
             groups: [(used as u32).div_ceil(8 * ITEMS).max(1), 1, 1],
             items: [ITEMS, 1, 1],
@@ -123,11 +124,13 @@ impl Relay {
             // A reader reads its arguments before it waits.
             early: false,
         };
-        let readers = chain.zip(&self.addresses).map(move |(work, address)| Work {
-            kernel: &relayed(work).reader,
-            block: address,
-            ..work
-        });
+        let readers = chain
+            .zip(&self.addresses)
+            .map(move |(work, address)| BoundLaunch {
+                kernel: &relayed(work).reader,
+                block: address,
+                ..work
+            });
         Some(std::iter::once(writer).chain(readers))
     }
 }
