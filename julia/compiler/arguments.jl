@@ -28,12 +28,15 @@ function write_arguments(text::IOBuffer, table::TypeTable, signature::DataType)
 end
 
 "The path to a part of `type` that cannot be copied to a device, and its type; or `nothing`."
-function host_part(@nospecialize(type), path::String = "")::Union{Pair{String, Any}, Nothing}
+function unpassable_part(@nospecialize(type), path::String = "")::Union{Pair{String, Any}, Nothing}
     (isbitstype(type) || Internals.isbitsunion(type) || Internals.isconstType(type)) &&
         return nothing
     if isconcretetype(type) && !ismutabletype(type) && !(type <: HostOnly)
         for index in 1:fieldcount(type)
-            part = host_part(fieldtype(type, index), string(path, ".", fieldname(type, index)))
+            part = unpassable_part(
+                fieldtype(type, index),
+                string(path, ".", fieldname(type, index)),
+            )
             part === nothing || return part
         end
         Internals.allocatedinline(type) && return nothing
@@ -44,7 +47,7 @@ end
 "Why the arguments cannot be passed, or `nothing` if they can."
 function argument_problem(signature::DataType)::Union{String, Nothing}
     for (index, type) in enumerate(signature.parameters)
-        part = host_part(type)
+        part = unpassable_part(type)
         part === nothing || return Base.invokelatest(explain_argument, index - 1, type, part...)
     end
     return nothing

@@ -108,7 +108,7 @@ end
 
 function builtin_call(body::Body, @nospecialize(f), operands::Vector{Any})::Union{Call, Nothing}
     count = length(operands)
-    f in TYPE_QUERIES && return query_call(body, f, operands)
+    f in TYPE_QUERIES && return type_query_call(body, f, operands)
     f === tuple && return Call(:new, operands)
     f === Internals.donotdelete && return copy_of(nothing)
     f === (===) && count == 2 && return Call(:egal, operands)
@@ -116,7 +116,7 @@ function builtin_call(body::Body, @nospecialize(f), operands::Vector{Any})::Unio
     f === Internals.compilerbarrier && count == 2 && return copy_of(operands[2])
     if (f === isa || f === typeassert) && count == 2
         type = known_value(body, operands[2])
-        type isa Type || return query_call(body, f, operands)
+        type isa Type || return type_query_call(body, f, operands)
         f === isa && return Call(:isa, operands[1:1], type)
         is_certain = operand_type(body, operands[1]) <: type
         return is_certain ? copy_of(operands[1]) : Call(:assert, operands[1:1], type)

@@ -8,8 +8,8 @@ using Base.StackTraces: StackFrame
 
 using ..Internals: CodeInfo, CodeInstance, Internals, LLVMPtr, MethodInstance
 using ..oneL0: ZePtr
-using ..Runtime: @capi, @checked, MemoryHandle, Parameter, RecordFormat, register_exception!
-using ..Runtime: device, oneDevice, register_format!
+using ..Runtime: @checked, @query, MemoryHandle, Parameter, RecordFormat, register_exception!
+using ..Runtime: device, oneDevice, register_format!, take_string
 using ..Device: AS, AnyPointer, CFormat, C_CONVERSION, DEVICE_METHODS, Literal, SoftFloat64
 using ..Device: heap_string, intrinsic
 

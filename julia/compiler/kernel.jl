@@ -108,26 +108,17 @@ function refuse_kernel(writer::Writer, name::String, message::String)
     throw(KernelError(name, message, [frame]))
 end
 
-function take_reply(reply::Ptr{Cvoid})::Vector{UInt8}
-    count = Ref{Csize_t}(0)
-    start = @capi oneapi_private_reply_bytes(reply::Ptr{Cvoid}, count::Ref{Csize_t})::Ptr{UInt8}
-    bytes = Vector{UInt8}(undef, count[])
-    GC.@preserve bytes unsafe_copyto!(pointer(bytes), start, length(bytes))
-    @capi oneapi_private_reply_free(reply::Ptr{Cvoid})::Cvoid
-    return bytes
-end
-
 function compile_text(text::Vector{UInt8}, features::Features)::Vector{UInt8}
-    reply = Ref{Ptr{Cvoid}}(C_NULL)
-    @checked gc_safe oneapi_private_compile(
+    reply = Ref{Ptr{UInt8}}()
+    size = @query gc_safe oneapi_private_compile(
         text::Ptr{UInt8},
         length(text)::Csize_t,
         features.float64::Bool,
         features.float16::Bool,
         features.local_memory::UInt32,
-        reply::Ref{Ptr{Cvoid}},
-    )
-    return take_reply(reply[])
+        reply::Ref{Ptr{UInt8}},
+    )::Csize_t
+    return unsafe_wrap(Vector{UInt8}, reply[], size; own = true)
 end
 
 "The words of each line of a reply, and the bytes that follow them."

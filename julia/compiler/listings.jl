@@ -47,13 +47,13 @@ function print_warntype(io::IO, signature::DataType; optimize::Bool = false)
 end
 
 function disassemble(spirv::Vector{UInt8})::String
-    reply = Ref{Ptr{Cvoid}}(C_NULL)
+    reply = Ref{Cstring}()
     @checked oneapi_private_disassemble(
         spirv::Ptr{UInt8},
         length(spirv)::Csize_t,
-        reply::Ref{Ptr{Cvoid}},
+        reply::Ref{Cstring},
     )
-    return String(take_reply(reply[]))
+    return take_string(reply[])
 end
 
 """

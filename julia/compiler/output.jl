@@ -24,7 +24,10 @@ function print_record(io::IOBuffer, values::Vector{Any})
     for conversion in eachmatch(C_CONVERSION, format)
         write(io, format[(done + 1):prevind(format, conversion.offset)])
         letter = conversion[2][1]
-        write(io, letter == '%' ? "%" : converted(String(conversion[1]), letter, popfirst!(values)))
+        write(
+            io,
+            letter == '%' ? "%" : c_conversion(String(conversion[1]), letter, popfirst!(values)),
+        )
         done = conversion.offset + ncodeunits(conversion.match) - 1
     end
     write(io, format[(done + 1):end])
@@ -33,15 +36,15 @@ end
 
 function plain_text(@nospecialize(value))::String
     value isa Literal && return marker_text(value)
-    value isa Internals.IEEEFloat && return converted("%", 'f', value)
-    value isa Int8 && return converted("%", 'c', value)
-    value isa Bool && return converted("%", 'd', value)
-    value isa AnyPointer && return converted("%", 'p', value)
+    value isa Internals.IEEEFloat && return c_conversion("%", 'f', value)
+    value isa Int8 && return c_conversion("%", 'c', value)
+    value isa Bool && return c_conversion("%", 'd', value)
+    value isa AnyPointer && return c_conversion("%", 'p', value)
     return Base.invokelatest(string, value)
 end
 
 "One conversion of a C format. A value that the letter does not suit is shown as by `@print`."
-function converted(options::String, letter::Char, @nospecialize(value))::String
+function c_conversion(options::String, letter::Char, @nospecialize(value))::String
     if letter in "fFeEgGaA" && value isa Union{Internals.IEEEFloat, Integer}
         return c_format(options * letter, Float64(value)::Float64)
     elseif letter in "di" && value isa Internals.BitSigned64

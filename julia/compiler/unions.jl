@@ -14,7 +14,7 @@ end
 "The builtins that only ask about types, and so are constant once no operand is a union."
 const TYPE_QUERIES = (typeof, Core.sizeof, nfields, <:)
 
-function query_call(body::Body, @nospecialize(f), operands::Vector{Any})::Union{Call, Nothing}
+function type_query_call(body::Body, @nospecialize(f), operands::Vector{Any})::Union{Call, Nothing}
     types = Any[operand_type(body, operand) for operand in operands]
     length(types) in 1:2 && length(variants(Tuple{types...})) > 1 || return nothing
     return call_to(body, by_members, Any[f, Tuple{types...}, operands[1], operands[end]])

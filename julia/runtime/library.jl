@@ -111,17 +111,7 @@ end
 A `@checked` call whose further, last argument receives its result, which is returned.
 """
 macro query(words...)
-    call, T = last(words).args
-    result = gensym(:result)
-    call = Expr(:call, call.args..., :($result::Ref{$T}))
-    return esc(
-        :(
-            let $result = Ref{$T}()
-                @checked $(Base.front(words)...) $call
-                $result[]
-            end
-        ),
-    )
+    return query_call(Base.front(words), last(words), false)
 end
 
 """
@@ -130,15 +120,27 @@ end
 A `@query` of a struct that may grow, and so is passed with its size.
 """
 macro describe(typed::Expr)
+    return query_call((), typed, true)
+end
+
+function query_call(options::Tuple, typed::Expr, is_sized::Bool)::Expr
     call, T = typed.args
     result = gensym(:result)
-    call = Expr(:call, call.args..., :($result::Ref{$T}), :(sizeof($T)::Csize_t))
+    call = Expr(:call, call.args..., :($result::Ref{$T}))
+    is_sized && push!(call.args, :(sizeof($T)::Csize_t))
     return esc(
         :(
             let $result = Ref{$T}()
-                @checked $call
+                @checked $(options...) $call
                 $result[]
             end
         ),
     )
+end
+
+"Copy a string that the library has given away, and free it."
+function take_string(text::Cstring)::String
+    copy = unsafe_string(text)
+    Libc.free(text)
+    return copy
 end

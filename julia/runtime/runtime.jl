@@ -32,7 +32,7 @@ include("graphs.jl")
 include("memory.jl")
 include("pool.jl")
 include("kernels.jl")
-include("insight.jl")
+include("info.jl")
 include("timing.jl")
 include("exit.jl")
 

@@ -76,7 +76,7 @@ Submit the launches that a stream, by default this task's, has recorded. It does
 Launches are recorded in a batch, because a submission costs far more than recording does. Fills and
 copies between `oneArray`s count as launches. A program never needs `flush!` to be correct, since a batch is also submitted
 
-- when it holds 32 launches;
+- when it holds 32 launches, or 16 on a stream that waits every 128 launches or sooner;
 - before a copy from or to an `Array`, a replay, a capture, `pointer` or loan of native handles on its stream;
 - by [`record_event`](@ref), [`@spawn`](@ref) and [`synchronize`](@ref), and by a
   [`wait_event`](@ref) that has something to wait for;

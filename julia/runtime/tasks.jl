@@ -92,13 +92,13 @@ end
 "Hand the work of finished tasks to the next `synchronize()`, and their streams to new tasks."
 function sweep_tasks()::Nothing
     @lock TASKS begin
-        states = filter!(state -> !(istaskdone(state.task) && bury(state)), TASKS[].states)
+        states = filter!(state -> !(istaskdone(state.task) && release_task(state)), TASKS[].states)
         TASKS[].sweep_at = max(FEWEST_TO_SWEEP, 2 * length(states))
     end
     return
 end
 
-function bury(state::TaskState)::Bool
+function release_task(state::TaskState)::Bool
     foreach(visit -> leave(visit...), state.visits)
     for stream in state.streams
         leave(stream, typemax(UInt64))

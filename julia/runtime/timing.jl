@@ -62,23 +62,11 @@ macro time(expression)
 end
 
 function print_time(io::IO, seconds::Float64, counts::Stats, host::Internals.GC_Diff)::Nothing
-    print(io, Internals.writefixed(seconds, 6), " seconds ")
-    print(io, "(", counts.launches, " launches in ", counts.submissions, " submissions; ")
-    print(
-        io,
-        counts.allocations,
-        " device allocations: ",
-        Internals.format_bytes(counts.allocated_bytes),
-    )
-    println(
-        io,
-        "; ",
-        Internals.gc_alloc_count(host),
-        " host allocations: ",
-        Internals.format_bytes(host.allocd),
-        ")",
-    )
-    return
+    describe(place, count, bytes) = "$count $place allocations: $(Internals.format_bytes(bytes))"
+    work = "$(counts.launches) launches in $(counts.submissions) submissions"
+    on_device = describe("device", counts.allocations, counts.allocated_bytes)
+    on_host = describe("host", Internals.gc_alloc_count(host), host.allocd)
+    return println(io, Internals.writefixed(seconds, 6), " seconds ($work; $on_device; $on_host)")
 end
 
 """
@@ -127,10 +115,4 @@ function end_profile(dev::oneDevice, trace::Union{Nothing, IO})::Nothing
     isnothing(trace) || write(trace, take_string(json[]))
     print(take_string(table[]))
     return
-end
-
-function take_string(text::Cstring)::String
-    copy = unsafe_string(text)
-    Libc.free(text)
-    return copy
 end

@@ -734,7 +734,7 @@ oneapi_error_t *oneapi_event_destroy(oneapi_event_t event);
 oneapi_error_t *oneapi_progress_abandon(oneapi_progress_t *progress);
 
 // Submits the work up to a point, and blocks until it is done or the timeout ends. `done` may be
-// null. This is the only call that waits for the device; `oneapi_retry` goes through it.
+// null. Only this call and a shutdown wait for queued work; `oneapi_retry` goes through it.
 oneapi_error_t *oneapi_wait(oneapi_point_t point, uint64_t timeout_ns, bool *done);
 
 // Calls `wake(token)` once, from a thread of the runtime, when `oneapi_wait` for the point would

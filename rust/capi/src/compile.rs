@@ -1,16 +1,13 @@
 //! The compiler, for the Julia package alone. What goes in and comes out is private to one version,
-//! so these functions are not in the header.
+//! so these functions are not in the header. Each `reply` is the caller's to `free`.
 
+use std::ffi::c_void;
 use std::fmt::Write;
 
 use oneapi_compiler::{Cause, Kernel, Options, Position};
 
-use crate::arguments::array;
+use crate::arguments::{array, give_away};
 use crate::error::{Error, Status, guard};
-
-/// An answer of any length. Free it with `oneapi_private_reply_free`.
-#[derive(Debug)]
-pub struct Reply(Vec<u8>);
 
 fn trace(positions: &[Position]) -> String {
     let word = |at: &Position| format!(" {} {}", at.function, at.statement);
@@ -29,7 +26,7 @@ fn accept(kernel: &Kernel) -> Vec<u8> {
             text,
             "\nsite {} {:?}{}",
             site.id,
-            site.fault,
+            site.exception,
             trace(&site.trace)
         );
     }
@@ -55,7 +52,8 @@ pub unsafe extern "C" fn oneapi_private_compile(
     float64: bool,
     float16: bool,
     local_memory: u32,
-    reply: &mut *mut Reply,
+    reply: &mut *mut c_void,
+    size: &mut usize,
 ) -> *mut Error {
     guard(|| {
         // SAFETY: the caller promises the bytes.
@@ -67,7 +65,7 @@ pub unsafe extern "C" fn oneapi_private_compile(
         };
         let outcome = oneapi_compiler::compile(&text, options);
         let bytes = outcome.as_ref().map_or_else(refuse, accept);
-        *reply = Box::into_raw(Box::new(Reply(bytes)));
+        (*reply, *size) = (give_away(&bytes), bytes.len());
         Ok(())
     })
 }
@@ -77,27 +75,14 @@ pub unsafe extern "C" fn oneapi_private_compile(
 pub unsafe extern "C" fn oneapi_private_disassemble(
     spirv: *const u8,
     length: usize,
-    reply: &mut *mut Reply,
+    reply: &mut *mut c_void,
 ) -> *mut Error {
     guard(|| {
         // SAFETY: the caller promises the bytes.
         let spirv = unsafe { array(spirv, length, "spirv") }?;
         let text = oneapi_compiler::disassemble(spirv);
         let text = text.map_err(|error| Error::new(Status::BuildFailed, error))?;
-        *reply = Box::into_raw(Box::new(Reply(text.into_bytes())));
+        *reply = give_away(text.as_bytes());
         Ok(())
     })
-}
-
-/// The reply's bytes, which live as long as it does, and their number.
-#[unsafe(no_mangle)]
-pub extern "C" fn oneapi_private_reply_bytes(reply: &Reply, length: &mut usize) -> *const u8 {
-    *length = reply.0.len();
-    reply.0.as_ptr()
-}
-
-/// Frees a reply. Null is allowed.
-#[unsafe(no_mangle)]
-pub extern "C" fn oneapi_private_reply_free(reply: Option<Box<Reply>>) {
-    drop(reply);
 }

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use oneapi_runtime::{Access, Parameter, Shape};
+use oneapi_runtime::{Access, KernelInfo, Parameter, Shape};
 
 use crate::arguments::{array, invalid, required, text, write_sized};
 use crate::error::{Error, guard};
@@ -83,17 +83,6 @@ fn parameter(
     })
 }
 
-/// What a kernel needs of a launch.
-#[repr(C)]
-pub struct oneapi_kernel_info_t {
-    /// The most items in one of its groups.
-    pub max_items: u32,
-    /// Bytes of local memory that it declares.
-    pub local_memory: u32,
-    /// Bytes of scratch memory that each hardware thread needs.
-    pub spill: u32,
-}
-
 /// A count along each dimension.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -164,18 +153,13 @@ pub unsafe extern "C" fn oneapi_kernel_create(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn oneapi_kernel_info(
     kernel: oneapi_kernel_t,
-    info: *mut oneapi_kernel_info_t,
+    info: *mut KernelInfo,
     size: usize,
 ) -> *mut Error {
     guard(|| {
         let needs = runtime()?.kernel_info(kernel.into())?;
-        let value = oneapi_kernel_info_t {
-            max_items: needs.max_items,
-            local_memory: needs.local_memory,
-            spill: needs.spill,
-        };
         // SAFETY: the crate's contract.
-        unsafe { write_sized(value, info, size) }
+        unsafe { write_sized(needs, info, size) }
     })
 }
 

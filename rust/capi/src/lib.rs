@@ -3,7 +3,8 @@
 //! A function that can fail returns null or an owned [`error::Error`], and gives its results
 //! through pointers. No panic crosses the boundary. The runtime starts at the first call that needs
 //! it. Numbers and layouts that are here stay as they are; a struct that is passed with its size
-//! may grow at its end.
+//! may grow at its end. That holds too for the few `repr(C)` structs of the runtime that C sees as
+//! they are, under the names that `cbindgen.toml` gives them.
 //!
 //! # Safety
 //!

@@ -3,13 +3,13 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 
-use oneapi_runtime::{Access, Address, Argument, Call, Destination};
+use oneapi_runtime::{Access, Address, Argument, Call, Destination, NativeHandles};
 
 use crate::arguments::{array, choice, required, text};
 use crate::error::{Error, guard};
 use crate::memory::oneapi_memory_t;
 use crate::process::runtime;
-use crate::stream::{oneapi_native_t, oneapi_stream_t};
+use crate::stream::oneapi_stream_t;
 use crate::wait::{oneapi_progress_t, resume};
 
 /// The call reads and changes an argument.
@@ -44,7 +44,7 @@ pub type oneapi_routine_t = Option<
     unsafe extern "C" fn(
         data: *const c_void,
         addresses: *const u64,
-        native: *const oneapi_native_t,
+        native: *const NativeHandles,
         cuda_stream: *mut c_void,
     ) -> *const c_char,
 >;
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn oneapi_stream_call(
             let (native, cuda_stream) = match destination {
                 Destination::Host => (None, null_mut()),
                 Destination::Cuda(stream) => (None, stream),
-                Destination::LevelZero(handles) => (Some(handles.into()), null_mut()),
+                Destination::LevelZero(handles) => (Some(handles), null_mut()),
             };
             let native = native.as_ref().map_or(null(), std::ptr::from_ref);
             // SAFETY: the routine gets what its type describes, and returns null or a string.

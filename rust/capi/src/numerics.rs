@@ -7,7 +7,7 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
-use oneapi_numerics::{Element, Kind, Numerics, PlanId, Problem, Routine, Transform};
+use oneapi_numerics::{Element, Kind, Numerics, Problem, Routine, Transform};
 use oneapi_runtime::Runtime;
 
 use crate::arguments::{choice, invalid, required, text};
@@ -134,7 +134,7 @@ pub extern "C" fn oneapi_plan_create(
             inner: given.inner as usize,
             outer: given.outer as usize,
         };
-        plan.write(numerics(*runtime()?).create_plan(device, transform)?.0);
+        plan.write(numerics(*runtime()?).create_plan(device, transform)?.into());
         Ok(())
     })
 }
@@ -158,7 +158,7 @@ pub extern "C" fn oneapi_plan_execute(
             (from.into(), from_offset),
         );
         resume(*runtime, progress, |_, progress| {
-            numerics(*runtime).transform(stream.into(), PlanId(plan), to, from, progress)
+            numerics(*runtime).transform(stream.into(), plan.into(), to, from, progress)
         })
     })
 }
@@ -166,5 +166,5 @@ pub extern "C" fn oneapi_plan_execute(
 /// Lets go of a plan. Unfinished work and graphs keep what they need.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_plan_destroy(plan: oneapi_plan_t) -> *mut Error {
-    guard(|| Ok(numerics(*runtime()?).destroy_plan(PlanId(plan))?))
+    guard(|| Ok(numerics(*runtime()?).destroy_plan(plan.into())?))
 }

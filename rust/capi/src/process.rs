@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use oneapi_runtime::{CallGuard, Runtime, Settings};
+use oneapi_runtime::{CallGuard, Runtime, Settings, Stats};
 
 use crate::arguments::{required, write_sized};
 use crate::error::{Error, Status, c_string, guard};
@@ -18,12 +18,12 @@ static RUNTIME: OnceLock<&'static Runtime> = OnceLock::new();
 static STARTING: Mutex<()> = Mutex::new(());
 
 /// The runtime, kept from shutting down for the length of one call.
-pub(crate) struct Call {
+pub(crate) struct GuardedRuntime {
     runtime: &'static Runtime,
     _guard: CallGuard<'static>,
 }
 
-impl Deref for Call {
+impl Deref for GuardedRuntime {
     type Target = &'static Runtime;
 
     fn deref(&self) -> &Self::Target {
@@ -31,10 +31,10 @@ impl Deref for Call {
     }
 }
 
-pub(crate) fn runtime() -> Result<Call, Error> {
+pub(crate) fn runtime() -> Result<GuardedRuntime, Error> {
     let runtime = runtime_without_guard()?;
     let _guard = runtime.enter()?;
-    Ok(Call { runtime, _guard })
+    Ok(GuardedRuntime { runtime, _guard })
 }
 
 /// For the calls that need no [`CallGuard`].
@@ -164,56 +164,9 @@ pub extern "C" fn oneapi_set_pool(on: bool) -> *mut Error {
     guard(|| runtime().map(|runtime| runtime.set_pooling(on)))
 }
 
-/// Counts over all devices.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
-pub struct oneapi_stats_t {
-    /// Kernels launched.
-    pub launches: u64,
-    /// Appends to an immediate list or a queue.
-    pub submissions: u64,
-    /// Slabs and blocks asked of the driver for the program's allocations.
-    pub driver_allocations: u64,
-    /// Bytes of those that are held now.
-    pub reserved_bytes: u64,
-    /// Bytes of those that live allocations occupy.
-    pub used_bytes: u64,
-    /// Distinct kernels with unfinished launches, summed over streams.
-    pub retained_kernels: u64,
-    /// Native events alive.
-    pub native_events: u64,
-    /// Immediate lists and queues alive.
-    pub native_lists: u64,
-    /// Modules made.
-    pub compilations: u64,
-    /// Those of them that came from the disk cache.
-    pub cache_hits: u64,
-    /// Allocations made.
-    pub allocations: u64,
-    /// Bytes that those have added up to.
-    pub allocated_bytes: u64,
-}
-
 /// The counts as of now. `size` is `sizeof *stats`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn oneapi_stats(stats: *mut oneapi_stats_t, size: usize) -> *mut Error {
-    guard(|| {
-        let now = runtime()?.stats();
-        let value = oneapi_stats_t {
-            launches: now.launches,
-            submissions: now.submissions,
-            driver_allocations: now.driver_allocations,
-            reserved_bytes: now.reserved_bytes,
-            used_bytes: now.used_bytes,
-            retained_kernels: now.retained_kernels,
-            native_events: now.native_events,
-            native_lists: now.native_lists,
-            compilations: now.compilations,
-            cache_hits: now.cache_hits,
-            allocations: now.allocations,
-            allocated_bytes: now.allocated_bytes,
-        };
-        // SAFETY: the crate's contract.
-        unsafe { write_sized(value, stats, size) }
-    })
+pub unsafe extern "C" fn oneapi_stats(stats: *mut Stats, size: usize) -> *mut Error {
+    // SAFETY: the crate's contract.
+    guard(|| unsafe { write_sized(runtime()?.stats(), stats, size) })
 }

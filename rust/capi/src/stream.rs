@@ -1,6 +1,5 @@
 //! Streams and events.
 
-use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
 use oneapi_runtime::{NativeHandles, Priority, StreamId, StreamKind, Wait};
@@ -31,33 +30,6 @@ pub const ONEAPI_PRIORITY_HIGH: u32 = 2;
 
 /// Makes a synchronisation wait also for the work given to `oneapi_stream_leave` on its device.
 pub const ONEAPI_SYNCHRONIZE_LEFTOVERS: u32 = 1;
-
-/// The driver's handles behind a stream. Exactly one of `list` and `queue` is not null.
-#[repr(C)]
-pub struct oneapi_native_t {
-    /// A `ze_driver_handle_t`.
-    pub driver: *mut c_void,
-    /// A `ze_device_handle_t`.
-    pub device: *mut c_void,
-    /// A `ze_context_handle_t`.
-    pub context: *mut c_void,
-    /// An immediate `ze_command_list_handle_t`.
-    pub list: *mut c_void,
-    /// A `ze_command_queue_handle_t`.
-    pub queue: *mut c_void,
-}
-
-impl From<NativeHandles> for oneapi_native_t {
-    fn from(handles: NativeHandles) -> Self {
-        Self {
-            driver: handles.driver,
-            device: handles.device,
-            context: handles.context,
-            list: handles.list,
-            queue: handles.queue,
-        }
-    }
-}
 
 /// A stream for which 0 means none.
 pub(crate) fn optional(stream: oneapi_stream_t) -> Option<StreamId> {
@@ -168,11 +140,11 @@ pub extern "C" fn oneapi_stream_seed(stream: oneapi_stream_t, seed: u64) -> *mut
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_stream_borrow(
     stream: oneapi_stream_t,
-    native: Option<&mut MaybeUninit<oneapi_native_t>>,
+    native: Option<&mut MaybeUninit<NativeHandles>>,
 ) -> *mut Error {
     guard(|| {
         let native = required(native, "native")?;
-        native.write(runtime()?.lend(stream.into())?.into());
+        native.write(runtime()?.lend(stream.into())?);
         Ok(())
     })
 }

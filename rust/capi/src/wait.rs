@@ -23,33 +23,21 @@ pub struct oneapi_point_t {
 }
 
 impl From<Point> for oneapi_point_t {
-    fn from(
-        Point {
-            device,
-            lane,
-            number,
-        }: Point,
-    ) -> Self {
+    fn from(point: Point) -> Self {
         Self {
-            device,
-            lane,
-            number,
+            device: point.device,
+            lane: point.lane,
+            number: point.number,
         }
     }
 }
 
 impl From<oneapi_point_t> for Point {
-    fn from(
-        oneapi_point_t {
-            device,
-            lane,
-            number,
-        }: oneapi_point_t,
-    ) -> Self {
+    fn from(point: oneapi_point_t) -> Self {
         Self {
-            device,
-            lane,
-            number,
+            device: point.device,
+            lane: point.lane,
+            number: point.number,
         }
     }
 }
@@ -89,7 +77,7 @@ pub extern "C" fn oneapi_progress_abandon(progress: Option<&mut oneapi_progress_
 }
 
 /// Submits the work up to a point, and blocks until it is done or the timeout ends. `done` may be
-/// null. This is the only call that waits for the device; `oneapi_retry` goes through it.
+/// null. Only this call and a shutdown wait for queued work; `oneapi_retry` goes through it.
 #[unsafe(no_mangle)]
 pub extern "C" fn oneapi_wait(
     point: oneapi_point_t,

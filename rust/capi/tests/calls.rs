@@ -7,6 +7,7 @@ use std::process::Command;
 use std::ptr::{null, null_mut};
 use std::sync::Barrier;
 
+use oneapi_runtime::{NativeHandles, Stats};
 use oneapi_testkit::{CountingAllocator, Environment, allocations, assemble, driver_path};
 use oneapi_testkit::{isolated, isolated_each};
 use oneapirs::device::*;
@@ -14,6 +15,7 @@ use oneapirs::error::*;
 use oneapirs::kernel::*;
 use oneapirs::library::*;
 use oneapirs::memory::*;
+use oneapirs::numerics::*;
 use oneapirs::process::*;
 use oneapirs::stream::*;
 use oneapirs::wait::*;
@@ -51,7 +53,7 @@ fn result_of<T>(call: impl FnOnce(Option<&mut MaybeUninit<T>>) -> *mut Error) ->
 fn submissions() -> u64 {
     // SAFETY: the size is the struct's own.
     let read = |to: Option<&mut MaybeUninit<_>>| unsafe {
-        oneapi_stats(to.unwrap().as_mut_ptr(), size_of::<oneapi_stats_t>())
+        oneapi_stats(to.unwrap().as_mut_ptr(), size_of::<Stats>())
     };
     result_of(read).submissions
 }
@@ -272,6 +274,29 @@ fn bad_pointers_and_codes_are_errors() {
 }
 
 #[test]
+fn a_plan_has_a_handle_like_any_other() {
+    isolated(NULL_DEVICE, || {
+        let transform = oneapi_transform_t {
+            lengths: [8, 0, 0],
+            inner: 1,
+            outer: 1,
+            kind: ONEAPI_FOURIER_FORWARD,
+            is_double: false,
+            in_place: true,
+        };
+        let plan = result_of(|out| oneapi_plan_create(0, Some(&transform), out));
+        let stream = result_of(|out| oneapi_stream_create(0, 0, 0, out));
+        let destroy = |handle| outcome(oneapi_plan_destroy(handle)).0;
+        assert_eq!([0, 1, stream].map(destroy), [Status::InvalidHandle; 3]);
+        assert_eq!(
+            [plan, plan].map(destroy),
+            [Status::Success, Status::InvalidHandle]
+        );
+        assert!(oneapi_shutdown(u64::MAX));
+    });
+}
+
+#[test]
 fn an_older_or_newer_struct_gets_what_it_has_room_for() {
     isolated(NULL_DEVICE, || {
         let mut words = [u64::MAX; 32];
@@ -310,7 +335,7 @@ fn a_library_gets_its_data_and_addresses_and_can_fail() {
     unsafe extern "C" fn store(
         data: *const c_void,
         addresses: *const u64,
-        _: *const oneapi_native_t,
+        _: *const NativeHandles,
         _: *mut c_void,
     ) -> *const c_char {
         // SAFETY: the data and the one argument are each a word, in the host's reach.

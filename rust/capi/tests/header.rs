@@ -4,6 +4,14 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+/// The files that define the C ABI: this crate, and those of the runtime whose structs it passes on.
+const PUBLIC_INTERFACE: [&str; 4] = [
+    "src/lib.rs",
+    "../runtime/src/kernel/signature.rs",
+    "../runtime/src/native/list.rs",
+    "../runtime/src/stats.rs",
+];
+
 /// Beside the header, the files that define the typed IR and the compiler's replies.
 const PRIVATE_INTERFACE: [&str; 5] = [
     "src/compile.rs",
@@ -53,12 +61,11 @@ fn prefix_statuses(header: &str) -> String {
 fn the_header_and_the_digest_are_current() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let config = cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap();
-    let builder = cbindgen::Builder::new().with_config(config);
-    let mut generated = Vec::new();
-    let bindings = builder
-        .with_src(root.join("src/lib.rs"))
-        .generate()
-        .unwrap();
+    let mut builder = cbindgen::Builder::new().with_config(config);
+    for path in PUBLIC_INTERFACE {
+        builder = builder.with_src(root.join(path));
+    }
+    let (bindings, mut generated) = (builder.generate().unwrap(), Vec::new());
     bindings.write(&mut generated);
     let generated = prefix_statuses(&String::from_utf8(generated).unwrap());
 

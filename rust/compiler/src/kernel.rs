@@ -57,7 +57,7 @@ impl Parameter {
 
 /// The exception that a site stands for. Bar the first, these are the names of Julia's types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Fault {
+pub enum Exception {
     /// Whatever the `throw` at the site throws.
     Thrown,
     /// A tuple was indexed out of range.
@@ -76,7 +76,7 @@ pub struct Site {
     /// What a thrower stores in the fault word. Never zero, and the same in every process.
     pub id: u64,
     /// What it throws.
-    pub fault: Fault,
+    pub exception: Exception,
     /// The statement, then its callers.
     pub trace: Vec<Position>,
 }

@@ -26,7 +26,7 @@ pub mod typed;
 pub use emit::{disassemble, emit};
 pub use error::{Cause, Error, Position};
 pub use graph::Graph;
-pub use kernel::{Fault, Kernel, Options, Parameter, ParameterKind, Site};
+pub use kernel::{Exception, Kernel, Options, Parameter, ParameterKind, Site};
 pub use lower::lower;
 pub use passes::{Prepared, prepare};
 

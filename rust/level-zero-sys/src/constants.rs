@@ -72,15 +72,9 @@ constants! {
     ze_device_type_t {
         ZE_DEVICE_TYPE_GPU = 1,
         ZE_DEVICE_TYPE_CPU = 2,
-        ZE_DEVICE_TYPE_FPGA = 3,
-        ZE_DEVICE_TYPE_MCA = 4,
-        ZE_DEVICE_TYPE_VPU = 5,
     }
     ze_device_property_flags_t {
         ZE_DEVICE_PROPERTY_FLAG_INTEGRATED = 1 << 0,
-        ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE = 1 << 1,
-        ZE_DEVICE_PROPERTY_FLAG_ECC = 1 << 2,
-        ZE_DEVICE_PROPERTY_FLAG_ONDEMANDPAGING = 1 << 3,
     }
     ze_device_module_flags_t {
         ZE_DEVICE_MODULE_FLAG_FP16 = 1 << 0,
@@ -91,11 +85,7 @@ constants! {
         ZE_DEVICE_FP_FLAG_DENORM = 1 << 0,
         ZE_DEVICE_FP_FLAG_INF_NAN = 1 << 1,
         ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST = 1 << 2,
-        ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO = 1 << 3,
-        ZE_DEVICE_FP_FLAG_ROUND_TO_INF = 1 << 4,
         ZE_DEVICE_FP_FLAG_FMA = 1 << 5,
-        ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT = 1 << 6,
-        ZE_DEVICE_FP_FLAG_SOFT_FLOAT = 1 << 7,
     }
     ze_memory_access_cap_flags_t {
         ZE_MEMORY_ACCESS_CAP_FLAG_RW = 1 << 0,
@@ -104,14 +94,11 @@ constants! {
     ze_command_queue_group_property_flags_t {
         ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE = 1 << 0,
         ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY = 1 << 1,
-        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS = 1 << 2,
     }
     ze_command_queue_flags_t {
-        ZE_COMMAND_QUEUE_FLAG_EXPLICIT_ONLY = 1 << 0,
         ZE_COMMAND_QUEUE_FLAG_IN_ORDER = 1 << 1,
     }
     ze_command_queue_mode_t {
-        ZE_COMMAND_QUEUE_MODE_DEFAULT = 0,
         ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS = 1,
         ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS = 2,
     }
@@ -121,18 +108,13 @@ constants! {
         ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH = 2,
     }
     ze_command_list_flags_t {
-        ZE_COMMAND_LIST_FLAG_RELAXED_ORDERING = 1 << 0,
-        ZE_COMMAND_LIST_FLAG_MAXIMIZE_THROUGHPUT = 1 << 1,
-        ZE_COMMAND_LIST_FLAG_EXPLICIT_ONLY = 1 << 2,
         ZE_COMMAND_LIST_FLAG_IN_ORDER = 1 << 3,
     }
     ze_event_pool_flags_t {
         ZE_EVENT_POOL_FLAG_HOST_VISIBLE = 1 << 0,
-        ZE_EVENT_POOL_FLAG_IPC = 1 << 1,
         ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP = 1 << 2,
     }
     ze_event_scope_flags_t {
-        ZE_EVENT_SCOPE_FLAG_SUBDEVICE = 1 << 0,
         ZE_EVENT_SCOPE_FLAG_DEVICE = 1 << 1,
         ZE_EVENT_SCOPE_FLAG_HOST = 1 << 2,
     }

@@ -8,7 +8,7 @@
 use crate::Transform;
 
 #[derive(Clone, Copy)]
-pub struct Batches {
+pub struct FftBatches {
     /// How many arrays a batch has.
     pub size: usize,
     /// The complex numbers from one of them to the next, if the transform is complex.
@@ -18,7 +18,7 @@ pub struct Batches {
     step: usize,
 }
 
-impl Batches {
+impl FftBatches {
     pub fn of(transform: &Transform) -> Self {
         let Transform { inner, outer, .. } = *transform;
         let slab = inner * transform.lengths().iter().product::<usize>();

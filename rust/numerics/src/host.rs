@@ -9,13 +9,13 @@ use std::sync::OnceLock;
 use oneapi_runtime::{Address, Error, Result};
 
 use crate::library::Library;
-use crate::{Element, MOST_OPERANDS, Prepared, Problem, Provider, Routine, Transform};
+use crate::{Element, MOST_OPERANDS, PreparedCall, Problem, Provider, Routine, Transform};
 
 #[derive(Default)]
 pub struct Host(OnceLock<Result<Library, String>>);
 
 impl Provider for Host {
-    fn prepare(&'static self, problem: &Problem) -> Result<Prepared> {
+    fn prepare(&'static self, problem: &Problem) -> Result<PreparedCall> {
         let unsupported = |problem: &str| Error::Unsupported(problem.into());
         if problem.element == Element::Half {
             return Err(unsupported("BLAS has no product of Float16 matrices"));
@@ -41,17 +41,17 @@ impl Provider for Host {
         };
         let lengths = solver.workspace_lengths();
         let offsets = solver.workspace_offsets(lengths);
-        Ok(Prepared::new(offsets[3], move |_, addresses| {
+        Ok(PreparedCall::new(offsets[3], move |_, addresses| {
             let (workspace, operands) = addresses.split_last().expect("there is a workspace");
             let starts = [0, 1, 2].map(|part| workspace.offset(offsets[part] as u64));
             // SAFETY: the runtime has checked the operands, which on the CPU the host can reach.
-            unsafe { solver.run(operands, Work { starts, lengths }) }
+            unsafe { solver.run(operands, Workspaces { starts, lengths }) }
         }))
     }
 
-    fn plan(&'static self, transform: &Transform) -> Result<Prepared> {
+    fn plan(&'static self, transform: &Transform) -> Result<PreparedCall> {
         let plan = oneapi_fourier::Plan::new(transform);
-        Ok(Prepared::new(plan.workspace(), move |_, at| {
+        Ok(PreparedCall::new(plan.workspace(), move |_, at| {
             // SAFETY: the arrays have been checked against the plan, and are this call's for now.
             unsafe { plan.run(at[0].0 as usize, at[1].0 as usize, at[2].0 as usize) };
             Ok(())
@@ -92,7 +92,7 @@ fn address_of<T>(value: &mut T) -> Address {
 }
 
 /// LAPACK's three workspaces: of elements, of real numbers and of integers.
-struct Work {
+struct Workspaces {
     starts: [Address; 3],
     lengths: [i64; 3],
 }
@@ -117,7 +117,7 @@ impl Solver {
             return [0; 3];
         }
         let mut answers = [[0_u64; 2]; 3];
-        let query = Work {
+        let query = Workspaces {
             starts: answers.each_mut().map(address_of),
             lengths: [-1; 3],
         };
@@ -161,7 +161,7 @@ impl Solver {
 
     /// # Safety
     /// The operands and workspaces are as the problem says, and in the host's reach.
-    unsafe fn run(&self, operands: &[Address], work: Work) -> Result<(), String> {
+    unsafe fn run(&self, operands: &[Address], work: Workspaces) -> Result<(), String> {
         let Problem {
             routine,
             sizes: [m, _, k],
@@ -227,7 +227,7 @@ impl Solver {
     /// # Safety
     /// As for [`Self::run`].
     #[rustfmt::skip]
-    unsafe fn call(&self, &[a, b, c, d, _]: &[Address; MOST_OPERANDS], work: &Work) -> i64 {
+    unsafe fn call(&self, &[a, b, c, d, _]: &[Address; MOST_OPERANDS], work: &Workspaces) -> i64 {
         macro_rules! fortran {
             (@type $argument:expr) => { usize };
             ($($argument:expr),*) => {{
@@ -242,7 +242,7 @@ impl Solver {
         let Problem { routine, element, options, sizes, leading, .. } = &self.problem;
         let ([m, n, k], [lda, ldb, ldc, ldd, _], [o1, o2, o3, o4]) = (sizes, leading, options);
         let (alpha, beta) = (&element.factor(self.problem.alpha), &element.factor(self.problem.beta));
-        let (&Work { starts: [w, rw, iw], .. }, [lw, lrw, liw]) = (work, &work.lengths);
+        let (&Workspaces { starts: [w, rw, iw], .. }, [lw, lrw, liw]) = (work, &work.lengths);
         let (one, step, mut result) = (&element.factor([1.0, 0.0]), &1_i64, 0_i64);
         let (info, complex) = (address_of(&mut result), element.is_complex());
         match routine {

@@ -23,38 +23,34 @@ mod problem;
 
 use std::sync::{Arc, OnceLock};
 
-use oneapi_runtime::{Access, Address, Argument, Call, Destination, Error, MemoryId};
-use oneapi_runtime::{Platform, Progress, Result, Runtime, StreamId};
+use oneapi_runtime::{Access, Address, Argument, Call, Destination, Error, Location};
+use oneapi_runtime::{PlanId, Platform, Progress, Result, RoutineFn, Runtime, StreamId};
 
 pub use oneapi_fourier::{Kind, Transform};
-pub use plans::PlanId;
 pub use problem::{Element, MOST_OPERANDS, Problem, Routine};
 
 use plans::{Plan, Plans};
-
-/// Where an operand starts: an allocation, and an offset in bytes.
-pub type Location = (MemoryId, u64);
 
 /// What one device's libraries can do. It is asked only for what has been checked, and is not empty.
 ///
 /// Whatever is slow, such as loading and planning, happens here, while the runtime holds no lock.
 trait Provider: Send + Sync {
     /// The routine gets the address of each of the problem's operands, and then that of the workspace.
-    fn prepare(&'static self, problem: &Problem) -> Result<Prepared>;
+    fn prepare(&'static self, problem: &Problem) -> Result<PreparedCall>;
 
     /// The routine gets the addresses of the input, the output and the workspace. It may be run any
     /// number of times, and by several threads at once.
-    fn plan(&'static self, transform: &Transform) -> Result<Prepared>;
+    fn plan(&'static self, transform: &Transform) -> Result<PreparedCall>;
 }
 
 /// Work that is ready for a stream. The fields are those of a [`Call`].
-struct Prepared {
+struct PreparedCall {
     workspace: u64,
     waits: bool,
-    routine: Box<oneapi_runtime::Routine>,
+    routine: Box<RoutineFn>,
 }
 
-impl Prepared {
+impl PreparedCall {
     fn new(
         workspace: usize,
         routine: impl Fn(Destination, &[Address]) -> Result<(), String> + Send + Sync + 'static,
@@ -109,7 +105,7 @@ impl Numerics {
         let problem = problem.checked()?;
         let arguments = &problem.arguments(operands)?;
         let provider = self.provider(self.runtime.device_of(stream)?)?;
-        let Prepared {
+        let PreparedCall {
             workspace,
             waits,
             routine,
@@ -184,13 +180,3 @@ impl Numerics {
         self.runtime.call(stream, call, progress)
     }
 }
-
-/// Fails with [`Error::InvalidArgument`] unless the condition holds.
-macro_rules! require {
-    ($condition:expr, $($message:tt)+) => {
-        if !$condition {
-            return Err(oneapi_runtime::Error::InvalidArgument(format!($($message)+)));
-        }
-    };
-}
-use require;

@@ -9,23 +9,23 @@ use std::ptr::null_mut;
 
 use oneapi_runtime::{Destination, Error, Result, Settings};
 
-use crate::batches::Batches;
+use crate::batches::FftBatches;
 use crate::library::{Lazy, Library, functions};
-use crate::{Element, Prepared, Problem, Provider, Routine, Transform};
+use crate::{Element, PreparedCall, Problem, Provider, Routine, Transform};
 
 const COMPONENT: &str = "onemkl";
 const SOURCE: &str = include_str!("../onemkl/shim.cpp");
 
 /// A stream's immediate list and its command queue, of which at most one is not null.
-type Stream = [*mut c_void; 2];
+type ListOrQueue = [*mut c_void; 2];
 
 // Each returns null, or a message that lasts until the thread's next call.
 functions!(Functions -> *const c_char {
     onemkl_open(usize, usize, *mut usize);
     onemkl_workspace(usize, *const Problem, *mut usize);
-    onemkl_solve(usize, *const Stream, *const Problem, *const u64, u64, usize);
+    onemkl_solve(usize, *const ListOrQueue, *const Problem, *const u64, u64, usize);
     onemkl_plan(usize, *const Transform, usize, usize, *mut usize, *mut usize);
-    onemkl_transform(usize, *const Stream, u64, u64, u64);
+    onemkl_transform(usize, *const ListOrQueue, u64, u64, u64);
     onemkl_destroy(usize);
 });
 
@@ -82,7 +82,7 @@ impl OneMkl {
 }
 
 impl Provider for OneMkl {
-    fn prepare(&'static self, problem: &Problem) -> Result<Prepared> {
+    fn prepare(&'static self, problem: &Problem) -> Result<PreparedCall> {
         let is_exact = |factor| factor == [0.0; 2] || factor == [1.0, 0.0];
         if problem.element == Element::Half && !(is_exact(problem.alpha) && is_exact(problem.beta))
         {
@@ -94,7 +94,7 @@ impl Provider for OneMkl {
         // SAFETY: the device is live, and the pointers are to locals.
         unsafe { check((functions.onemkl_workspace)(*device, &problem, &mut bytes)) }
             .map_err(Error::Library)?;
-        let prepared = Prepared::new(bytes, move |destination, at| {
+        let prepared = PreparedCall::new(bytes, move |destination, at| {
             let (workspace, operands) = at.split_last().expect("there is a workspace");
             let operands: Vec<u64> = operands.iter().map(|address| address.0).collect();
             let stream = &stream(destination);
@@ -115,12 +115,13 @@ impl Provider for OneMkl {
             problem.routine,
             Routine::Gemm | Routine::Trmm | Routine::Trsm
         );
-        Ok(Prepared { waits, ..prepared })
+        Ok(PreparedCall { waits, ..prepared })
     }
 
-    fn plan(&'static self, transform: &Transform) -> Result<Prepared> {
-        let (shim, batches, mut handle, mut bytes) = (self.shim()?, Batches::of(transform), 0, 0);
-        let Batches { size, distance, .. } = batches;
+    fn plan(&'static self, transform: &Transform) -> Result<PreparedCall> {
+        let (shim, batches, mut handle, mut bytes) =
+            (self.shim()?, FftBatches::of(transform), 0, 0);
+        let FftBatches { size, distance, .. } = batches;
         // SAFETY: the device is live, and the pointers are to locals.
         unsafe {
             check((shim.functions.onemkl_plan)(
@@ -134,7 +135,7 @@ impl Provider for OneMkl {
         }
         .map_err(Error::Library)?;
         let plan = Plan { shim, handle };
-        Ok(Prepared::new(bytes, move |destination, at| {
+        Ok(PreparedCall::new(bytes, move |destination, at| {
             batches.offsets().try_for_each(|offset| {
                 // SAFETY: the stream is this call's for now, and the arrays have been checked.
                 unsafe {
@@ -151,7 +152,11 @@ impl Provider for OneMkl {
 impl Plan {
     /// # Safety
     /// Nobody else is using the stream, and the addresses suit the plan.
-    unsafe fn run(&self, stream: &Stream, [from, to, workspace]: [u64; 3]) -> Result<(), String> {
+    unsafe fn run(
+        &self,
+        stream: &ListOrQueue,
+        [from, to, workspace]: [u64; 3],
+    ) -> Result<(), String> {
         // SAFETY: promised by the caller.
         unsafe {
             check((self.shim.functions.onemkl_transform)(
@@ -172,7 +177,7 @@ impl Drop for Plan {
     }
 }
 
-fn stream(destination: Destination) -> Stream {
+fn stream(destination: Destination) -> ListOrQueue {
     match destination {
         Destination::LevelZero(handles) => [handles.list, handles.queue],
         _ => [null_mut(); 2],

@@ -4,27 +4,23 @@
 
 #![forbid(unsafe_code)]
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use oneapi_runtime::{Error, Result};
+use oneapi_runtime::{Location, PlanId, Result, Table, require};
 use parking_lot::Mutex;
 
-use crate::{Location, Prepared, Transform, require};
+use crate::{PreparedCall, Transform};
 
 /// How many plans are kept although the program may hold none of them.
 const RECENT: usize = 16;
-
-/// Names a plan. No number is used twice, and none is zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct PlanId(pub u64);
 
 pub struct Plan {
     pub device: u32,
     pub transform: Transform,
     /// The sizes of the input and the output.
     pub bytes: [u64; 2],
-    pub prepared: Prepared,
+    pub prepared: PreparedCall,
 }
 
 impl Plan {
@@ -54,16 +50,12 @@ impl Plan {
     }
 }
 
-/// Making a plan and dropping one can both be slow, so neither happens under the lock.
+/// Making a plan and dropping one can both be slow, so neither happens under a lock.
 #[derive(Default)]
-pub struct Plans(Mutex<Table>);
-
-#[derive(Default)]
-struct Table {
-    held: HashMap<PlanId, Arc<Plan>>,
+pub struct Plans {
+    held: Table<PlanId, Arc<Plan>>,
     /// The latest first.
-    recent: VecDeque<Arc<Plan>>,
-    issued: u64,
+    recent: Mutex<VecDeque<Arc<Plan>>>,
 }
 
 impl Plans {
@@ -75,38 +67,23 @@ impl Plans {
         make: impl FnOnce() -> Result<Plan>,
     ) -> Result<PlanId> {
         let suits = |plan: &Arc<Plan>| (plan.device, plan.transform) == (device, transform);
-        let known = self
-            .0
-            .lock()
-            .recent
-            .iter()
-            .find(|plan| suits(plan))
-            .cloned();
+        let known = self.recent.lock().iter().find(|it| suits(it)).cloned();
         let plan = known.map_or_else(|| make().map(Arc::new), Ok)?;
 
-        let mut table = self.0.lock();
-        let place = table.recent.iter().position(suits).unwrap_or(RECENT - 1);
-        let displaced = table.recent.remove(place);
-        table.recent.push_front(plan.clone());
-        table.issued += 1;
-        let id = PlanId(table.issued);
-        table.held.insert(id, plan);
-        drop(table);
+        let mut recent = self.recent.lock();
+        let place = recent.iter().position(suits).unwrap_or(RECENT - 1);
+        let displaced = recent.remove(place);
+        recent.push_front(plan.clone());
+        drop(recent);
         drop(displaced);
-        Ok(id)
+        Ok(self.held.insert(plan))
     }
 
     pub fn get(&self, id: PlanId) -> Result<Arc<Plan>> {
-        self.0.lock().held.get(&id).cloned().ok_or(UNKNOWN)
+        self.held.get(id)
     }
 
     pub fn remove(&self, id: PlanId) -> Result {
-        let plan = self.0.lock().held.remove(&id);
-        plan.map(drop).ok_or(UNKNOWN)
+        self.held.remove(id).map(drop)
     }
 }
-
-const UNKNOWN: Error = Error::InvalidHandle {
-    kind: "plan",
-    problem: "is null or stale",
-};

@@ -7,9 +7,7 @@
 
 use std::ffi::CStr;
 
-use oneapi_runtime::{Access, Argument, Error, Result};
-
-use crate::{Location, require};
+use oneapi_runtime::{Access, Argument, Error, Location, Result, require};
 
 /// The most operands that a routine has.
 pub const MOST_OPERANDS: usize = 5;
@@ -165,7 +163,7 @@ pub struct Problem {
 }
 
 /// An operand's rows, columns, bytes in an element, and what is done with it.
-type Shape = (i64, i64, usize, Access);
+type OperandShape = (i64, i64, usize, Access);
 
 impl Problem {
     /// The problem as providers get it, in which a real matrix is never conjugated.
@@ -216,7 +214,7 @@ impl Problem {
         }
     }
 
-    fn shapes(&self) -> Vec<Shape> {
+    fn shapes(&self) -> Vec<OperandShape> {
         use Access::{Overwrite, Read, Update};
         let ([m, n, k], options, order) = (self.sizes, self.options, self.order());
         let matrix = |rows, columns, access| (rows, columns, self.element.bytes(), access);
@@ -271,7 +269,12 @@ impl Problem {
             .collect()
     }
 
-    fn argument(&self, index: usize, shape: Shape, (memory, offset): Location) -> Result<Argument> {
+    fn argument(
+        &self,
+        index: usize,
+        shape: OperandShape,
+        (memory, offset): Location,
+    ) -> Result<Argument> {
         let (rows, columns, element, access) = shape;
         let (leading, stride, name) = (
             self.leading[index],

@@ -11,7 +11,7 @@ use crate::error::{Collection, Error, Result};
 use crate::lane::{Lane, LaneKind, LaneSet, Services};
 use crate::lock::{Mutex, Rank};
 use crate::memory::Heap;
-use crate::native::{Context, Engine, Interface};
+use crate::native::{Context, LibraryInterface, QueueGroup};
 
 /// A device. Like its lanes it lives for ever, so that the hot path counts no references.
 pub struct Device {
@@ -23,7 +23,7 @@ pub struct Device {
     /// Pinned memory that transfers pass through.
     pub staging: Heap,
     /// How libraries reach it, once one has asked.
-    pub libraries: OnceLock<Interface>,
+    pub libraries: OnceLock<LibraryInterface>,
     download_lane: Mutex<Option<&'static Lane>>,
     calls: &'static ActiveCalls,
     /// The largest spill for which garbage was collected, and for which the pool was then trimmed.
@@ -56,12 +56,12 @@ impl Device {
     }
 
     /// The lane that fetches memory for the host once its writer is done. It never waits for another
-    /// lane, and has the copy engine, so a download is not held up by work that has nothing to do
+    /// lane, and is in the queue group for copies, so a download is not held up by work that has nothing to do
     /// with it.
     pub fn download_lane(&self) -> Result<&'static Lane> {
         let mut known = self.download_lane.lock();
         let kind = LaneKind {
-            engine: Engine::Copy,
+            group: QueueGroup::Copy,
             ..LaneKind::default()
         };
         match *known {

@@ -10,7 +10,7 @@ use level_zero_sys::{ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, ZE_RESULT_ERROR_U
 use oneapi_settings::{DeviceChoice, Settings};
 
 use crate::error::{Error, Result};
-use crate::native::{Context, Driver, Library, Properties, containing_handlers};
+use crate::native::{Context, Driver, DriverSource, Properties, containing_handlers};
 
 const SYSTEM_LOADER: &str = "libze_loader.so.1";
 
@@ -24,17 +24,17 @@ pub struct Found {
 pub fn discover(settings: &Settings, portable_driver: &Path) -> Result<Found> {
     let mut found = Found::default();
     if let Some(loader) = &settings.loader_library {
-        found.search(Library::Loader(loader));
+        found.search(DriverSource::Loader(loader));
     } else {
         if matches!(settings.device, DeviceChoice::Auto | DeviceChoice::Intel) {
             let installed = settings.installed("loader");
             let installed = installed.map(|prefix| prefix.join("lib").join(SYSTEM_LOADER));
             let installed = installed.filter(|path| path.exists());
             let loader = installed.as_deref().unwrap_or(SYSTEM_LOADER.as_ref());
-            found.search(Library::Loader(loader));
+            found.search(DriverSource::Loader(loader));
         }
         if found.contexts.is_empty() && settings.device != DeviceChoice::Intel {
-            found.search(Library::Driver(portable_driver));
+            found.search(DriverSource::Driver(portable_driver));
         }
     }
     if found.contexts.is_empty() {
@@ -47,15 +47,15 @@ pub fn discover(settings: &Settings, portable_driver: &Path) -> Result<Found> {
 }
 
 impl Found {
-    fn search(&mut self, library: Library) {
-        containing_handlers(|| match Driver::start(library) {
+    fn search(&mut self, source: DriverSource) {
+        containing_handlers(|| match Driver::start(source) {
             Ok(drivers) if drivers.is_empty() => {
-                self.notes.push(format!("{library:?} offers no driver."));
+                self.notes.push(format!("{source:?} offers no driver."));
             }
             Ok(drivers) => self.open(drivers),
             Err(error) => self
                 .notes
-                .push(explain(library, &error, render_node_is_locked())),
+                .push(explain(source, &error, render_node_is_locked())),
         });
     }
 
@@ -67,7 +67,7 @@ impl Found {
                     .push(format!("A driver gave no devices: {error}."));
                 Vec::new()
             });
-            self.notes.extend(driver.last_words());
+            self.notes.extend(driver.last_description());
             for device in devices {
                 let properties = self.note_failure(Properties::query(&driver, device));
                 candidates.extend(properties.map(|properties| (driver, device, properties)));
@@ -87,13 +87,13 @@ impl Found {
     }
 }
 
-fn explain(library: Library, error: &Error, locked_out: bool) -> String {
+fn explain(source: DriverSource, error: &Error, locked_out: bool) -> String {
     let result = match error {
         Error::Driver { result, .. } => Some(*result),
         _ => None,
     };
-    match (library, result) {
-        (Library::Driver(_), _) => format!("The portable driver did not start: {error}."),
+    match (source, result) {
+        (DriverSource::Driver(_), _) => format!("The portable driver did not start: {error}."),
         (_, None) => format!(
             "No Intel GPU, as there is no Level Zero loader ({error}). \
              To use one, install Intel's GPU driver and libze1."
@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn no_loader_no_driver_and_no_permission_have_their_own_messages() {
-        let loader = Library::Loader(SYSTEM_LOADER.as_ref());
+        let loader = DriverSource::Loader(SYSTEM_LOADER.as_ref());
         let init = |result| Error::Driver {
             call: "zeInit",
             result,

@@ -104,6 +104,7 @@ impl Error {
 }
 
 /// Fails with [`Error::InvalidArgument`] unless the condition holds.
+#[macro_export]
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {

@@ -4,11 +4,11 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use oneapi_handles::Miss;
 pub use oneapi_handles::Vacancy;
-use oneapi_handles::{Locked, Miss};
 
 use crate::error::{Error, Result};
-use crate::lock::{Held, Rank, back_off};
+use crate::lock::{Rank, RankGuard, back_off};
 
 /// A typed handle.
 pub trait Handle: Copy + From<u64> + Into<u64> {
@@ -71,6 +71,7 @@ handles! {
     4 KernelId "kernel",
     5 EventId "event",
     6 GraphId "graph",
+    7 PlanId "plan",
 }
 
 /// The live objects of one kind. Each may have a label `L`: what is known of it without its lock.
@@ -81,20 +82,36 @@ pub struct Table<H, T: 'static, L: 'static = ()> {
 }
 
 /// A live object, locked.
-pub struct Entry<'a, T: 'static, L: 'static = ()> {
-    object: Locked<T, L>,
+pub struct Locked<'a, T: 'static, L: 'static = ()> {
+    object: oneapi_handles::Locked<T, L>,
     table: PhantomData<&'a ()>,
-    _order: Held,
+    _order: RankGuard,
+}
+
+/// A table whose objects are locked only for a moment, to be cloned or taken out.
+impl<H: Handle, T: Send> Default for Table<H, T> {
+    fn default() -> Self {
+        Self::new(Rank::Slot)
+    }
 }
 
 impl<H: Handle, T: Send> Table<H, T> {
+    /// Gives an object its handle.
     pub fn insert(&self, object: T) -> H {
         self.vacancy().fill(object, ()).into()
+    }
+
+    /// A clone of the object that a handle names.
+    pub fn get(&self, handle: H) -> Result<T>
+    where
+        T: Clone,
+    {
+        Ok(self.lock(handle)?.clone())
     }
 }
 
 impl<H: Handle, T: Send, L: Copy + Send> Table<H, T, L> {
-    pub fn new(rank: Rank) -> Self {
+    pub(crate) fn new(rank: Rank) -> Self {
         Self {
             rank,
             slots: Box::new(oneapi_handles::Table::new(H::KIND)),
@@ -103,20 +120,20 @@ impl<H: Handle, T: Send, L: Copy + Send> Table<H, T, L> {
     }
 
     /// An empty slot. Filling it gives the handle.
-    pub fn vacancy(&self) -> Vacancy<T, L> {
+    pub(crate) fn vacancy(&self) -> Vacancy<T, L> {
         (self.slots.vacancy()).unwrap_or_else(|| panic!("too many {} handles", H::NAME))
     }
 
     /// Waits for an object that is locked, but never for a handle that is stale.
     #[inline(always)]
-    pub fn lock(&self, handle: H) -> Result<Entry<'_, T, L>> {
-        let _order = Held::take(self.rank);
+    pub(crate) fn lock(&self, handle: H) -> Result<Locked<'_, T, L>> {
+        let _order = RankGuard::take(self.rank);
         // Shuttle cannot see the slots' atomics, and so is told where threads may be switched.
         #[cfg(test)]
         shuttle::thread::yield_now();
         let object = self.slots.try_lock(handle.into()).ok();
         match object.or_else(|| self.wait_for(handle)) {
-            Some(object) => Ok(Entry {
+            Some(object) => Ok(Locked {
                 object,
                 table: PhantomData,
                 _order,
@@ -126,7 +143,7 @@ impl<H: Handle, T: Send, L: Copy + Send> Table<H, T, L> {
     }
 
     #[cold]
-    fn wait_for(&self, handle: H) -> Option<Locked<T, L>> {
+    fn wait_for(&self, handle: H) -> Option<oneapi_handles::Locked<T, L>> {
         back_off(|| match self.slots.try_lock(handle.into()) {
             Err(Miss::Busy) => None,
             outcome => Some(outcome.ok()),
@@ -134,31 +151,32 @@ impl<H: Handle, T: Send, L: Copy + Send> Table<H, T, L> {
     }
 
     #[inline]
-    pub fn label(&self, handle: H) -> Result<L> {
+    pub(crate) fn label(&self, handle: H) -> Result<L> {
         (self.slots.label(handle.into())).ok_or_else(|| handle.invalid())
     }
 
     /// Whether the handle names an object now. It takes no lock.
-    pub fn is_live(&self, handle: H) -> bool {
+    pub(crate) fn is_live(&self, handle: H) -> bool {
         self.label(handle).is_ok()
     }
 
+    /// Takes an object out, which makes its handle stale.
     pub fn remove(&self, handle: H) -> Result<T> {
-        self.lock(handle).map(|entry| self.remove_locked(entry))
+        self.lock(handle).map(|locked| self.remove_locked(locked))
     }
 
-    /// Takes an object out, which makes its handle stale.
-    pub fn remove_locked(&self, entry: Entry<T, L>) -> T {
-        self.slots.remove(entry.object)
+    /// The same for one that is locked already.
+    pub(crate) fn remove_locked(&self, locked: Locked<T, L>) -> T {
+        self.slots.remove(locked.object)
     }
 
     /// Removes every object, one at a time.
-    pub fn drain(&self) -> impl Iterator<Item = T> {
+    pub(crate) fn drain(&self) -> impl Iterator<Item = T> {
         (self.slots.handles()).filter_map(|handle| self.remove(handle.into()).ok())
     }
 }
 
-impl<T, L> Entry<'_, T, L> {
+impl<T, L> Locked<'_, T, L> {
     /// Takes the object out, for a caller that keeps the slot under a lock that it takes anyway.
     #[inline(always)]
     pub fn vacate(self) -> (T, Option<Vacancy<T, L>>) {
@@ -166,7 +184,7 @@ impl<T, L> Entry<'_, T, L> {
     }
 }
 
-impl<T, L> Deref for Entry<'_, T, L> {
+impl<T, L> Deref for Locked<'_, T, L> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -174,7 +192,7 @@ impl<T, L> Deref for Entry<'_, T, L> {
     }
 }
 
-impl<T, L> DerefMut for Entry<'_, T, L> {
+impl<T, L> DerefMut for Locked<'_, T, L> {
     fn deref_mut(&mut self) -> &mut T {
         &mut self.object
     }

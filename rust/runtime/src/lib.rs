@@ -5,11 +5,14 @@
 //! allocation remembers its last writer and the readers since, which say what later work must wait
 //! for, and whatever the device may still need is let go when its last use completes.
 //!
-//! # Nothing waits
+//! # Waiting
 //!
-//! Only [`Runtime::wait`] blocks on the device. Any other call commits, or answers
-//! [`Error::WouldBlock`] with the [`Point`] to wait for; the caller waits in whatever way suits its
-//! scheduler, and calls again. [`Runtime::block_on`] does that for callers with plain threads.
+//! Only [`Runtime::wait`] and a shutdown wait for work that is queued. Any other call commits, or
+//! answers [`Error::WouldBlock`] with the [`Point`] to wait for; the caller waits in whatever way suits
+//! its scheduler, and calls again. [`Runtime::block_on`] does that for callers with plain threads.
+//!
+//! A call still takes as long as the driver does to build a module or to find memory, and as long as
+//! a library's routine does that [waits](Call::waits) for its own work.
 //!
 //! # Layers
 //!
@@ -61,20 +64,20 @@ mod native;
 mod calls;
 mod handle;
 
-mod error;
+pub mod error;
 mod lock;
 
 pub use calls::CallGuard;
 pub use error::{Collection, Error, Point, Result};
-pub use handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, StreamId};
+pub use handle::{EventId, GraphId, KernelId, MemoryId, ModuleId, PlanId, StreamId, Table};
 pub use kernel::{KernelInfo, OVERWRITES, Parameter, Shape};
 pub use memory::MemoryUsage;
 pub use native::{
-    Address, Destination, MemoryKind, NativeHandles, Platform, Priority, Properties, Routine,
+    Address, Destination, MemoryKind, NativeHandles, Platform, Priority, Properties, RoutineFn,
 };
 pub use oneapi_settings::Settings;
 pub use operand::Access;
 pub use profile::Profile;
-pub use runtime::{Argument, Call, Progress, Runtime, Wait};
+pub use runtime::{Argument, Call, Location, Progress, Runtime, Wait};
 pub use stats::Stats;
 pub use stream::StreamKind;

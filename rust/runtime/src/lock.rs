@@ -5,7 +5,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-pub use order::Held;
+pub use order::RankGuard;
 pub use raw::back_off;
 
 /// What a lock protects, outermost first.
@@ -25,7 +25,7 @@ pub enum Rank {
     LaneSet,
     /// One lane at a time.
     Lane,
-    /// A slot of the tables of modules, kernels, events and graphs.
+    /// A slot of the tables of modules, kernels, events, graphs and plans.
     Slot,
     /// A memory pool.
     Pool,
@@ -44,7 +44,7 @@ pub struct Mutex<T> {
 /// Holds a [`Mutex`].
 pub struct Guard<'a, T> {
     inner: raw::MutexGuard<'a, T>,
-    _order: Held,
+    _order: RankGuard,
 }
 
 impl<T> Mutex<T> {
@@ -55,7 +55,7 @@ impl<T> Mutex<T> {
 
     #[inline]
     pub fn lock(&self) -> Guard<'_, T> {
-        let _order = Held::take(self.rank);
+        let _order = RankGuard::take(self.rank);
         let inner = raw::lock(&self.inner);
         Guard { inner, _order }
     }
@@ -141,9 +141,9 @@ mod order {
         static HELD: [Cell<u32>; RANKS] = Default::default();
     }
 
-    pub struct Held(Rank);
+    pub struct RankGuard(Rank);
 
-    impl Held {
+    impl RankGuard {
         pub fn take(rank: Rank) -> Self {
             HELD.with(|held| {
                 let first_forbidden = rank as usize + usize::from(rank == Rank::Allocation);
@@ -155,7 +155,7 @@ mod order {
         }
     }
 
-    impl Drop for Held {
+    impl Drop for RankGuard {
         fn drop(&mut self) {
             HELD.with(|held| held[self.0 as usize].update(|n| n - 1));
         }
@@ -164,9 +164,9 @@ mod order {
 
 #[cfg(not(debug_assertions))]
 mod order {
-    pub struct Held;
+    pub struct RankGuard;
 
-    impl Held {
+    impl RankGuard {
         pub fn take(_: super::Rank) -> Self {
             Self
         }

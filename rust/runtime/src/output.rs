@@ -68,7 +68,7 @@ impl Buffer {
 }
 
 #[derive(Default)]
-struct Books {
+struct Inner {
     /// Longest unvisited first.
     in_use: VecDeque<(LaneId, Buffer)>,
     spare: Vec<Buffer>,
@@ -78,76 +78,76 @@ struct Books {
 /// A device's print buffers.
 pub struct Output {
     context: &'static Context,
-    books: Mutex<Books>,
+    inner: Mutex<Inner>,
 }
 
 impl Output {
     pub fn new(context: &'static Context) -> Self {
-        let books = Mutex::new(Rank::Leaf, Books::default());
-        Self { context, books }
+        let inner = Mutex::new(Rank::Leaf, Inner::default());
+        Self { context, inner }
     }
 
     /// An empty buffer, for a lane that has none.
     #[cold]
     pub fn open(&self, lane: LaneId) -> Result<PrintBuffer> {
-        let spare = self.books.lock().spare.pop();
+        let spare = self.inner.lock().spare.pop();
         let buffer = spare.map_or_else(|| Buffer::new(self.context), Ok)?;
         let (address, serial) = (buffer.block.address(), buffer.serial);
-        self.books.lock().in_use.push_back((lane, buffer));
+        self.inner.lock().in_use.push_back((lane, buffer));
         Ok(PrintBuffer { address, serial })
     }
 
     /// Takes back a lane's buffer, and queues its records. No kernel of the lane may be running.
     pub fn close(&self, lane: LaneId) {
-        let mut books = self.books.lock();
-        let place = books.in_use.iter().rposition(|(user, _)| *user == lane);
-        let found = place.and_then(|place| books.in_use.remove(place));
-        drop(books);
+        let mut inner = self.inner.lock();
+        let place = inner.in_use.iter().rposition(|(user, _)| *user == lane);
+        let found = place.and_then(|place| inner.in_use.remove(place));
+        drop(inner);
         let Some((_, mut buffer)) = found else { return };
         // Touching shared memory may migrate it, which is too slow to do under the lock.
         let records = buffer.take_records();
         buffer.empty();
-        let mut books = self.books.lock();
-        books
+        let mut inner = self.inner.lock();
+        inner
             .printed
             .extend((!records.is_empty()).then_some(records));
-        if books.spare.len() < FEW_BUFFERS {
-            books.spare.push(buffer);
+        if inner.spare.len() < FEW_BUFFERS {
+            inner.spare.push(buffer);
         }
     }
 
     /// A lane that should be asked for its buffer before a new one is made. Lanes take turns.
     pub fn next_to_ask(&self) -> Option<LaneId> {
-        let mut books = self.books.lock();
-        (books.spare.is_empty() && books.in_use.len() >= FEW_BUFFERS).then(|| {
-            let lane = books.in_use[0].0;
-            books.in_use.rotate_left(1);
+        let mut inner = self.inner.lock();
+        (inner.spare.is_empty() && inner.in_use.len() >= FEW_BUFFERS).then(|| {
+            let lane = inner.in_use[0].0;
+            inner.in_use.rotate_left(1);
             lane
         })
     }
 
     /// Queues what kernels have printed so far, although they may still be running.
     pub fn salvage(&self) {
-        let Books {
+        let Inner {
             in_use, printed, ..
-        } = &mut *self.books.lock();
+        } = &mut *self.inner.lock();
         let records = in_use.iter_mut().map(|(_, buffer)| buffer.take_records());
         printed.extend(records.filter(|records| !records.is_empty()));
     }
 
     /// Takes the oldest records that are queued.
     pub fn take(&self) -> Option<Vec<u8>> {
-        self.books.lock().printed.pop_front()
+        self.inner.lock().printed.pop_front()
     }
 
     /// Frees the buffers of an idle device. The queued records stay.
     pub fn clear(&self) {
-        let mut books = self.books.lock();
+        let mut inner = self.inner.lock();
         let buffers = (
-            std::mem::take(&mut books.in_use),
-            std::mem::take(&mut books.spare),
+            std::mem::take(&mut inner.in_use),
+            std::mem::take(&mut inner.spare),
         );
-        drop(books);
+        drop(inner);
         drop(buffers);
     }
 }

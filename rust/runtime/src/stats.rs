@@ -3,6 +3,7 @@
 use std::ops::AddAssign;
 
 /// Counts over all devices.
+#[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stats {
     /// Kernels launched.

@@ -29,6 +29,7 @@ fn imports_point_only_downwards() {
     let root = fs::read_to_string(src.join("lib.rs")).unwrap();
     let declared = root
         .lines()
+        .map(|line| line.trim_start_matches("pub "))
         .filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';'));
     let modules: Vec<_> = declared.skip_while(|&module| module != "runtime").collect();
     assert!(modules.len() > 10);

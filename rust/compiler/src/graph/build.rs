@@ -4,7 +4,7 @@
 use rspirv::spirv::{Op, OpenclStd100Op as LibraryOp};
 
 use super::{BlockId, Exit, Graph, Instruction, Node, Operation, Origin, Scalar, Space};
-use crate::Fault;
+use crate::Exception;
 
 pub struct Builder<'g> {
     pub graph: &'g mut Graph,
@@ -62,10 +62,10 @@ impl<'g> Builder<'g> {
         arms[0]
     }
 
-    pub fn throw_if(&mut self, condition: Node, fault: Fault) {
+    pub fn throw_if(&mut self, condition: Node, exception: Exception) {
         if self.graph.as_constant(condition) != Some(0) {
             let thrower = self.divert_if(condition);
-            self.graph.blocks[thrower].exit = Exit::Throw(fault, self.origin);
+            self.graph.blocks[thrower].exit = Exit::Throw(exception, self.origin);
         }
     }
 

@@ -28,7 +28,7 @@ impl Graph {
                 let condition = self.show_node(*condition);
                 format!("branch {condition} {} {}", edge(yes), edge(no))
             }
-            Exit::Throw(fault, _) => format!("throw {fault:?}"),
+            Exit::Throw(exception, _) => format!("throw {exception:?}"),
             Exit::Refuse(cause, _) => format!("refuse {cause:?}"),
         }
     }

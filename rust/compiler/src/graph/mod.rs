@@ -19,7 +19,7 @@ pub(crate) use fold::evaluate;
 pub(crate) use instruction::{Instruction, Operation, Scalar, Scope, Space, Variable};
 
 use crate::flow::Flow;
-use crate::{Cause, Error, Fault, Position};
+use crate::{Cause, Error, Exception, Position};
 
 /// An instruction, and the value that it gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,7 +55,7 @@ pub(crate) enum Exit {
     /// Takes the first edge if the condition holds. The two have different targets.
     Branch(Node, [Edge; 2]),
     /// Gone from a prepared graph.
-    Throw(Fault, Origin),
+    Throw(Exception, Origin),
     /// Lowering stopped here, which is an error unless simplifying shows the block to be dead.
     Refuse(Cause, Origin),
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::{Lowered, Lowering, Stop, Value};
 use crate::graph::{BlockId, Edge, Exit, Origin};
 use crate::typed::{Callee, Function, Incoming, Operand, Statement, TypeId};
-use crate::{Cause, Fault, Position, limits};
+use crate::{Cause, Exception, Position, limits};
 
 struct Frame<'a> {
     number: usize,
@@ -187,10 +187,10 @@ impl<'a> Lowering<'a> {
                 }
                 Statement::Throw(thrower) => {
                     self.locate(frame, thrower);
-                    return Err(Stop::Throw(Fault::Thrown));
+                    return Err(Stop::Throw(Exception::Thrown));
                 }
                 // Inference proved that what came before throws, as a failed type check would.
-                Statement::Unreachable => return Err(Stop::Throw(Fault::TypeError)),
+                Statement::Unreachable => return Err(Stop::Throw(Exception::TypeError)),
                 Statement::Refuse => return Err(Cause::Refused.into()),
             }
         }
@@ -227,7 +227,7 @@ impl<'a> Lowering<'a> {
             Callee::Assert(test) => {
                 let passes = self.passes(&operands[0], &self.program.tests[test])?;
                 let fails = self.build.not(passes);
-                self.build.throw_if(fails, Fault::TypeError);
+                self.build.throw_if(fails, Exception::TypeError);
                 self.narrow(&operands[0], ty)
             }
         }

@@ -89,11 +89,11 @@ impl Lowering<'_> {
             return Err(Cause::Opaque.into());
         }
         let lane = self.single(lane, Scalar::I32)?;
-        let places = self.layout(Field { ty, offset })?.places;
-        let scalars = places.iter().zip(value.scalars.iter()).map(|(place, &x)| {
+        let leaves = self.layout(Field { ty, offset })?.leaves;
+        let scalars = leaves.iter().zip(value.scalars.iter()).map(|(leaf, &x)| {
             let bits = self.build.bits_of(x);
             let bits = self.shuffle_bits(bits, lane);
-            self.build.with_bits(bits, place.scalar, place.space)
+            self.build.with_bits(bits, leaf.scalar, leaf.space)
         });
         Ok(Value::new(ty, scalars))
     }

@@ -5,7 +5,7 @@ use rspirv::spirv::{Op, OpenclStd100Op as LibraryOp};
 
 use super::wide::Wide;
 use super::{Lowered, Lowering, Value};
-use crate::Fault;
+use crate::Exception;
 use crate::graph::{Builder, Node, Operation, Scalar};
 use crate::typed::{Integer, Kind, TypeId};
 
@@ -159,7 +159,7 @@ impl Builder<'_> {
             let one = self.like(y, 1);
             y = self.select(by_minus_one, one, y);
         }
-        self.throw_if(fails, Fault::DivideError);
+        self.throw_if(fails, Exception::DivideError);
         self.binary(op, x, y)
     }
 

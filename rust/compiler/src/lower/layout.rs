@@ -5,8 +5,9 @@ use crate::Cause;
 use crate::graph::{Scalar, Space};
 use crate::typed::{Field, Kind};
 
+/// One scalar of a value.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct Leaf {
     pub offset: u32,
     pub scalar: Scalar,
     /// What its type says that it points into, if it is a pointer.
@@ -17,7 +18,7 @@ pub struct Place {
     pub guards: Vec<(usize, u64)>,
 }
 
-impl Place {
+impl Leaf {
     /// What memory holds for it. Floats stay floats, so that they need no integer register.
     pub fn stored(&self) -> Scalar {
         match self.scalar {
@@ -36,7 +37,7 @@ impl Place {
 #[derive(Debug, Default)]
 pub struct Layout {
     /// One for each scalar, in order.
-    pub places: Vec<Place>,
+    pub leaves: Vec<Leaf>,
     /// The offsets of the memory handles, which take no scalar.
     pub handles: Vec<u32>,
     guards: Vec<(usize, u64)>,
@@ -44,7 +45,7 @@ pub struct Layout {
 
 impl Layout {
     fn push(&mut self, offset: u32, scalar: Scalar, space: Option<Space>, handle: Option<u32>) {
-        self.places.push(Place {
+        self.leaves.push(Leaf {
             offset,
             scalar,
             space,
@@ -87,7 +88,7 @@ impl Lowering<'_> {
                 }
             }
             Kind::Union(size, members) => {
-                let tag_index = layout.places.len();
+                let tag_index = layout.leaves.len();
                 layout.push(offset + size, Scalar::I8, None, None);
                 for (tag, &ty) in (0..).zip(members) {
                     layout.guards.push((tag_index, tag));

@@ -64,13 +64,13 @@ impl Lowering<'_> {
 
     /// Reads a field of the object at `base`, which has `alignment`.
     pub(super) fn read(&mut self, base: Node, field: Field, alignment: u32) -> Lowered {
-        let places = self.layout(field)?.places;
-        let scalars = places.iter().map(|place| {
-            let address = self.build.offset_by(base, place.offset);
+        let leaves = self.layout(field)?.leaves;
+        let scalars = leaves.iter().map(|leaf| {
+            let address = self.build.offset_by(base, leaf.offset);
             let stored = self
                 .build
-                .load(address, place.stored(), place.alignment(alignment));
-            self.restore(stored, place.scalar, place.space)
+                .load(address, leaf.stored(), leaf.alignment(alignment));
+            self.restore(stored, leaf.scalar, leaf.space)
         });
         Ok(Value::new(field.ty, scalars))
     }
@@ -83,15 +83,15 @@ impl Lowering<'_> {
         alignment: u32,
         value: &Value,
     ) -> Lowered<()> {
-        for (place, &node) in self.layout(field)?.places.iter().zip(value.scalars.iter()) {
-            let address = self.build.offset_by(base, place.offset);
-            let alignment = place.alignment(alignment);
+        for (leaf, &node) in self.layout(field)?.leaves.iter().zip(value.scalars.iter()) {
+            let address = self.build.offset_by(base, leaf.offset);
+            let alignment = leaf.alignment(alignment);
             let mut stored = node;
-            if place.stored() != place.scalar || !place.guards.is_empty() {
+            if leaf.stored() != leaf.scalar || !leaf.guards.is_empty() {
                 stored = self.build.bits_of(node);
             }
             // A union's members overlap, so an absent one writes back what is there.
-            for &(tag, expected) in &place.guards {
+            for &(tag, expected) in &leaf.guards {
                 let present = self
                     .build
                     .compare_with(Op::IEqual, value.scalars[tag], expected);

@@ -24,14 +24,14 @@ use value::Value;
 
 use crate::graph::{Builder, ENTRY, Exit, Graph, Node};
 use crate::typed::{Primitive, Program, TypeId, Types};
-use crate::{Cause, Error, Fault, limits};
+use crate::{Cause, Error, Exception, limits};
 
 /// Why the rest of a block is not lowered.
 enum Stop {
     /// It cannot be compiled.
     Refuse(Cause),
     /// It is certain to throw.
-    Throw(Fault),
+    Throw(Exception),
     /// It follows a call that never returns, and its block has been ended.
     Diverged,
 }
@@ -90,7 +90,9 @@ impl Lowering<'_> {
             Ok(()) | Err(Stop::Diverged) => {}
             Err(Stop::Refuse(cause @ Cause::TooLarge { .. })) => return Err(cause),
             Err(Stop::Refuse(cause)) => self.build.finish(Exit::Refuse(cause, self.build.origin)),
-            Err(Stop::Throw(fault)) => self.build.finish(Exit::Throw(fault, self.build.origin)),
+            Err(Stop::Throw(exception)) => {
+                self.build.finish(Exit::Throw(exception, self.build.origin))
+            }
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use rspirv::spirv::Op;
 use super::{Lowered, Lowering, Stop, Value};
 use crate::graph::{Node, Operation, Scalar, Space, Variable};
 use crate::typed::{Field, Kind, Object, TypeId};
-use crate::{Cause, Fault};
+use crate::{Cause, Exception};
 
 const OBJECT_ALIGNMENT: u32 = 8;
 
@@ -38,7 +38,7 @@ impl Lowering<'_> {
             Object::Defined => {
                 let defined = self.condition(&operands[0])?;
                 let undefined = self.build.not(defined);
-                self.build.throw_if(undefined, Fault::UndefVarError);
+                self.build.throw_if(undefined, Exception::UndefVarError);
                 self.result(ty, &[])
             }
         }
@@ -114,8 +114,8 @@ impl Lowering<'_> {
             }
             let check = this.build.and(check, holds);
             match this.field_at(ty, member, index, check) {
-                Err(Stop::Throw(Fault::BoundsError)) => {
-                    this.build.throw_if(holds, Fault::BoundsError);
+                Err(Stop::Throw(Exception::BoundsError)) => {
+                    this.build.throw_if(holds, Exception::BoundsError);
                     this.undefined(ty)
                 }
                 field => this.coerce(&field?, ty),
@@ -137,7 +137,7 @@ impl Lowering<'_> {
                 let inside = self.build.compare_with(Op::ULessThan, index, count as u64);
                 let outside = self.build.not(inside);
                 let fails = self.build.and(check, outside);
-                self.build.throw_if(fails, Fault::BoundsError);
+                self.build.throw_if(fails, Exception::BoundsError);
                 let fields = match self.types.kind(object.ty) {
                     Kind::Struct(..) => self.components(object)?,
                     _ => Result::from_iter((0..count).map(|i| self.field(object, i)))?,
@@ -146,7 +146,7 @@ impl Lowering<'_> {
                 let fields = fields.collect::<Lowered<Vec<_>>>()?;
                 self.look_up(ty, &fields, index)
             }
-            _ => Err(Stop::Throw(Fault::BoundsError)),
+            _ => Err(Stop::Throw(Exception::BoundsError)),
         }
     }
 
@@ -168,7 +168,7 @@ impl Lowering<'_> {
         let index = self.known(index)?;
         let index = index.ok_or(Cause::Unsupported("set a field that is chosen at run time"))?;
         let field: Option<&Field> = fields.get((index as usize).wrapping_sub(1));
-        let &field = field.ok_or(Stop::Throw(Fault::BoundsError))?;
+        let &field = field.ok_or(Stop::Throw(Exception::BoundsError))?;
         let value = self.coerce(value, field.ty)?;
         self.write(object.scalars[0], field, OBJECT_ALIGNMENT, &value)
     }

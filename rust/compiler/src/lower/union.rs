@@ -8,10 +8,10 @@ use rspirv::spirv::Op;
 use super::{Lowered, Lowering, Stop, Value};
 use crate::graph::{Node, Scalar};
 use crate::typed::{Kind, TypeId, TypeTest};
-use crate::{Cause, Fault};
+use crate::{Cause, Exception};
 
 /// Inference has ruled a value out. Julia's own code generator traps there too.
-const IMPOSSIBLE: Stop = Stop::Throw(Fault::TypeError);
+const IMPOSSIBLE: Stop = Stop::Throw(Exception::TypeError);
 
 impl Lowering<'_> {
     /// Each value that this may be, with the condition under which it is.
@@ -49,7 +49,7 @@ impl Lowering<'_> {
         for (condition, member) in self.cases(value)? {
             match step(self, condition, &member) {
                 Ok(result) => results.push((condition, result)),
-                Err(Stop::Throw(Fault::TypeError)) => {}
+                Err(Stop::Throw(Exception::TypeError)) => {}
                 Err(other) => return Err(other),
             }
         }
@@ -133,7 +133,7 @@ impl Lowering<'_> {
         let boolean = cases.find(|(_, x)| matches!(self.types.kind(x.ty), Kind::Bool));
         let (is_boolean, boolean) = boolean.ok_or(IMPOSSIBLE)?;
         let is_other = self.build.not(is_boolean);
-        self.build.throw_if(is_other, Fault::TypeError);
+        self.build.throw_if(is_other, Exception::TypeError);
         Ok(boolean.scalars[0])
     }
 

@@ -1,6 +1,6 @@
 //! Emitting: valid SPIR-V, and the table by which the runtime launches it.
 
-use oneapi_compiler::{Fault, Kernel, Options, ParameterKind::*};
+use oneapi_compiler::{Exception, Kernel, Options, ParameterKind::*};
 
 use crate::{CAPABLE, PRELUDE, bytes, compiled, store, text};
 
@@ -89,10 +89,13 @@ fn a_throw_stores_its_site_and_returns() {
     let mut faults: Vec<_> = kernel
         .sites
         .iter()
-        .map(|s| (s.trace[0].statement, s.fault))
+        .map(|s| (s.trace[0].statement, s.exception))
         .collect();
     faults.sort_by_key(|fault| fault.0);
-    assert_eq!(faults, [(1, Fault::DivideError), (2, Fault::Thrown)]);
+    assert_eq!(
+        faults,
+        [(1, Exception::DivideError), (2, Exception::Thrown)]
+    );
     assert!(table(&kernel).contains(&(oneapi_compiler::ParameterKind::Fault, 0, 8)));
     let listing = listing(&kernel);
     assert!(!listing.contains("OpUnreachable"));

@@ -8,7 +8,7 @@ use oneapi_runtime::{Address, Result};
 use super::{DIAGONAL, FILL, Handles, OPERATION, Pointer, SIDE, Status};
 use super::{call, check, code, data_type, pointer, stream, typed_name};
 use crate::library::{Library, functions};
-use crate::{Element, Prepared, Problem, Routine};
+use crate::{Element, PreparedCall, Problem, Routine};
 
 /// `CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION`: partial sums of Float16s stay in Float32.
 const FULL_PRECISION: i32 = 16;
@@ -71,12 +71,12 @@ impl Blas {
         Ok(handle)
     }
 
-    pub fn prepare(&'static self, problem: Problem) -> Prepared {
+    pub fn prepare(&'static self, problem: Problem) -> PreparedCall {
         // A graph keeps the workspace of each of its calls, so small ones get little.
         let [m, n, k] = problem.sizes.map(|size| size as usize);
         let work = (m * n).saturating_mul(k.max(problem.order() as usize));
         let workspace = work.clamp(LEAST_WORKSPACE, MOST_WORKSPACE);
-        Prepared::new(workspace, move |destination, at| {
+        PreparedCall::new(workspace, move |destination, at| {
             self.handles.with(
                 || self.create(),
                 |handle| {

@@ -7,9 +7,9 @@ use oneapi_runtime::Result;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::{Nvidia, Pointer, Status, call, pointer, stream};
-use crate::batches::Batches;
+use crate::batches::FftBatches;
 use crate::library::{Library, functions};
-use crate::{Kind, Prepared, Transform};
+use crate::{Kind, PreparedCall, Transform};
 
 const FORWARD: i32 = -1;
 const INVERSE: i32 = 1;
@@ -46,7 +46,7 @@ impl Fft {
         &'static self,
         card: &'static Nvidia,
         transform: Transform,
-    ) -> Result<Prepared, String> {
+    ) -> Result<PreparedCall, String> {
         let (functions, mut handle, mut workspace) = (&self.0, 0, 0);
         // SAFETY: the pointer is to a local.
         unsafe { call!(functions, cufftCreate(&mut handle)) }?;
@@ -56,7 +56,7 @@ impl Fft {
             handle: Mutex::new(handle),
         };
 
-        let batches = Batches::of(&transform);
+        let batches = FftBatches::of(&transform);
         let mut lengths: Vec<_> = transform
             .lengths()
             .iter()
@@ -97,7 +97,7 @@ impl Fft {
             Kind::Forward | Kind::FromReal => FORWARD,
             Kind::Backward | Kind::ToReal => INVERSE,
         };
-        Ok(Prepared::new(workspace, move |destination, at| {
+        Ok(PreparedCall::new(workspace, move |destination, at| {
             let handle = plan.lock();
             // SAFETY: the plan is ours for now, and the arrays have been checked against it.
             unsafe {

@@ -14,7 +14,7 @@ use oneapi_runtime::{Address, Destination, Error, Result, Settings};
 use parking_lot::Mutex;
 
 use crate::library::{Lazy, Library, functions};
-use crate::{Element, Prepared, Problem, Provider, Routine, Transform};
+use crate::{Element, PreparedCall, Problem, Provider, Routine, Transform};
 
 const COMPONENT: &str = "nvidia-libraries";
 
@@ -38,17 +38,9 @@ pub struct Nvidia {
 
 impl Nvidia {
     pub fn new(context: usize, settings: &Settings) -> Self {
-        let toolkits = [
-            std::env::var_os("CUDA_HOME"),
-            Some("/usr/local/cuda".into()),
-        ];
-        let prefixes = settings
-            .installed(COMPONENT)
-            .into_iter()
-            .chain(toolkits.into_iter().flatten().map(PathBuf::from));
         Self {
             context,
-            folders: prefixes
+            folders: (settings.cuda_prefixes(COMPONENT))
                 .flat_map(|prefix| ["lib64", "lib"].map(|it| prefix.join(it)))
                 .collect(),
             driver: Lazy::default(),
@@ -71,7 +63,7 @@ impl Nvidia {
 }
 
 impl Provider for Nvidia {
-    fn prepare(&'static self, problem: &Problem) -> Result<Prepared> {
+    fn prepare(&'static self, problem: &Problem) -> Result<PreparedCall> {
         // Much of both libraries counts in 32 bits.
         let mut counts = problem
             .sizes
@@ -100,7 +92,7 @@ impl Provider for Nvidia {
         }
     }
 
-    fn plan(&'static self, transform: &Transform) -> Result<Prepared> {
+    fn plan(&'static self, transform: &Transform) -> Result<PreparedCall> {
         self.enter()?;
         let fft = self
             .fft

@@ -1,6 +1,6 @@
 //! Factorisations, by cuSOLVER.
 //!
-//! Each routine has a twin that says how much workspace it needs, on the card and on the host. Every
+//! Each routine has a companion, `_bufferSize`, that says how much workspace it needs, on the card and on the host. Every
 //! routine also writes a status, so the card's workspace starts with room for one that nobody asked for.
 
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::{FILL, Handles, OPERATION, Pointer, SIDE, Status, VECTORS};
 use super::{call, check, code, data_type, pointer, stream, typed_name};
 use crate::library::{Library, functions};
-use crate::{Prepared, Problem, Routine};
+use crate::{PreparedCall, Problem, Routine};
 
 /// It keeps the rest of the workspace aligned.
 const STATUS_ROOM: usize = 256;
@@ -93,11 +93,11 @@ impl Solver {
         self.handles.with(create, action)
     }
 
-    pub fn prepare(&'static self, problem: Problem) -> Result<Prepared, String> {
+    pub fn prepare(&'static self, problem: Problem) -> Result<PreparedCall, String> {
         let [on_card, on_host] = self.with_handle(|handle| self.workspace(handle, &problem))?;
         // The routine owns this, and so it lasts until the work has run.
         let host = Mutex::new(vec![0_u8; on_host]);
-        let prepared = Prepared::new(STATUS_ROOM + on_card, move |destination, at| {
+        let prepared = PreparedCall::new(STATUS_ROOM + on_card, move |destination, at| {
             // SAFETY: the handle is ours for now, and the runtime has checked the operands.
             self.with_handle(|handle| unsafe {
                 call!(
@@ -109,7 +109,7 @@ impl Solver {
         });
         // These two iterate, and look at the card's results on the way.
         let waits = matches!(problem.routine, Routine::Gesvd | Routine::Syevd);
-        Ok(Prepared { waits, ..prepared })
+        Ok(PreparedCall { waits, ..prepared })
     }
 
     /// The bytes of workspace on the card and on the host.

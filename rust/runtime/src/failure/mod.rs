@@ -35,11 +35,11 @@ pub struct Caller<'a> {
     pub is_live: &'a dyn Fn(StreamId) -> bool,
 }
 
-/// Tells one stream's time on a lane from any other's.
+/// Tells apart the streams that have used one lane, one after another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Origin(u64);
+pub struct StreamSerial(u64);
 
-impl Origin {
+impl StreamSerial {
     pub fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Relaxed))
@@ -49,13 +49,13 @@ impl Origin {
 /// Something that went wrong on the device, or on the way to it.
 pub struct Failure {
     pub error: Error,
-    origin: Origin,
+    origin: StreamSerial,
     thrown: AtomicBool,
     thrown_to: Mutex<FxHashSet<Option<StreamId>>>,
 }
 
 impl Failure {
-    pub fn new(error: Error, origin: Origin) -> Arc<Self> {
+    pub fn new(error: Error, origin: StreamSerial) -> Arc<Self> {
         Arc::new(Self {
             error,
             origin,
@@ -71,7 +71,7 @@ impl Failure {
         let others = other.thrown_to.lock();
         both.retain(|caller| others.contains(caller));
         drop(others);
-        let merged = Self::new(self.error.clone(), Origin::new());
+        let merged = Self::new(self.error.clone(), StreamSerial::new());
         *merged.thrown_to.lock() = both;
         (merged.thrown).store(self.is_thrown() && other.is_thrown(), Relaxed);
         merged

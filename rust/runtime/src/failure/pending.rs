@@ -67,10 +67,10 @@ impl<P: Copy> Pending<P> {
 mod tests {
     use super::*;
     use crate::error::Error;
-    use crate::failure::Origin;
+    use crate::failure::StreamSerial;
 
     fn fault(site: u64) -> Arc<Failure> {
-        Failure::new(Error::KernelFault(site), Origin::new())
+        Failure::new(Error::KernelFault(site), StreamSerial::new())
     }
 
     fn check(test: fn(&mut Pending<u64>)) {

@@ -24,7 +24,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Caller, Failure, Origin, throw_next};
+use super::{Caller, Failure, StreamSerial, throw_next};
 use crate::error::{Error, Result};
 use crate::handle::MemoryId;
 use crate::lock::{Mutex, Rank};
@@ -73,14 +73,14 @@ pub enum Outcome<'a> {
     /// A kernel of the stream `origin` stored `site` in its fault word.
     Faulted {
         site: u64,
-        origin: Origin,
+        origin: StreamSerial,
     },
     /// The driver refused it, so it may not have run.
     Refused(&'a Arc<Failure>),
 }
 
 #[derive(Default)]
-struct Table {
+struct Inner {
     spoiled: FxHashMap<MemoryId, Causes>,
     /// The allocations whose addresses were handed out.
     escaped: FxHashSet<MemoryId>,
@@ -91,14 +91,14 @@ struct Table {
 pub struct Spoilage {
     /// Whether anything is spoiled. While nothing is, success needs no look at the table.
     any: AtomicBool,
-    table: Mutex<Table>,
+    table: Mutex<Inner>,
 }
 
 impl Spoilage {
     pub fn new() -> Self {
         Self {
             any: AtomicBool::new(false),
-            table: Mutex::new(Rank::Spoilage, Table::default()),
+            table: Mutex::new(Rank::Spoilage, Inner::default()),
         }
     }
 
@@ -107,7 +107,7 @@ impl Spoilage {
         !self.any.load(Relaxed)
     }
 
-    fn edit<T>(&self, edit: impl FnOnce(&mut Table) -> T) -> T {
+    fn edit<T>(&self, edit: impl FnOnce(&mut Inner) -> T) -> T {
         let mut table = self.table.lock();
         let result = edit(&mut table);
         self.any.store(!table.spoiled.is_empty(), Relaxed);
@@ -160,7 +160,7 @@ impl Spoilage {
     }
 }
 
-impl Table {
+impl Inner {
     fn len(&self) -> usize {
         self.spoiled.len() + self.escaped.len()
     }
@@ -224,7 +224,7 @@ fn earlier_failure(
     inputs: &Causes,
     outputs: &Causes,
     error: &Error,
-    origin: Origin,
+    origin: StreamSerial,
 ) -> Option<Arc<Failure>> {
     let repeated = outputs.0.iter().filter(|failure| failure.error == *error);
     let mut candidates = inputs.0.iter().chain(repeated);

@@ -71,6 +71,7 @@ pub fn word_at(block: &[u8], offset: u32) -> u64 {
 }
 
 /// What a kernel needs of a launch.
+#[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct KernelInfo {
     /// The most items in one of its groups.

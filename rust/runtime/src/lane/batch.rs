@@ -2,6 +2,10 @@
 //!
 //! The open batch holds exactly the operations past the timeline's `submitted`, and is never empty
 //! once a launch returns. A launch never waits for a batch: with none to be had it goes out directly.
+//!
+//! A *run* is the work between two waits of the host's. The device lags a batch behind the host, and
+//! each run ends with the host waiting out that lag. In a short run that costs more than a few extra
+//! submissions do. So after a short run, the next is expected to be short too, and has half batches.
 
 use std::collections::VecDeque;
 use std::ffi::CStr;
@@ -17,6 +21,8 @@ use crate::timeline::Seq;
 pub const BATCH_SIZE: u64 = 32;
 /// Batches that a lane may have, open and executing together.
 const BATCHES: usize = 8;
+/// The most operations in a short run. Its half batches cannot use up the lane's lists.
+const SHORT_RUN: u64 = BATCHES as u64 * BATCH_SIZE / 2;
 
 /// A lane's regular lists.
 #[derive(Default)]
@@ -27,9 +33,33 @@ pub struct Batches {
     spare: Vec<List>,
     /// The timer has this lane on its list.
     timed: bool,
+    /// The operation that ended the last run, unless this run is the first.
+    run_end: Option<Seq>,
+    /// The last operation that may go in a half batch.
+    halved_until: Seq,
 }
 
 impl Batches {
+    /// Notes that the host has waited for all of the lane's work, which ended with `last`.
+    pub fn end_run(&mut self, last: Seq) {
+        match self.run_end.replace(last).map(|end| last.since(end)) {
+            Some(0) => {}
+            Some(..=SHORT_RUN) => self.halved_until = last + SHORT_RUN,
+            _ => self.halved_until = last,
+        }
+    }
+
+    /// Starts afresh for another stream.
+    pub fn forget_runs(&mut self) {
+        (self.run_end, self.halved_until) = Default::default();
+    }
+
+    /// How many launches fill the batch that holds `seq`.
+    #[inline]
+    fn size(&self, seq: Seq) -> u64 {
+        BATCH_SIZE >> u32::from(seq <= self.halved_until)
+    }
+
     /// Takes back the lists that have run, which lets go of their kernels.
     pub fn retire(&mut self, completed: Seq) {
         while let Some((_, mut list)) = self.executing.pop_front_if(|batch| batch.0 <= completed) {
@@ -86,7 +116,7 @@ impl State {
             let failure = self.refuse(seq, error);
             return self.submit_batch(Reason::Failure).and(Err(failure));
         }
-        if seq.since(self.timeline.submitted()) == BATCH_SIZE {
+        if seq.since(self.timeline.submitted()) == self.batches.size(seq) {
             self.submit_batch(Reason::Full)?;
         }
         Ok(())

@@ -86,7 +86,11 @@ impl State {
     /// The end of a wait of the host's: passes on what kernels have printed, if none is running.
     pub fn conclude(&mut self) {
         self.lane.concluded.set(self.timeline.completed());
-        self.rested |= self.is_drained();
+        if self.is_drained() {
+            self.rested = true;
+            self.batches.end_run(self.timeline.recorded());
+            self.journal.words.rewind();
+        }
         self.collect_output();
     }
 

@@ -62,4 +62,34 @@ impl FaultWords {
     pub fn put_back(&mut self, word: Address) {
         self.oldest += usize::from(self.at(self.oldest) == Some(word));
     }
+
+    /// Starts again from the first word, if none is in use. Work that repeats from one wait to the next
+    /// then has the same arguments each time, and a driver has less to update. This must not come
+    /// between a [`Self::peek`] and its [`Self::take`].
+    pub fn rewind(&mut self) {
+        if self.oldest == self.next {
+            (self.oldest, self.next) = (0, 0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rewinding_gives_the_first_word_again_but_never_one_in_use() {
+        let [first, second, third, fourth] = [8, 16, 24, 32].map(Address);
+        let mut words = FaultWords {
+            ring: vec![first, second, third, fourth],
+            ..FaultWords::default()
+        };
+        words.take(first);
+        words.take(second);
+        for (done, next) in [(first, third), (second, first)] {
+            words.put_back(done);
+            words.rewind();
+            assert_eq!(words.at(words.next), Some(next));
+        }
+    }
 }

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::{FaultWords, Use};
 use crate::error::Error;
-use crate::failure::{Failure, Origin, Outcome, Pending, Spoilage};
+use crate::failure::{Failure, Outcome, Pending, Spoilage, StreamSerial};
 use crate::handle::MemoryId;
 use crate::native::Address;
 use crate::operand::{Access, Footprint, Operand};
@@ -43,7 +43,7 @@ pub struct Journal {
     /// The allocations whose addresses were taken on this lane since it last followed raw pointers.
     pointed_to: VecDeque<MemoryId>,
     pub words: FaultWords,
-    origin: Origin,
+    origin: StreamSerial,
     pub failures: Pending<Seq>,
 }
 
@@ -57,7 +57,7 @@ impl Journal {
             refusals: VecDeque::new(),
             pointed_to: VecDeque::new(),
             words: FaultWords::default(),
-            origin: Origin::new(),
+            origin: StreamSerial::new(),
             failures: Pending::default(),
         }
     }
@@ -188,7 +188,7 @@ impl Journal {
 
     /// Gives up the failures of a stream that has ended, and starts afresh for the next.
     pub fn end_stream(&mut self) -> Pending<Seq> {
-        self.origin = Origin::new();
+        self.origin = StreamSerial::new();
         self.pointed_to.clear();
         std::mem::take(&mut self.failures)
     }

@@ -16,7 +16,7 @@ use crate::failure::{Caller, Failure, Pending, throw_next};
 use crate::lock::{Mutex, Rank};
 use crate::profile::Reason;
 use crate::stats::{Counts, Stats};
-use crate::timeline::{LaneId, Place};
+use crate::timeline::{LaneId, LanePoint};
 
 /// Released lanes that stay open.
 const SPARE_LANES: usize = 64;
@@ -55,6 +55,7 @@ impl Spare {
             state.is_drained().then(|| {
                 self.leftovers.remove(&lane.id);
                 state.settle();
+                state.batches.forget_runs();
                 self.adopt(state.journal.end_stream().iter().map(|(_, it)| it.clone()));
                 state.kind
             })
@@ -99,7 +100,7 @@ impl LaneSet {
     }
 
     /// The operation at a place, if there has been one.
-    pub fn work_at(&self, Place { lane, seq }: Place) -> Option<Use> {
+    pub fn work_at(&self, LanePoint { lane, seq }: LanePoint) -> Option<Use> {
         let lane = self.get(lane).filter(|lane| seq <= lane.tail().seq)?;
         Some(Use { lane, seq })
     }
@@ -181,8 +182,8 @@ impl LaneSet {
     /// Takes print buffers back from lanes that have finished, if many are out. Nobody may ever wait
     /// for such a lane, so one that is still at work gets a marker, and is asked again in its turn.
     pub fn reclaim_print_buffers(&self) {
-        const LOOKS: usize = 4;
-        let holders = std::iter::from_fn(|| self.services.output.next_to_ask()).take(LOOKS);
+        const ASKED: usize = 4;
+        let holders = std::iter::from_fn(|| self.services.output.next_to_ask()).take(ASKED);
         for lane in holders.filter_map(|id| self.get(id)) {
             if matches!(lane.tail().signal(Reason::OtherStream), Ok(None)) {
                 lane.visit(State::collect_output);

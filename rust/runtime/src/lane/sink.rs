@@ -7,13 +7,13 @@ use super::Services;
 use super::batch::BATCH_SIZE;
 use super::chain::Chain;
 use crate::error::Result;
-use crate::native::{Command, Context, Engine, Event, List, NativeHandles, Priority, Queue};
+use crate::native::{Command, Context, Event, List, NativeHandles, Priority, Queue, QueueGroup};
 use crate::timeline::Seq;
 
 /// What a lane is made of. Only a lane of the same kind can stand in for another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LaneKind {
-    pub engine: Engine,
+    pub group: QueueGroup,
     pub priority: Priority,
     /// A command queue rather than an immediate list.
     pub queue: bool,
@@ -34,7 +34,7 @@ impl Sink {
         if kind.queue {
             return QueueFeed::new(context, kind.priority).map(Self::Queued);
         }
-        let list = List::immediate(context, kind.engine, kind.priority)?;
+        let list = List::immediate(context, kind.group, kind.priority)?;
         Ok(if context.properties.in_order {
             Self::InOrder(list)
         } else {

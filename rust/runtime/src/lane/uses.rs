@@ -9,7 +9,7 @@ use crate::error::{Error, Point, Result};
 use crate::failure::Failure;
 use crate::native::Event;
 use crate::profile::Reason;
-use crate::timeline::{Place, Seq};
+use crate::timeline::{LanePoint, Seq};
 
 /// An operation on a lane.
 #[derive(Clone, Copy)]
@@ -30,9 +30,9 @@ impl Use {
     }
 
     #[inline]
-    pub fn place(self) -> Place {
+    pub fn place(self) -> LanePoint {
         let (lane, seq) = (self.lane.id, self.seq);
-        Place { lane, seq }
+        LanePoint { lane, seq }
     }
 
     /// The answer of a call that cannot go on before this operation is done.

@@ -8,14 +8,14 @@ use smallvec::SmallVec;
 
 use super::{Allocation, Allocations};
 use crate::error::{Result, require};
-use crate::handle::{Entry, Handle, MemoryId};
+use crate::handle::{Handle, Locked, MemoryId};
 use crate::lane::{Lane, LaneSet, State, Use};
 use crate::operand::Operand;
 
 struct Claimed<'a> {
     /// One that writes, if the operation has several for this allocation and any of them does.
     operand: Operand,
-    allocation: Entry<'a, Allocation>,
+    allocation: Locked<'a, Allocation>,
 }
 
 /// Locked allocations of one device, each once.

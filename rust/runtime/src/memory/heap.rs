@@ -75,7 +75,8 @@ type Vacancy = crate::handle::Vacancy<Allocation>;
 /// A chunk, and its last use if that may be unfinished.
 pub type Grant = (Chunk, Option<Use>);
 
-struct Books {
+/// What the heap's lock protects.
+struct Inner {
     pool: Pool<Block, Use>,
     pressure: Pressure,
     /// Slots that freed allocations left. They come and go with chunks, under the one lock.
@@ -92,7 +93,7 @@ pub struct Heap {
     context: &'static Context,
     calls: &'static ActiveCalls,
     limit: u64,
-    books: Mutex<Books>,
+    inner: Mutex<Inner>,
 }
 
 /// How many collections an allocation has asked for, as kept in its progress.
@@ -104,7 +105,7 @@ mod asked {
 
 impl Heap {
     pub fn new(lanes: &'static LaneSet, calls: &'static ActiveCalls, limit: u64) -> Self {
-        let books = Books {
+        let inner = Inner {
             pool: Pool::new(limit / 4),
             pressure: Pressure::new(limit),
             vacancies: Vec::new(),
@@ -117,7 +118,7 @@ impl Heap {
             context: lanes.services.context,
             calls,
             limit,
-            books: Mutex::new(Rank::Pool, books),
+            inner: Mutex::new(Rank::Pool, inner),
         }
     }
 
@@ -131,26 +132,26 @@ impl Heap {
     ) -> Result<(Grant, Option<Vacancy>)> {
         let mut never = asked::FULL;
         let collections = collections.unwrap_or(&mut never);
-        let mut books = self.books.lock();
-        let used = books.pool.used;
-        if let Some(collection) = books.pressure.due(used)
+        let mut inner = self.inner.lock();
+        let used = inner.pool.used;
+        if let Some(collection) = inner.pressure.due(used)
             && *collections == asked::NONE
         {
             *collections = asked::QUICK;
             return Err(Error::Collect(collection));
         }
-        if let Some(grant) = books.pool.take(request.class, request.own.iter().copied()) {
-            return Ok((grant, books.vacancies.pop()));
+        if let Some(grant) = inner.pool.take(request.class, request.own.iter().copied()) {
+            return Ok((grant, inner.vacancies.pop()));
         }
-        drop(books);
+        drop(inner);
         let grant = self.find_room(*request, collections)?;
-        Ok((grant, self.books.lock().vacancies.pop()))
+        Ok((grant, self.inner.lock().vacancies.pop()))
     }
 
     #[cold]
     fn find_room(&self, request: Request, collections: &mut u64) -> Result<Grant> {
         let _guard = self.calls.enter()?;
-        let unfinished = self.books.lock().pool.unfinished_in(request.class);
+        let unfinished = self.inner.lock().pool.unfinished_in(request.class);
         for last in unfinished {
             last.poll()?;
         }
@@ -162,17 +163,17 @@ impl Heap {
 
     /// `None` if the limit or the driver leaves no room.
     fn take_or_grow(&self, request: &Request) -> Result<Option<Grant>> {
-        let (class, mut books) = (request.class, self.books.lock());
-        if let Some(grant) = books.pool.take(class, request.own.iter().copied()) {
+        let (class, mut inner) = (request.class, self.inner.lock());
+        if let Some(grant) = inner.pool.take(class, request.own.iter().copied()) {
             return Ok(Some(grant));
         }
         // Blocks of sizes that the program has moved on from make way for this one.
         let outdated =
-            (class.pooled && books.pool.is_over_budget(class)).then(|| books.pool.trim());
-        let wanted = books.pool.reserved + books.ordered + class.slab_cost();
+            (class.pooled && inner.pool.is_over_budget(class)).then(|| inner.pool.trim());
+        let wanted = inner.pool.reserved + inner.ordered + class.slab_cost();
         let fits = wanted <= self.limit.next_multiple_of(pool::ALIGNMENT);
-        books.ordered += if fits { class.slab_cost() } else { 0 };
-        drop(books);
+        inner.ordered += if fits { class.slab_cost() } else { 0 };
+        drop(inner);
         drop(outdated);
         if !fits {
             return Ok(None);
@@ -180,15 +181,15 @@ impl Heap {
 
         let alignment = request.alignment.max(pool::ALIGNMENT);
         let block = Block::new(self.context, class.kind, class.slab_size(), alignment);
-        let mut books = self.books.lock();
-        books.ordered -= class.slab_cost();
+        let mut inner = self.inner.lock();
+        inner.ordered -= class.slab_cost();
         let block = match block {
             Err(error) if error.is_out_of_memory() => return Ok(None),
             block => block?,
         };
-        books.driver_allocations += 1;
+        inner.driver_allocations += 1;
         let base = block.address();
-        Ok(Some((books.pool.grow(class, block, base), None)))
+        Ok(Some((inner.pool.grow(class, block, base), None)))
     }
 
     /// The ladder. Every retry starts again at the bottom, where it finds what the last step freed.
@@ -216,7 +217,7 @@ impl Heap {
     fn squeeze_in(&self, request: &Request) -> Result<Option<Grant>> {
         self.trim()?;
         let grant = self.take_or_grow(request)?;
-        let grant = grant.or_else(|| self.books.lock().pool.inherit(request.class));
+        let grant = grant.or_else(|| self.inner.lock().pool.inherit(request.class));
         if grant.is_some() || !request.class.pooled {
             return Ok(grant);
         }
@@ -230,10 +231,10 @@ impl Heap {
         // Another thread may be in the midst of growing the pool, or of passing a chunk between a lane
         // and the pool. What comes of that must be seen before anybody concludes that there is no room.
         back_off(|| {
-            let mut books = self.books.lock();
-            let pooled = books.pool.any_unfinished();
-            let is_settled = books.ordered == 0 && books.deferred == 0 || self.calls.is_closed();
-            drop(books);
+            let mut inner = self.inner.lock();
+            let pooled = inner.pool.any_unfinished();
+            let is_settled = inner.ordered == 0 && inner.deferred == 0 || self.calls.is_closed();
+            drop(inner);
             let held = || {
                 (self.lanes.iter()).find_map(|lane| lane.visit(|s: &mut State| s.next_release())?)
             };
@@ -257,7 +258,7 @@ impl Heap {
     fn exhausted(&self, bytes: u64) -> Error {
         let usage = self.usage();
         let [wanted, used, reserved, limit] =
-            [bytes, usage.used, usage.reserved, usage.limit].map(in_units);
+            [bytes, usage.used, usage.reserved, usage.limit].map(format_bytes);
         Error::OutOfMemory(format!(
             "out of memory on {}: cannot allocate {wanted}, with {used} in use and {reserved} \
              reserved of a limit of {limit}. Free some arrays, or raise ONEAPI_MEMORY_LIMIT if it \
@@ -266,24 +267,24 @@ impl Heap {
         ))
     }
 
-    /// The books, unless a shutdown has begun. That takes back every chunk by itself.
+    /// Gives nothing once a shutdown has begun, since that takes back every chunk by itself.
     #[inline(always)]
-    fn open_books(&self) -> Option<Guard<'_, Books>> {
-        Some(self.books.lock()).filter(|_| !self.calls.is_closed())
+    fn lock_unless_closed(&self) -> Option<Guard<'_, Inner>> {
+        Some(self.inner.lock()).filter(|_| !self.calls.is_closed())
     }
 
     /// Takes back a chunk whose last use is known, with its allocation's slot. Never waits.
     #[inline(always)]
     pub fn free(&'static self, chunk: Chunk, last: Option<Use>, vacancy: Option<Vacancy>) {
-        let Some(mut books) = self.open_books() else {
+        let Some(mut inner) = self.lock_unless_closed() else {
             return;
         };
         if let Some(vacancy) = vacancy {
-            books.vacancies.push(vacancy);
+            inner.vacancies.push(vacancy);
         }
-        books.pool.end_use(&chunk);
-        let refused = books.pool.keep(chunk, last);
-        drop(books);
+        inner.pool.end_use(&chunk);
+        let refused = inner.pool.keep(chunk, last);
+        drop(inner);
         if let Err(block) = refused {
             self.defer(block, last);
         }
@@ -291,17 +292,17 @@ impl Heap {
 
     /// Takes back a chunk that several lanes may be using. Never waits.
     pub fn free_after(&'static self, chunk: Chunk, uses: impl Iterator<Item = Use>) {
-        let Some(mut books) = self.open_books() else {
+        let Some(mut inner) = self.lock_unless_closed() else {
             return;
         };
-        books.pool.end_use(&chunk);
-        drop(books);
+        inner.pool.end_use(&chunk);
+        drop(inner);
         self.defer(chunk, uses);
     }
 
     #[cold]
     fn defer(&'static self, chunk: Chunk, until: impl IntoIterator<Item = Use>) {
-        self.books.lock().deferred += 1;
+        self.inner.lock().deferred += 1;
         let deferred = Arc::new(DeferredFree(self, Some(chunk)));
         for last in until.into_iter().filter(|last| !last.is_done()) {
             last.hold(Held::Memory(deferred.clone()));
@@ -311,26 +312,26 @@ impl Heap {
     /// Returns every slab that is empty and idle to the driver.
     pub fn trim(&self) -> Result {
         self.lanes.retire()?;
-        let emptied = self.books.lock().pool.trim();
+        let emptied = self.inner.lock().pool.trim();
         drop(emptied);
         Ok(())
     }
 
     /// Returns all memory of an idle device, in use or not.
     pub fn clear(&self) {
-        let pool = std::mem::replace(&mut self.books.lock().pool, Pool::new(0));
+        let pool = std::mem::replace(&mut self.inner.lock().pool, Pool::new(0));
         drop(pool);
     }
 
     pub fn usage(&self) -> MemoryUsage {
-        let books = self.books.lock();
+        let inner = self.inner.lock();
         MemoryUsage {
-            used: books.pool.used,
-            reserved: books.pool.reserved,
+            used: inner.pool.used,
+            reserved: inner.pool.reserved,
             limit: self.limit,
-            driver_allocations: books.driver_allocations,
-            allocations: books.pool.taken.0,
-            allocated: books.pool.taken.1,
+            driver_allocations: inner.driver_allocations,
+            allocations: inner.pool.taken.0,
+            allocated: inner.pool.taken.1,
         }
     }
 }
@@ -344,16 +345,16 @@ impl Drop for DeferredFree {
         let Ok(_guard) = self.0.calls.enter() else {
             return;
         };
-        let mut books = self.0.books.lock();
-        books.deferred -= 1;
-        let refused = books.pool.keep(chunk, None).err();
-        let block = refused.map(|block| books.pool.discard(block));
-        drop(books);
+        let mut inner = self.0.inner.lock();
+        inner.deferred -= 1;
+        let refused = inner.pool.keep(chunk, None).err();
+        let block = refused.map(|block| inner.pool.discard(block));
+        drop(inner);
         drop(block);
     }
 }
 
-fn in_units(bytes: u64) -> String {
+fn format_bytes(bytes: u64) -> String {
     const UNITS: [&str; 7] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
     let power = bytes.max(1).ilog2() / 10;
     let (scaled, unit) = (

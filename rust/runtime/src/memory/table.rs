@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Allocation, Heap, Request, Uses};
 use crate::error::Result;
-use crate::handle::{Entry, Handle, MemoryId, Table};
+use crate::handle::{Handle, Locked, MemoryId, Table};
 use crate::lane::{Lane, Use};
 use crate::lock::Rank;
 use crate::native::Address;
@@ -43,24 +43,24 @@ impl Allocations {
 
     /// Locks an allocation that the program has not freed.
     #[inline(always)]
-    pub fn lock(&self, memory: MemoryId) -> Result<Entry<'_, Allocation>> {
-        let entry = self.0.lock(memory)?;
-        if entry.freed {
+    pub fn lock(&self, memory: MemoryId) -> Result<Locked<'_, Allocation>> {
+        let allocation = self.0.lock(memory)?;
+        if allocation.freed {
             return Err(memory.invalid());
         }
-        Ok(entry)
+        Ok(allocation)
     }
 
     /// Locks an allocation that a graph keeps alive, whether or not the program has freed it.
-    pub(super) fn lock_for_graph(&self, memory: MemoryId) -> Result<Entry<'_, Allocation>> {
+    pub(super) fn lock_for_graph(&self, memory: MemoryId) -> Result<Locked<'_, Allocation>> {
         self.0.lock(memory)
     }
 
     #[inline(always)]
     pub fn free(&self, memory: MemoryId) -> Result {
-        let mut entry = self.lock(memory)?;
-        entry.freed = true;
-        self.release_if_unused(memory, entry);
+        let mut allocation = self.lock(memory)?;
+        allocation.freed = true;
+        self.release_if_unused(memory, allocation);
         Ok(())
     }
 
@@ -70,25 +70,28 @@ impl Allocations {
     }
 
     pub fn leave_graph(&self, memory: MemoryId) {
-        if let Ok(mut entry) = self.0.lock(memory) {
-            entry.graphs -= 1;
-            self.release_if_unused(memory, entry);
+        if let Ok(mut allocation) = self.0.lock(memory) {
+            allocation.graphs -= 1;
+            self.release_if_unused(memory, allocation);
         }
     }
 
     /// Gives an allocation's memory back, unless the program or a graph still has it.
     #[inline(always)]
-    fn release_if_unused(&self, memory: MemoryId, mut entry: Entry<Allocation>) {
-        if !entry.freed || entry.graphs > 0 {
+    fn release_if_unused(&self, memory: MemoryId, mut allocation: Locked<Allocation>) {
+        if !allocation.freed || allocation.graphs > 0 {
             return;
         }
-        if entry.escaped || entry.uses.is_shared() || !entry.lanes.services.spoilage.is_empty() {
-            return self.release_with_care(memory, self.0.remove_locked(entry));
+        if allocation.escaped
+            || allocation.uses.is_shared()
+            || !allocation.lanes.services.spoilage.is_empty()
+        {
+            return self.release_with_care(memory, self.0.remove_locked(allocation));
         }
-        let last = entry.uses.last().first().copied();
-        match entry.source.take() {
-            Some((heap, chunk)) => heap.free(chunk, last, entry.vacate().1),
-            None => drop(self.0.remove_locked(entry)),
+        let last = allocation.uses.last().first().copied();
+        match allocation.source.take() {
+            Some((heap, chunk)) => heap.free(chunk, last, allocation.vacate().1),
+            None => drop(self.0.remove_locked(allocation)),
         }
     }
 

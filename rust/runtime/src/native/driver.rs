@@ -8,9 +8,9 @@ use level_zero_sys::*;
 use super::{call, enumerate, text};
 use crate::error::{Error, Result};
 
-/// A library that speaks Level Zero.
+/// The shared library that drivers come from.
 #[derive(Clone, Copy, Debug)]
-pub enum Library<'a> {
+pub enum DriverSource<'a> {
     /// Intel's loader, which finds the drivers.
     Loader(&'a Path),
     /// One driver.
@@ -27,19 +27,19 @@ pub struct Driver {
 
 impl Driver {
     /// Loads a library and starts its drivers. [`Error::NoDevice`] means that it did not load.
-    pub fn start(library: Library) -> Result<Vec<Self>> {
+    pub fn start(source: DriverSource) -> Result<Vec<Self>> {
         // SAFETY: the path is the system's loader, our own driver, or the user's express choice.
         let api = unsafe {
-            match library {
-                Library::Loader(path) => Api::from_loader(path),
-                Library::Driver(path) => Api::from_driver(path),
+            match source {
+                DriverSource::Loader(path) => Api::from_loader(path),
+                DriverSource::Driver(path) => Api::from_driver(path),
             }
         };
         let api = api.map_err(|error| Error::NoDevice(error.to_string()))?;
-        let translate_handle = match library {
+        let translate_handle = match source {
             // SAFETY: it has just been loaded.
-            Library::Loader(path) => unsafe { handle_translator(path) },
-            Library::Driver(_) => None,
+            DriverSource::Loader(path) => unsafe { handle_translator(path) },
+            DriverSource::Driver(_) => None,
         };
         let with = |handle| Self {
             api,
@@ -70,7 +70,9 @@ impl Driver {
 
     #[cold]
     pub(super) fn failure(&self, call: &'static str, result: ze_result_t) -> Error {
-        let detail = self.last_words().map(|words| format!(": {words}"));
+        let detail = self
+            .last_description()
+            .map(|description| format!(": {description}"));
         Error::Driver {
             call,
             result,
@@ -79,17 +81,17 @@ impl Driver {
     }
 
     /// What the driver last had to say to this thread.
-    pub fn last_words(&self) -> Option<String> {
+    pub fn last_description(&self) -> Option<String> {
         let describe = self.api.zeDriverGetLastErrorDescription?;
-        let mut words = std::ptr::null();
+        let mut description = std::ptr::null();
         // SAFETY: the handle is checked, and the text is copied before this thread's next call.
-        let words = unsafe {
+        let description = unsafe {
             let given = !self.handle.is_null()
-                && describe(self.handle, &mut words) == ZE_RESULT_SUCCESS
-                && !words.is_null();
-            given.then(|| CStr::from_ptr(words).to_string_lossy())?
+                && describe(self.handle, &mut description) == ZE_RESULT_SUCCESS
+                && !description.is_null();
+            given.then(|| CStr::from_ptr(description).to_string_lossy())?
         };
-        (!words.is_empty()).then(|| words.trim().to_owned())
+        (!description.is_empty()).then(|| description.trim().to_owned())
     }
 
     /// The driver's devices.

@@ -26,7 +26,7 @@ const DT_JMPREL: usize = 23;
 /// # Safety
 /// The library stays loaded, and `replacement` is a function that can stand in for `name`.
 pub unsafe fn redirect(inside: usize, name: &CStr, replacement: usize) -> bool {
-    let Some(library) = Library::holding(inside) else {
+    let Some(library) = SharedObject::holding(inside) else {
         return false;
     };
     let slots = library.slots(name);
@@ -35,19 +35,19 @@ pub unsafe fn redirect(inside: usize, name: &CStr, replacement: usize) -> bool {
 }
 
 /// A library that stays loaded.
-struct Library {
+struct SharedObject {
     base: usize,
     headers: Vec<Elf64_Phdr>,
 }
 
-impl Library {
+impl SharedObject {
     fn holding(address: usize) -> Option<Self> {
         unsafe extern "C" fn note(info: *mut dl_phdr_info, _: usize, all: *mut c_void) -> c_int {
             // SAFETY: the linker describes a library, and `all` is the vector below.
             unsafe {
                 let headers = slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into());
                 let (base, headers) = ((*info).dlpi_addr as usize, headers.to_vec());
-                (*all.cast::<Vec<Library>>()).push(Library { base, headers });
+                (*all.cast::<Vec<SharedObject>>()).push(SharedObject { base, headers });
             }
             0
         }

@@ -43,16 +43,16 @@ pub enum Destination {
 ///
 /// It may run on any thread, never on the null device, and once for each replay of a graph. The
 /// runtime may be holding its locks meanwhile, so it must not call the runtime.
-pub type Routine = dyn Fn(Destination, &[Address]) -> Result<(), String> + Send + Sync;
+pub type RoutineFn = dyn Fn(Destination, &[Address]) -> Result<(), String> + Send + Sync;
 
 /// How calls reach one device.
 #[derive(Clone, Copy)]
-pub struct Interface {
+pub struct LibraryInterface {
     pub platform: Platform,
     append: Option<zexCommandListAppendLibraryCall>,
 }
 
-impl Interface {
+impl LibraryInterface {
     pub fn query(context: &Context) -> Result<Self> {
         let (driver, device) = (&context.driver, context.device);
         let is_ours = |name: &String| name.as_bytes() == ZEX_LIBRARY_CALLS_NAME.to_bytes();
@@ -108,8 +108,8 @@ impl Driver {
 /// A routine with its arguments. The timeline keeps it until it has run.
 pub struct LibraryCall {
     pub name: CString,
-    pub interface: Interface,
-    pub routine: Box<Routine>,
+    pub interface: LibraryInterface,
+    pub routine: Box<RoutineFn>,
     pub addresses: Vec<Address>,
 }
 

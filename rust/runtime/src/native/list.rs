@@ -20,9 +20,9 @@ pub enum Priority {
     High,
 }
 
-/// Which part of a device runs a list. Lists of one engine may wait in one hardware queue.
+/// Which part of a device runs a list. Lists of one group may wait in one hardware queue.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Engine {
+pub enum QueueGroup {
     #[default]
     Compute,
     /// One that runs no kernels, and so works beside them, if the device has one.
@@ -57,6 +57,7 @@ pub enum Command<'a> {
 }
 
 /// The driver's handles behind a stream. Exactly one of `list` and `queue` is not null.
+#[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct NativeHandles {
     /// A `ze_driver_handle_t`.
@@ -126,11 +127,11 @@ impl List {
     /// A list that submits each command as it is appended.
     pub fn immediate(
         context: &'static Context,
-        engine: Engine,
+        group: QueueGroup,
         priority: Priority,
     ) -> Result<Self> {
         let mut description = context.queue_description(priority);
-        if engine == Engine::Copy {
+        if group == QueueGroup::Copy {
             description.ordinal = context.properties.copy_ordinal;
         }
         if context.properties.in_order {

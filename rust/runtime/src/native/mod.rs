@@ -19,10 +19,10 @@ mod properties;
 mod staging;
 
 pub use context::Context;
-pub use driver::{Driver, Library};
+pub use driver::{Driver, DriverSource};
 pub use event::{Event, EventPool, Visibility};
-pub use library::{Destination, Interface, LibraryCall, Platform, Routine, fault_error};
-pub use list::{Command, Engine, List, NativeHandles, Priority, Queue};
+pub use library::{Destination, LibraryCall, LibraryInterface, Platform, RoutineFn, fault_error};
+pub use list::{Command, List, NativeHandles, Priority, Queue, QueueGroup};
 pub use memory::{Address, Block, MemoryKind};
 pub use module::{Format, Kernel, KernelLimits, Module};
 pub use page_faults::containing_handlers;
@@ -38,15 +38,19 @@ macro_rules! call {
 }
 use call;
 
-/// Runs Level Zero's two-call protocol for a list: first the count, then the items.
-fn enumerate<T: Default + Clone>(query: impl Fn(&mut u32, *mut T) -> Result) -> Result<Vec<T>> {
-    let mut count = 0;
+/// Runs Level Zero's two-call protocol for a list: first the count, of type `N`, then the items.
+fn enumerate<N, T>(query: impl Fn(&mut N, *mut T) -> Result) -> Result<Vec<T>>
+where
+    N: Copy + Default + TryInto<usize>,
+    T: Clone + Default,
+{
+    let (mut count, length) = (N::default(), |count: N| count.try_into().unwrap_or(0));
     query(&mut count, std::ptr::null_mut())?;
-    let mut items = vec![T::default(); count as usize];
-    if count > 0 {
+    let mut items = vec![T::default(); length(count)];
+    if !items.is_empty() {
         query(&mut count, items.as_mut_ptr())?;
     }
-    items.truncate(count as usize);
+    items.truncate(length(count));
     Ok(items)
 }
 

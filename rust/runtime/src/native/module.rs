@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use level_zero_sys::*;
 
-use super::{Command, Context, call, release, text};
+use super::{Command, Context, call, enumerate, release, text};
 use crate::error::{Error, Result};
 
 /// What a module is built from.
@@ -66,8 +66,8 @@ impl Module {
     }
 
     pub fn binary(&self) -> Result<Vec<u8>> {
-        // SAFETY: the module is live, and `sized` gives a buffer of the size that it passes.
-        sized(|size, bytes| unsafe {
+        // SAFETY: the module is live, and `enumerate` sizes the buffer.
+        enumerate(|size, bytes| unsafe {
             call!(
                 self.context,
                 zeModuleGetNativeBinary(self.handle, size, bytes)
@@ -104,21 +104,12 @@ impl Context {
     }
 }
 
-/// The two-call protocol again, for buffers whose size is a `size_t`.
-fn sized<T: Default + Clone>(query: impl Fn(&mut usize, *mut T) -> Result) -> Result<Vec<T>> {
-    let mut size = 0;
-    query(&mut size, ptr::null_mut())?;
-    let mut buffer = vec![T::default(); size];
-    query(&mut size, buffer.as_mut_ptr())?;
-    Ok(buffer)
-}
-
 struct BuildLog(&'static Context, ze_module_build_log_handle_t);
 
 impl BuildLog {
     fn text(&self) -> Result<String> {
-        // SAFETY: the log is live, and `sized` gives a buffer of the size that it passes.
-        let log = sized(|size, bytes| unsafe {
+        // SAFETY: the log is live, and `enumerate` sizes the buffer.
+        let log = enumerate(|size, bytes| unsafe {
             call!(self.0, zeModuleBuildLogGetString(self.1, size, bytes))
         })?;
         Ok(text(&log))

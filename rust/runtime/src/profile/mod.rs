@@ -15,7 +15,7 @@ pub use report::Profile;
 
 use crate::lock::{Mutex, Rank};
 use crate::native::{Address, Block, Context, MemoryKind};
-use crate::timeline::{LaneId, Place, Seq};
+use crate::timeline::{LaneId, LanePoint, Seq};
 
 /// Bytes of a start and an end stamp.
 const SPAN_BYTES: u64 = 16;
@@ -65,7 +65,7 @@ pub enum Act {
 /// An operation between two time stamps.
 struct Span {
     name: CString,
-    work: Place,
+    work: LanePoint,
     recorded: Duration,
     stamps: Address,
 }
@@ -75,7 +75,7 @@ struct Log {
     began: Instant,
     blocks: Vec<Block>,
     spans: Vec<Span>,
-    acts: Vec<(Duration, Place, Act)>,
+    acts: Vec<(Duration, LanePoint, Act)>,
     /// When the host began and ceased to wait for an operation.
     waits: FxHashMap<(LaneId, Seq), [Duration; 2]>,
 }
@@ -109,7 +109,7 @@ impl Profiler {
 
     /// Where to stamp the start and the end of an operation, if it is to be timed.
     #[inline]
-    pub fn span(&self, name: &CStr, work: Place) -> Option<[Address; 2]> {
+    pub fn span(&self, name: &CStr, work: LanePoint) -> Option<[Address; 2]> {
         self.write(|log| {
             let place = log.spans.len() as u64 % SPANS_IN_BLOCK;
             if place == 0 {
@@ -131,7 +131,7 @@ impl Profiler {
     }
 
     #[inline]
-    pub fn note(&self, work: Place, act: Act) {
+    pub fn note(&self, work: LanePoint, act: Act) {
         self.write(|log| {
             log.acts.push((log.began.elapsed(), work, act));
             Some(())
@@ -140,7 +140,7 @@ impl Profiler {
 
     /// Notes that the host is waiting for `work` at this moment.
     #[inline]
-    pub fn note_wait(&self, work: Place) {
+    pub fn note_wait(&self, work: LanePoint) {
         self.write(|log| {
             let now = log.began.elapsed();
             log.waits.entry((work.lane, work.seq)).or_insert([now; 2])[1] = now;
@@ -169,7 +169,7 @@ impl Profiler {
     }
 
     /// Stops, and gives the last timed operation of each lane.
-    pub fn stop(&self) -> Vec<Place> {
+    pub fn stop(&self) -> Vec<LanePoint> {
         self.on.store(false, Relaxed);
         let log = self.log.lock();
         let spans = log.iter().flat_map(|log| &log.spans);

@@ -35,7 +35,7 @@ fn micros(time: Duration) -> f64 {
     time.as_secs_f64() * 1e6
 }
 
-fn in_units(micros: f64) -> String {
+fn format_micros(micros: f64) -> String {
     format!("{:.2?}", Duration::from_secs_f64(micros / 1e6))
 }
 
@@ -92,7 +92,7 @@ impl Profile {
         rows.sort_by(|a, b| sum(&b.1).total_cmp(&sum(&a.1)));
         let busy = rows.iter().fold(0.0, |busy, row| busy + sum(&row.1));
 
-        let mut table = format!("Device time on {}: {}\n", self.device, in_units(busy));
+        let mut table = format!("Device time on {}: {}\n", self.device, format_micros(busy));
         let mut line = |[share, total, calls, mean, least, most]: [&str; 6], name: &str| {
             let columns =
                 format!("{share:>7} {total:>10} {calls:>8} {mean:>10} {least:>10} {most:>10}");
@@ -104,11 +104,11 @@ impl Profile {
             let (total, calls) = (sum(&lengths), lengths.len());
             let cells = [
                 format!("{:.1}%", 100.0 * total / busy.max(f64::MIN_POSITIVE)),
-                in_units(total),
+                format_micros(total),
                 calls.to_string(),
-                in_units(total / calls as f64),
-                in_units(lengths[0]),
-                in_units(lengths[calls - 1]),
+                format_micros(total / calls as f64),
+                format_micros(lengths[0]),
+                format_micros(lengths[calls - 1]),
             ];
             line(cells.each_ref().map(String::as_str), name);
         }

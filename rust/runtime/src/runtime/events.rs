@@ -34,15 +34,11 @@ impl Runtime {
         Ok(self.events.insert(event))
     }
 
-    fn event(&self, event: EventId) -> Result<Event> {
-        Ok(self.events.lock(event)?.clone())
-    }
-
     /// Makes a stream's later work come after an event, without blocking the host; only an event of
     /// another device has to be waited for first. An event of a capture draws the stream into it.
     pub fn wait_event(&self, stream: StreamId, event: EventId) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
-        let event = self.event(event)?;
+        let event = self.events.get(event)?;
         let own = route.capture()?;
         if let Some(capture) = event.capture.as_ref().filter(|capture| capture.is_open()) {
             return route.join(capture, own);
@@ -64,7 +60,7 @@ impl Runtime {
     /// Then it throws a failure of that work which its stream has not settled, unless `caller`, the
     /// stream of whoever asks, was thrown it already.
     pub fn synchronize_event(&self, event: EventId, caller: Option<StreamId>) -> Result {
-        let (event, mut failures) = (self.event(event)?, Vec::new());
+        let (event, mut failures) = (self.events.get(event)?, Vec::new());
         for work in event.running_work()? {
             work.lane.services.context.usable()?;
             // So that asking again and again comes to an end.

@@ -52,7 +52,7 @@ impl Runtime {
                 "a graph cannot be replayed inside a capture",
             ));
         }
-        let graph = self.graphs.lock(id)?.clone();
+        let graph = self.graphs.get(id)?;
         graph.replay(route, &self.memory, id)
     }
 

@@ -32,18 +32,14 @@ impl Runtime {
         parameters: &[Parameter],
         indirect: bool,
     ) -> Result<KernelId> {
-        let module = self.modules.lock(module)?.clone();
+        let module = self.modules.get(module)?;
         let kernel = Kernel::new(module, name, parameters, indirect)?;
         Ok(self.kernels.insert(Arc::new(kernel)))
     }
 
-    pub(super) fn kernel(&self, kernel: KernelId) -> Result<Arc<Kernel>> {
-        Ok(self.kernels.lock(kernel)?.clone())
-    }
-
     /// What a kernel needs of a launch.
     pub fn kernel_info(&self, kernel: KernelId) -> Result<KernelInfo> {
-        Ok(self.kernel(kernel)?.signature.info)
+        Ok(self.kernels.get(kernel)?.signature.info)
     }
 
     /// Lets go of a kernel. It never waits: launches and graphs keep what they need.

@@ -22,7 +22,8 @@ impl Runtime {
             bases,
         } = &mut *stream;
         let device = route.device.context;
-        let signature = signatures.get(kernel, || Ok(self.kernel(kernel)?.signature.clone()))?;
+        let signature =
+            signatures.get(kernel, || Ok(self.kernels.get(kernel)?.signature.clone()))?;
         require!(
             signature.context.is(device),
             "kernel {:?} was built for device {}, but the stream is on device {}",
@@ -67,12 +68,12 @@ impl Runtime {
             seed: route.seed,
         };
         if let Some(capture) = capture {
-            return capture.add_launch(&mut claim, self.kernel(kernel)?, &launch);
+            return capture.add_launch(&mut claim, self.kernels.get(kernel)?, &launch);
         }
         if signature.prints {
             route.prepare_to_print();
         }
-        let bind = || Binding::new(&*self.kernel(kernel)?);
+        let bind = || Binding::new(&*self.kernels.get(kernel)?);
         route.run(&mut claim, |state| {
             state.launch(&launch, self.batching(), bind)
         })?;

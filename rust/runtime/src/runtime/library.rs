@@ -11,7 +11,7 @@ use super::{Progress, Runtime};
 use crate::error::Result;
 use crate::handle::{MemoryId, StreamId};
 use crate::memory::Claim;
-use crate::native::{Interface, LibraryCall, MemoryKind, Platform, Routine};
+use crate::native::{LibraryCall, LibraryInterface, MemoryKind, Platform, RoutineFn};
 use crate::operand::{Access, Operand};
 
 /// What cuBLAS asks of a workspace, and more than any other library does.
@@ -41,7 +41,7 @@ pub struct Call<'a> {
     /// Whether the routine may block until its stream has caught up.
     pub waits: bool,
     /// It is given the address of each argument, and then that of the workspace.
-    pub routine: Box<Routine>,
+    pub routine: Box<RoutineFn>,
 }
 
 impl Runtime {
@@ -55,12 +55,14 @@ impl Runtime {
         Ok(self.streams.label(stream)?.device.context.index)
     }
 
-    fn interface(&self, device: u32) -> Result<Interface> {
+    fn interface(&self, device: u32) -> Result<LibraryInterface> {
         let device = self.device(device)?;
         device.context.usable()?;
         match device.libraries.get() {
             Some(interface) => Ok(*interface),
-            None => Interface::query(device.context).inspect(|&it| _ = device.libraries.set(it)),
+            None => {
+                LibraryInterface::query(device.context).inspect(|&it| _ = device.libraries.set(it))
+            }
         }
     }
 

@@ -24,6 +24,7 @@ use oneapi_settings::Settings;
 pub use events::Wait;
 pub use library::{Argument, Call};
 pub use progress::Progress;
+pub use transfers::Location;
 
 use crate::calls::{ActiveCalls, CallGuard};
 use crate::device::Device;
@@ -38,12 +39,12 @@ use crate::lock::Rank;
 use crate::memory::Allocations;
 use crate::native::Properties;
 use crate::stats::Stats;
-use crate::stream::{Event, Home, Stream};
+use crate::stream::{Event, Stream, StreamLabel};
 
 /// The devices, and every object that a handle names. Any thread may call it.
 pub struct Runtime {
     pub(crate) devices: Vec<&'static Device>,
-    streams: Table<StreamId, Stream, Home>,
+    streams: Table<StreamId, Stream, StreamLabel>,
     memory: Allocations,
     modules: Table<ModuleId, Module>,
     kernels: Table<KernelId, Arc<Kernel>>,
@@ -74,10 +75,10 @@ impl Runtime {
             devices: devices.collect(),
             streams: Table::new(Rank::Stream),
             memory: Allocations::new(),
-            modules: Table::new(Rank::Slot),
-            kernels: Table::new(Rank::Slot),
-            events: Table::new(Rank::Slot),
-            graphs: Table::new(Rank::Slot),
+            modules: Table::default(),
+            kernels: Table::default(),
+            events: Table::default(),
+            graphs: Table::default(),
             waiter: Waiter::default(),
             cache: settings.cache_dir.as_deref().map(ModuleCache::new),
             compilations: AtomicU64::new(0),

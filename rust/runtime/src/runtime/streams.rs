@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::handle::StreamId;
 use crate::native::Priority;
 use crate::profile::Reason;
-use crate::stream::{Home, Route, Signatures, Stream, StreamKind};
+use crate::stream::{Route, Signatures, Stream, StreamKind, StreamLabel};
 use crate::timeline::Seq;
 
 impl Runtime {
@@ -17,7 +17,7 @@ impl Runtime {
         priority: Priority,
     ) -> Result<StreamId> {
         let route = Route::open(self.device(device)?, kind, priority)?;
-        let home = Home::of(&route);
+        let home = StreamLabel::of(&route);
         let stream = Stream {
             route,
             signatures: Signatures::new(),

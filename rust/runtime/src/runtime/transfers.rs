@@ -26,8 +26,8 @@ const TRIED: u64 = 1;
 /// The longest pattern that the runtime passes on.
 const MAX_PATTERN: usize = 128;
 
-/// A place in an allocation.
-type Location = (MemoryId, u64);
+/// A place in an allocation: its handle, and an offset in bytes.
+pub type Location = (MemoryId, u64);
 
 fn copy_between(claim: &Claim, to: Location, from: Location, bytes: u64) -> Result<Transfer> {
     use MemoryKind::{Device, Host};
@@ -96,7 +96,7 @@ impl Runtime {
         }
     }
 
-    /// Copies between ranges that do not overlap. Each place is an allocation and an offset.
+    /// Copies between ranges that do not overlap.
     pub fn copy(&self, stream: StreamId, to: Location, from: Location, bytes: u64) -> Result {
         let route = &mut self.streams.lock(stream)?.route;
         self.transfer(
@@ -224,11 +224,9 @@ impl Runtime {
             let bytes = (total - done).min(STAGE as u64);
             self.fetch(route, (from.0, from.1 + done), bytes, retry)
         };
-        for part in data
-            .get_mut(progress.step as usize..)
-            .unwrap_or_default()
-            .chunks_mut(STAGE)
-        {
+        while progress.step < total {
+            let rest = &mut data[progress.step as usize..];
+            let bytes = rest.len().min(STAGE);
             let staging = match progress.held::<MemoryId>() {
                 Some(staging) => staging,
                 None => {
@@ -240,14 +238,14 @@ impl Runtime {
             self.check_arrived(staging, stream)?;
             // The next chunk crosses the bus while this one is copied out. If it cannot start yet,
             // the next round tries again.
-            let done = progress.step + part.len() as u64;
+            let done = progress.step + bytes as u64;
             let next = match (done < total).then(|| fetch_from(route, done, false)) {
                 None | Some(Err(Error::WouldBlock(_))) => 0,
                 Some(started) => started?.into(),
             };
             *progress = Progress::from([done, next]);
             let copied = self.memory.lock(staging).and_then(|pinned| {
-                pinned.range(0, part.len() as u64)?.unstage(part);
+                pinned.range(0, bytes as u64)?.unstage(bytes, rest);
                 Ok(())
             });
             copied.and(self.free(staging))?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Progress, Runtime};
 use crate::error::{Error, Point, Result};
 use crate::lane::Use;
-use crate::timeline::{LaneId, Place, Seq};
+use crate::timeline::{LaneId, LanePoint, Seq};
 
 impl Runtime {
     fn work_at(&self, point: Point) -> Result<Use> {
@@ -13,7 +13,7 @@ impl Runtime {
         let work = self
             .device(point.device)?
             .lanes
-            .work_at(Place { lane, seq });
+            .work_at(LanePoint { lane, seq });
         work.ok_or_else(|| {
             Error::InvalidArgument(format!(
                 "{point:?} is not a point that the runtime gave out"
@@ -22,7 +22,7 @@ impl Runtime {
     }
 
     /// Submits the work up to `point` and blocks until it is done, or at most for `timeout`. Says
-    /// whether it is done. This is the only call that waits for the device.
+    /// whether it is done.
     pub fn wait(&self, point: Point, timeout: Duration) -> Result<bool> {
         self.work_at(point)?.wait(timeout)
     }

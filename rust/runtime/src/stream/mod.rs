@@ -25,7 +25,7 @@ use crate::error::{Error, Result};
 use crate::failure::{Caller, throw_next};
 use crate::lane::{Lane, LaneKind, State, Use};
 use crate::memory::{Allocations, Claim};
-use crate::native::{Address, Engine, Priority};
+use crate::native::{Address, Priority, QueueGroup};
 use crate::operand::Operand;
 use crate::profile::Reason;
 use crate::timeline::LaneId;
@@ -78,13 +78,13 @@ pub struct Route {
 
 /// What never changes about a stream. An allocation needs no more, and so does not lock it.
 #[derive(Clone, Copy)]
-pub struct Home {
+pub struct StreamLabel {
     pub device: &'static Device,
     lanes: [LaneId; LANES],
     count: usize,
 }
 
-impl Home {
+impl StreamLabel {
     pub fn of(route: &Route) -> Self {
         let (device, count) = (route.device, route.lanes.len());
         let lanes = std::array::from_fn(|index| route.lanes[index % count].id);
@@ -112,7 +112,7 @@ impl Route {
         let (queue, mut lanes) = (kind == StreamKind::Queue, SmallVec::new());
         while lanes.len() < count {
             let lane = device.lanes.acquire(LaneKind {
-                engine: Engine::Compute,
+                group: QueueGroup::Compute,
                 priority,
                 queue,
             });

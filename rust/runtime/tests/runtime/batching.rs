@@ -41,6 +41,21 @@ fn launches_go_out_in_batches_of_32_after_a_direct_first() {
 }
 
 #[test]
+fn a_stream_that_waits_often_starts_each_run_with_half_batches() {
+    with_batching(&[NULL_DEVICE], |rig| {
+        let (cell, stream) = (rig.cell(0), rig.stream());
+        let run = |launches: u64| {
+            let submissions = rig.submissions_of(|| rig.add(stream, cell, 1 + launches));
+            // A wait with nothing to wait for says nothing about the runs.
+            (0..2).for_each(|_| rig.sync(stream).unwrap());
+            submissions - 1
+        };
+        assert_eq!([64, 64, 64, 64].map(run), [2, 2, 4, 4]);
+        assert_eq!([112 + 320, 320, 64, 64].map(run), [7 + 10, 10, 2, 4]);
+    });
+}
+
+#[test]
 fn a_launch_allocates_nothing() {
     in_all_settings(&[NULL_DEVICE], |rig| {
         let (a, b, stream) = (rig.cell(0), rig.cell(0), rig.stream());

@@ -82,7 +82,7 @@ fn try_call(
     stream: StreamId,
     [to, from]: [MemoryId; 2],
     waits: bool,
-    routine: Box<Routine>,
+    routine: Box<RoutineFn>,
 ) -> Result {
     let arguments = &[
         argument(to, Access::Overwrite),
@@ -98,7 +98,7 @@ fn try_call(
     rig.runtime.call(stream, call, &mut Progress::default())
 }
 
-fn copier(rig: &Rig) -> Box<Routine> {
+fn copier(rig: &Rig) -> Box<RoutineFn> {
     let api = rig.api();
     Box::new(move |destination, addresses| {
         assert_eq!(addresses[2].0 % 256, 0);
@@ -136,7 +136,7 @@ fn a_captured_call_runs_at_each_replay_and_goes_with_its_graph() {
             let ([x, y], stream) = ([1, 0].map(|v| rig.cell(v)), rig.stream_of(kind));
             let (used, plan, copy) = (rig.stats().used_bytes, Arc::new(()), copier(rig));
             let owned = plan.clone();
-            let routine: Box<Routine> = Box::new(move |destination, addresses| {
+            let routine: Box<RoutineFn> = Box::new(move |destination, addresses| {
                 assert!(Arc::strong_count(&owned) > 1);
                 copy(destination, addresses)
             });

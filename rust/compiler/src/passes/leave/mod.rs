@@ -17,14 +17,14 @@ use crate::graph::{
     Variable,
 };
 use crate::typed::stable_hash;
-use crate::{Cause, Fault, Parameter, ParameterKind, Site, limits};
+use crate::{Cause, Exception, Parameter, ParameterKind, Site, limits};
 
 /// Intel's compiler starts each local variable at a multiple of this.
 const LOCAL_SPACING: u32 = 16;
 
 /// How the items at a check learn that one of them has thrown.
 #[derive(Clone, Copy)]
-enum Signal {
+enum CheckKind {
     /// The check takes whether its item threw.
     Vote,
     Flag(GroupFlag),
@@ -43,8 +43,8 @@ pub fn run(graph: &mut Graph, local_memory: u32) -> Result<Vec<Site>, Cause> {
         for scope in scopes {
             widest = route(graph, &entrances, scope, local_memory)?.or(widest);
         }
-        if let Some(signal) = widest {
-            join_endings(graph, signal);
+        if let Some(kind) = widest {
+            join_endings(graph, kind);
         }
     }
     for block in &mut graph.blocks {
@@ -63,12 +63,18 @@ pub fn run(graph: &mut Graph, local_memory: u32) -> Result<Vec<Site>, Cause> {
 fn record_faults(graph: &mut Graph) -> Vec<Site> {
     let mut sites = BTreeMap::new();
     for block in graph.flow().order {
-        let Exit::Throw(fault, origin) = graph.blocks[block].exit else {
+        let Exit::Throw(exception, origin) = graph.blocks[block].exit else {
             continue;
         };
         let trace = graph.trace(origin);
-        let id = stable_hash(graph.fingerprint, format!("{fault:?}{trace:?}").as_bytes()) | 1;
-        sites.insert(id, Site { id, fault, trace });
+        let description = format!("{exception:?}{trace:?}");
+        let id = stable_hash(graph.fingerprint, description.as_bytes()) | 1;
+        let site = Site {
+            id,
+            exception,
+            trace,
+        };
+        sites.insert(id, site);
 
         let mut build = Builder::new(graph, block);
         let word = Operation::Argument(Parameter::supplied(ParameterKind::Fault));
@@ -85,7 +91,7 @@ fn route(
     entrances: &[(BlockId, Scope)],
     scope: Scope,
     local_memory: u32,
-) -> Result<Option<Signal>, Cause> {
+) -> Result<Option<CheckKind>, Cause> {
     let stops = Stops::find(graph, entrances, scope);
     let wider = (scope == Scope::SubGroup).then(|| Stops::find(graph, entrances, Scope::Group));
     let is_own = |&stop: &BlockId| !wider.as_ref().is_some_and(|wider| wider.is_stop[stop]);
@@ -114,47 +120,47 @@ fn route(
     if leavers.is_empty() {
         return Ok(None);
     }
-    let signal = match scope {
-        Scope::SubGroup => Signal::Vote,
+    let kind = match scope {
+        Scope::SubGroup => CheckKind::Vote,
         Scope::Group => match array_to_borrow(graph, local_memory) {
-            Some(array) => Signal::Borrowed(array),
-            None => Signal::Flag(GroupFlag::new(graph)),
+            Some(array) => CheckKind::Borrowed(array),
+            None => CheckKind::Flag(GroupFlag::new(graph)),
         },
     };
     for (stop, blocks) in leavers {
-        let target = add_check(graph, stop, signal);
+        let target = add_check(graph, stop, kind);
         for block in blocks {
             let mut build = Builder::new(graph, block);
             let mut arguments = Vec::new();
-            match signal {
-                Signal::Flag(flag) => flag.raise(&mut build),
-                Signal::Vote | Signal::Borrowed(_) => arguments.push(build.boolean(true)),
+            match kind {
+                CheckKind::Flag(flag) => flag.raise(&mut build),
+                CheckKind::Vote | CheckKind::Borrowed(_) => arguments.push(build.boolean(true)),
             }
             build.finish(Exit::Jump(Edge { target, arguments }));
         }
     }
-    Ok(Some(signal))
+    Ok(Some(kind))
 }
 
 /// Puts a check before the stop's collective operation, or else before its exit. Items that fail it
 /// go on as throwers with no origin.
-fn add_check(graph: &mut Graph, stop: BlockId, signal: Signal) -> BlockId {
+fn add_check(graph: &mut Graph, stop: BlockId, kind: CheckKind) -> BlockId {
     let scope = stops::scope_of(graph, stop);
     let at = scope.map_or(graph.blocks[stop].body.len(), |_| 0);
     let check = graph.split(stop, at);
     let is_barrier = scope == Some(Scope::Group);
     let rest = graph.split(check, is_barrier.into());
     let mut build = Builder::new(graph, check);
-    if !is_barrier && !matches!(signal, Signal::Vote) {
+    if !is_barrier && !matches!(kind, CheckKind::Vote) {
         barrier(&mut build, Scope::Group);
     }
-    let failed = match signal {
-        Signal::Flag(flag) => flag.test(&mut build),
-        Signal::Vote => {
+    let failed = match kind {
+        CheckKind::Flag(flag) => flag.test(&mut build),
+        CheckKind::Vote => {
             let threw = ask_whether_thrown(&mut build, stop);
             build.push(Operation::Any, Scalar::Bool, &[threw])
         }
-        Signal::Borrowed(word) => {
+        CheckKind::Borrowed(word) => {
             let threw = ask_whether_thrown(&mut build, stop);
             vote_through(&mut build, word, threw)
         }
@@ -163,7 +169,7 @@ fn add_check(graph: &mut Graph, stop: BlockId, signal: Signal) -> BlockId {
     build.finish(Exit::Jump(rest.into()));
     build
         .at(out)
-        .finish(Exit::Throw(Fault::Thrown, Origin::default()));
+        .finish(Exit::Throw(Exception::Thrown, Origin::default()));
     check
 }
 
@@ -220,7 +226,7 @@ fn vote_through(build: &mut Builder, word: Node, threw: Node) -> Node {
 ///
 /// PoCL copies a return that can be reached from before a barrier once for each edge to it, and
 /// then takes the whole group along the edge that its first item took.
-fn join_endings(graph: &mut Graph, signal: Signal) {
+fn join_endings(graph: &mut Graph, kind: CheckKind) {
     let (blocks, ending) = (graph.flow().order, graph.add_block());
     for block in blocks {
         let exit = &mut graph.blocks[block].exit;
@@ -230,13 +236,13 @@ fn join_endings(graph: &mut Graph, signal: Signal) {
         }
     }
     let mut build = Builder::new(graph, ending);
-    match signal {
+    match kind {
         // Not the flag itself, which a slower item may still be reading.
-        Signal::Flag(_) => {
+        CheckKind::Flag(_) => {
             let unread = word(build.graph, Space::Local);
             clear(&mut build, unread);
         }
-        Signal::Vote | Signal::Borrowed(_) => barrier(&mut build, Scope::SubGroup),
+        CheckKind::Vote | CheckKind::Borrowed(_) => barrier(&mut build, Scope::SubGroup),
     }
 }
 

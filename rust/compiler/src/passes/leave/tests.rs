@@ -11,7 +11,7 @@ use crate::graph::{
     BlockId, Builder, ENTRY, Edge, Exit, Graph, Node, Operation, Scalar, Scope, Space, Variable,
     evaluate,
 };
-use crate::{Fault, ParameterKind, Position};
+use crate::{Exception, ParameterKind, Position};
 
 const ITEMS: u64 = 4;
 const SUB_GROUP: usize = 2;
@@ -78,7 +78,7 @@ impl Generator<'_> {
         let thrower = self.build.divert_if(throws);
         let exit = match self.last_throw.filter(|_| self.rng.u8(..4) == 0) {
             Some(shared) => Exit::Jump(shared.into()),
-            None => Exit::Throw(Fault::Thrown, self.build.origin),
+            None => Exit::Throw(Exception::Thrown, self.build.origin),
         };
         self.build.at(thrower).finish(exit);
         self.last_throw = Some(thrower);

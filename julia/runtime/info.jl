@@ -90,50 +90,34 @@ const INTEL = 0x8086
 function describe_devices(io::IO)::Nothing
     (; info, is_cpu) = device()
     maker = info.vendor == INTEL && !is_cpu ? "Intel's" : "oneAPIRs' portable driver"
-    println(
-        io,
-        "Driver: ",
-        maker,
-        ", version ",
-        info.driver_version,
-        ", Level Zero ",
-        join(info.api_version, "."),
-    )
+    level_zero = join(info.api_version, ".")
+    println(io, "Driver: $maker, version $(info.driver_version), Level Zero $level_zero")
     println(io, "Devices:")
     for dev in started_devices()
         traits = [Internals.format_bytes(dev.info.memory), "groups of up to $(dev.max_items) items"]
         dev.has_float64 || push!(traits, "no Float64")
         dev.info.batching || push!(traits, "no batching")
-        println(
-            io,
-            dev === device() ? "* " : "  ",
-            dev.index,
-            ": ",
-            dev.name,
-            " (",
-            join(traits, ", "),
-            ")",
-        )
+        marker = dev === device() ? "*" : " "
+        println(io, "$marker $(dev.index): $(dev.name) ($(join(traits, ", ")))")
     end
     return
 end
 
 function describe_settings(io::IO)::Nothing
     now = settings()
+    values = Pair{
+        String,
+        UInt64,
+    }[
+        "ONEAPI_COMMAND_BATCHING" => now.batching,
+        "ONEAPI_MEMORY_POOL" => now.pool,
+        "ONEAPI_BATCH_TIMEOUT_US" => now.batch_timeout_us,
+        "ONEAPI_EVENT_REUSE" => now.event_reuse,
+        "ONEAPI_MEMORY_LIMIT" => memory_usage().limit,
+        "ONEAPI_SYNC_EACH_SUBMISSION" => now.sync_each_submission,
+        "ONEAPI_SCRATCH_HEDGE" => now.scratch_hedge,
+    ]
     println(io, "Settings:")
-    for (variable, value) in Pair{
-            String,
-            UInt64,
-        }[
-            "ONEAPI_COMMAND_BATCHING" => now.batching,
-            "ONEAPI_MEMORY_POOL" => now.pool,
-            "ONEAPI_BATCH_TIMEOUT_US" => now.batch_timeout_us,
-            "ONEAPI_EVENT_REUSE" => now.event_reuse,
-            "ONEAPI_MEMORY_LIMIT" => memory_usage().limit,
-            "ONEAPI_SYNC_EACH_SUBMISSION" => now.sync_each_submission,
-            "ONEAPI_SCRATCH_HEDGE" => now.scratch_hedge,
-        ]
-        println(io, "  ", variable, "=", value)
-    end
+    foreach(((variable, value),) -> println(io, "  $variable=$value"), values)
     return
 end
