@@ -23,7 +23,7 @@ mutable struct onePlan{T, S, F <: Fourier, Region} <: Plan{T}
     end
 end
 
-const Scattered{T} = Union{
+const Unstrided{T} = Union{
     SubArray{T, <:Any, <:AnyOneArray},
     PermutedDimsArray{T, <:Any, <:Any, <:Any, <:AnyOneArray},
     Adjoint{T, <:AnyOneArray},
@@ -34,7 +34,7 @@ const Scattered{T} = Union{
 
 # FFTW has methods for every strided array of these types, and those for `Strided` are the more specific.
 # Its options, such as `flags`, are accepted and have no effect.
-for R in (Float32, Float64), Input in (Strided, Scattered)
+for R in (Float32, Float64), Input in (Strided, Unstrided)
     C = Complex{R}
     for (planner, kind, in_place) in (
             (:plan_fft, :fft, false),

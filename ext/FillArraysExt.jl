@@ -3,13 +3,12 @@
 module FillArraysExt
 
 using FillArrays: Fill, Ones
-using oneAPIRs.oneArrays: FlippedMatrix, product_with_argument, unflipped
+using oneAPIRs.oneArrays: ProperMatrix, product_with_argument
 
-const DeviceMatrix = Union{unflipped(2), FlippedMatrix}
 const Filled{N} = Union{Fill{<:Any, N}, Ones{<:Any, N}}
 
-Base.:*(A::DeviceMatrix, x::Filled{1}) = product_with_argument(A, x)
-Base.:*(A::DeviceMatrix, B::Filled{2}) = product_with_argument(A, B)
-Base.:*(A::Filled{2}, B::DeviceMatrix) = product_with_argument(A, B)
+Base.:*(A::ProperMatrix, x::Filled{1}) = product_with_argument(A, x)
+Base.:*(A::ProperMatrix, B::Filled{2}) = product_with_argument(A, B)
+Base.:*(A::Filled{2}, B::ProperMatrix) = product_with_argument(A, B)
 
 end

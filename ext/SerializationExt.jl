@@ -10,7 +10,7 @@ using oneAPIRs.Numerics.Sparse: buffers
 using Serialization: Serialization, AbstractSerializer, deserialize, serialize
 
 const FORMAT_VERSION = 0x01
-const Stored = Union{oneArray, oneAbstractSparseMatrix}
+const Serialized = Union{oneArray, oneAbstractSparseMatrix}
 
 contents(a::oneArray) = Array(a)
 contents(A::oneAbstractSparseMatrix) = (map(Array, buffers(A))..., size(A))
@@ -18,14 +18,14 @@ contents(A::oneAbstractSparseMatrix) = (map(Array, buffers(A))..., size(A))
 restore(::Type{A}, elements) where {A <: oneArray} = A(elements::Array{eltype(A), ndims(A)})
 restore(::Type{A}, parts) where {A <: oneAbstractSparseMatrix} = A(parts::Tuple...)
 
-function Serialization.serialize(s::AbstractSerializer, a::Stored)
+function Serialization.serialize(s::AbstractSerializer, a::Serialized)
     # An array that the stream already holds is written as a reference to it.
     Serialization.serialize_cycle_header(s, a) && return
     write(s.io, FORMAT_VERSION)
     return serialize(s, contents(a))
 end
 
-function Serialization.deserialize(s::AbstractSerializer, ::Type{A}) where {A <: Stored}
+function Serialization.deserialize(s::AbstractSerializer, ::Type{A}) where {A <: Serialized}
     version = read(s.io, UInt8)
     version == FORMAT_VERSION ||
         throw(ArgumentError(

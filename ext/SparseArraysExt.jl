@@ -3,7 +3,7 @@ module SparseArraysExt
 
 using LinearAlgebra: Adjoint, Hermitian, LowerTriangular, Symmetric, Transpose, UpperTriangular
 using oneAPIRs: oneAbstractSparseMatrix, oneMatrix, oneSparseMatrixCSC
-using oneAPIRs.Numerics.Sparse: AnySparse, ByRows, Compressed, Flipped, buffers, entries
+using oneAPIRs.Numerics.Sparse: AnySparse, ByRows, Compressed, FlippedSparse, buffers, entries
 using oneAPIRs.Numerics.Sparse: foreach_entry, indices, pointers, stored
 using SparseArrays: SparseArrays, SparseMatrixCSC, nonzeros, rowvals, sparse
 import oneAPIRs: oneArray
@@ -36,7 +36,7 @@ SparseArrays.sparse(A::AnySparse) = copy(A)
 SparseArrays.sparse(A::oneMatrix) = oneSparseMatrixCSC(A)
 
 function SparseArrays.SparseMatrixCSC(source::AnySparse)
-    A = source isa Flipped ? copy(source) : source
+    A = source isa FlippedSparse ? copy(source) : source
     dims = A isa ByRows ? reverse(size(A)) : size(A)
     lines = SparseMatrixCSC(dims..., map(Array, buffers(A))...)
     return A isa ByRows ? permutedims(lines) : lines
@@ -50,7 +50,7 @@ end
 
 SparseArrays.issparse(::Compressed) = true
 SparseArrays.nnz(A::Compressed) = A.nnz
-SparseArrays.nnz(A::Flipped) = stored(A).nnz
+SparseArrays.nnz(A::FlippedSparse) = stored(A).nnz
 SparseArrays.nonzeros(A::Compressed) = A.nzVal
 SparseArrays.rowvals(A::Compressed) = A.rowVal
 

@@ -2,8 +2,8 @@
 # methods only keep StaticArrays and LinearAlgebra from doing the work on the host.
 module StaticArraysExt
 
-using oneAPIRs.oneArrays: AnyOneArray, AnyOneVector, FlippedMatrix, Mappable, map_arrays, oneArrays
-using oneAPIRs.oneArrays: product_with_argument, unflipped
+using oneAPIRs.oneArrays: AnyOneArray, AnyOneVector, ProperMatrix, Mappable, map_arrays, oneArrays
+using oneAPIRs.oneArrays: product_with_argument
 using StaticArrays: MArray, SArray, StaticArray, StaticMatrix, StaticVector
 
 # In a kernel, indexing by static ranges gives an `MArray`.
@@ -17,11 +17,9 @@ function Base.map(f, a::StaticArray, b::AnyOneArray, others::AbstractArray...)
     return map_arrays(f, (a, b, others...))
 end
 
-const DeviceMatrix = Union{unflipped(2), FlippedMatrix}
-
-Base.:*(A::DeviceMatrix, x::StaticVector) = product_with_argument(A, x)
-Base.:*(A::DeviceMatrix, B::StaticMatrix) = product_with_argument(A, B)
+Base.:*(A::ProperMatrix, x::StaticVector) = product_with_argument(A, x)
+Base.:*(A::ProperMatrix, B::StaticMatrix) = product_with_argument(A, B)
 Base.:*(A::StaticMatrix, x::AnyOneVector) = product_with_argument(A, x)
-Base.:*(A::StaticMatrix, B::DeviceMatrix) = product_with_argument(A, B)
+Base.:*(A::StaticMatrix, B::ProperMatrix) = product_with_argument(A, B)
 
 end

@@ -15,7 +15,7 @@ using Base.Ryu: writefixed
 
 # Loading packages, and their preferences.
 using Base: PkgId, get_preferences, locate_package, package_callbacks, record_compiletime_preference
-using Base: require
+using Base: package_locks, require
 
 # Inference, its intermediate code, and reflection on types and methods.
 using Base: BitInteger64, BitSigned64, Experimental, IEEEFloat, InterpreterIP, JLOptions, Math
@@ -38,7 +38,7 @@ using Core.Compiler: InternalMethodTable, OptimizationParams, OverlayMethodTable
 using Core.Compiler: SOURCE_MODE_NOT_REQUIRED, cache_owner, call_get_staged, findsup, get_ci_mi
 using Core.Compiler: get_inference_cache, get_inference_world, is_nonoverlayed, isconstType
 using Core.Compiler: may_discard_trees, method_table, specialize_method, typeinf_code, typeinf_ext
-using Core.Compiler: datatype_min_ninitialized, widenconst
+using Core.Compiler: datatype_min_ninitialized, typeinf_ext_toplevel, widenconst
 
 # The helpers inside Base that kernels replace or call.
 using Base: AbstractArrayOrBroadcasted, Any32, BitInteger, BitUnsigned64, FastMath, ReshapedArray

@@ -1,5 +1,14 @@
 # Launching a kernel. `launch_planned` is all the code that a new one needs.
 
+const Size = Union{DynamicSize, StaticSize}
+
+# Where a kernel is a closure, the type that `kernel(backend, 64)` makes of its size is known only at
+# run time. Julia would inline KernelAbstractions' own method there, and find its type parameters by
+# subtyping, which takes longer than the launch. This method costs one dispatch.
+@noinline function KA.construct(backend::oneAPIBackend, items::Size, range::Size, f::F) where {F}
+    return Kernel{oneAPIBackend, typeof(items), typeof(range), F}(backend, f)
+end
+
 KA.argconvert(::Kernel{oneAPIBackend}, argument) = kernel_convert(argument)
 
 @inline function (kernel::Kernel{oneAPIBackend})(
@@ -29,7 +38,7 @@ end
         @inline
         native, plan = fit_plan(kernel, range, plan, stream.device, $(slots...))
         block = oneAPIRs.Compiler.argument_block(f, plan.context, $(arguments...))
-        oneAPIRs.Launch.submit(stream, native, plan.shape, block)
+        oneAPIRs.Launch.launch_block(stream, native, plan.shape, block)
     end
 end
 

@@ -9,7 +9,13 @@ using NNlib: NNlib, ConvDims, DenseConvDims, PoolDims
 using oneAPIRs: oneAPIRs, oneArray
 using oneAPIRs.oneL0: DeviceBuffer
 using oneAPIRs.oneArrays: Lines, at_least_single, fold_lines, foreach_index, in_precision
-using oneAPIRs.oneArrays: map_arrays!, require_device, separate, subscripts, unflipped, update
+using oneAPIRs.oneArrays:
+    map_arrays!,
+    require_device,
+    separate,
+    scale_and_add,
+    subscripts,
+    unflipped
 
 const Batch = unflipped(5)
 const oneBatch = oneArray{<:Any, 5}

@@ -2,7 +2,7 @@
 # on the input channels of its own group.
 
 struct Filter
-    window::Window
+    window::SlidingWindow
     # The channels in one group.
     inputs::Int
     outputs::Int
@@ -12,7 +12,7 @@ end
 function Filter(dims::DenseConvDims{3})
     channels = (NNlib.channels_in(dims), NNlib.channels_out(dims)) .÷ NNlib.groupcount(dims)
     # NNlib calls a filter flipped if it is applied as it lies, as in a correlation.
-    return Filter(Window(dims), channels..., !NNlib.flipkernel(dims))
+    return Filter(SlidingWindow(dims), channels..., !NNlib.flipkernel(dims))
 end
 
 "Where the weight for a tap lies, and the other way round."
@@ -109,7 +109,7 @@ function NNlib.∇conv_filter!(
         return oftype(start, seen * @inbounds(dy[out..., channel, sample]))
     end
     a, b = in_precision(eltype(dw), alpha), in_precision(eltype(dw), beta)
-    map_arrays!((total, old) -> update(total, a, old, b), dw, (totals, dw))
+    map_arrays!((total, old) -> scale_and_add(total, a, old, b), dw, (totals, dw))
     oneAPIRs.unsafe_free!(totals)
     return dw
 end

@@ -3,7 +3,7 @@
 "Set each element of `y` to `α * value(window, x, out)`, plus `β` times itself. `x` reads the input."
 function pool!(value::F, y::oneBatch, input::Batch, dims::PoolDims, α::Number, β::Number) where {F}
     check_size(y, output_size(dims, size(y, 5)))
-    window, x = Window(dims), checked_input(y, input, input_size(dims, size(y, 5)))
+    window, x = SlidingWindow(dims), checked_input(y, input, input_size(dims, size(y, 5)))
     return update_each!(y, α, β) do out, channel, sample
         return value(window, place -> @inbounds(x[place..., channel, sample]), out)
     end
@@ -26,7 +26,7 @@ function spread!(
     check_size(dx, input_size(dims, n))
     dy, y = checked_input(dx, gradient, output_size(dims, n)),
         checked_input(dx, output, output_size(dims, n))
-    x, window = checked_input(dx, input, input_size(dims, n)), Window(dims)
+    x, window = checked_input(dx, input, input_size(dims, n)), SlidingWindow(dims)
     start = zero(at_least_single(eltype(dx)))
     return update_each!(dx, α, true) do place, channel, sample
         read(at) = @inbounds x[at..., channel, sample]
@@ -67,7 +67,7 @@ function NNlib.∇maxpool!(
 end
 
 "What the sum of a window is divided by for its mean."
-function divisor(window::Window, out::Dims{3}, counts_padding::Bool)::Int
+function divisor(window::SlidingWindow, out::Dims{3}, counts_padding::Bool)::Int
     return counts_padding ?
         prod(window.taps) :
         max(1, fold_inputs((n, _, _) -> n + 1, 0, window, out))

@@ -1,7 +1,7 @@
 # The window that slides over an input. Each of its positions gives one element of the output, and a
 # tap is one of the places in it.
 
-struct Window
+struct SlidingWindow
     input::Dims{3}
     output::Dims{3}
     taps::Dims{3}
@@ -11,21 +11,21 @@ struct Window
     padding::Dims{3}
 end
 
-function Window(dims::ConvDims{3})
+function SlidingWindow(dims::ConvDims{3})
     before = NNlib.padding(dims)[[1, 3, 5]]
     sizes = (NNlib.input_size(dims), NNlib.output_size(dims), NNlib.kernel_size(dims))
-    return Window(sizes..., NNlib.stride(dims), NNlib.dilation(dims), before)
+    return SlidingWindow(sizes..., NNlib.stride(dims), NNlib.dilation(dims), before)
 end
 
 is_within(place::Dims{3}, dims::Dims{3})::Bool = all(1 .<= place .<= dims)
 
 "The place in the input, or in its padding, that is under `tap` for the output's element `out`."
-function input_place(window::Window, out::Dims{3}, tap::Dims{3})::Dims{3}
+function input_place(window::SlidingWindow, out::Dims{3}, tap::Dims{3})::Dims{3}
     return (out .- 1) .* window.stride .+ (tap .- 1) .* window.dilation .- window.padding .+ 1
 end
 
 "Fold `f(total, place, tap)` over the places of the input that the output's element `out` depends on."
-@inline function fold_inputs(f::F, total, window::Window, out::Dims{3}) where {F}
+@inline function fold_inputs(f::F, total, window::SlidingWindow, out::Dims{3}) where {F}
     for k in 1:window.taps[3], j in 1:window.taps[2], i in 1:window.taps[1]
         place = input_place(window, out, (i, j, k))
         is_within(place, window.input) && (total = f(total, place, (i, j, k)))
@@ -34,7 +34,7 @@ end
 end
 
 "Fold `f(total, out, tap)` over the elements of the output that depend on the input's `place`."
-@inline function fold_outputs(f::F, total, window::Window, place::Dims{3}) where {F}
+@inline function fold_outputs(f::F, total, window::SlidingWindow, place::Dims{3}) where {F}
     for k in 1:window.taps[3], j in 1:window.taps[2], i in 1:window.taps[1]
         shift = place .- input_place(window, (1, 1, 1), (i, j, k))
         out = shift .÷ window.stride .+ 1
@@ -48,7 +48,7 @@ end
 function update_each!(value::F, dest::oneBatch, α::Number, β::Number) where {F}
     a, b = in_precision(eltype(dest), α), in_precision(eltype(dest), β)
     foreach_index(size(dest)) do I
-        @inbounds dest[I] = update(value((I[1], I[2], I[3]), I[4], I[5]), a, dest[I], b)
+        @inbounds dest[I] = scale_and_add(value((I[1], I[2], I[3]), I[4], I[5]), a, dest[I], b)
     end
     return dest
 end

@@ -37,7 +37,8 @@ using ..Device: ElementRNG, atomic_add!, get_max_sub_group_size, get_sub_group_i
 using ..Device: get_sub_group_local_id, sub_group_barrier, sub_group_shuffle
 using ..Compiler: LIBRARIES, device_return_type, in_library, is_users, mentions
 using ..Launch: @oneapi, Extent, Groups, KernelSlot, Verbatim, find_kernel, kernel_slots
-using ..Launch: Envelope, field_value, launch_configuration, launch_kernel, submit, zefunction
+using ..Launch: Envelope, field_value, launch_block, launch_configuration, launch_kernel
+using ..Launch: zefunction
 import ..Launch: GlobalArgument, check_argument, is_global_pointer, kernel_convert
 
 export oneArray, oneMatrix, oneVecOrMat, oneVector, is_device, is_host, is_shared
@@ -69,6 +70,7 @@ include("kernels/compact_tiles.jl")
 include("kernels/scatter.jl")
 include("kernels/sort.jl")
 include("kernels/radix.jl")
+include("kernels/radix_line.jl")
 include("kernels/radix_tiles.jl")
 include("kernels/permute.jl")
 include("kernels/random.jl")
@@ -95,6 +97,8 @@ include("diagonal.jl")
 include("matmul.jl")
 include("random.jl")
 include("show.jl")
+include("adopting.jl")
+include("holding.jl")
 include("adoption.jl")
 include("special.jl")
 

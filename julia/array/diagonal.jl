@@ -6,14 +6,14 @@ for Result in (AnyOneVector, AnyOneMatrix)
     @eval function LinearAlgebra.mul!(C::$Result, D::oneDiagonal, B::$Result, α::Number, β::Number)
         Internals.matmul_size_check(size(C), size(D), size(B))
         iszero(α) && return Internals._rmul_or_fill!(C, β)
-        return C .= update.(D.diag .* B, α, C, β)
+        return C .= scale_and_add.(D.diag .* B, α, C, β)
     end
 end
 
 function LinearAlgebra.mul!(C::AnyOneMatrix, A::AnyOneMatrix, D::oneDiagonal, α::Number, β::Number)
     Internals.matmul_size_check(size(C), size(A), size(D))
     iszero(α) && return Internals._rmul_or_fill!(C, β)
-    return C .= update.(A .* diagonal_row(D), α, C, β)
+    return C .= scale_and_add.(A .* diagonal_row(D), α, C, β)
 end
 
 for Result in (AnyOneMatrix, oneDiagonal)
@@ -28,8 +28,8 @@ for Result in (AnyOneMatrix, oneDiagonal)
         iszero(α) && return Internals._rmul_or_fill!(C, β)
         product = Diagonal(A.diag .* B.diag)
         C isa Diagonal ?
-            (C.diag .= update.(product.diag, α, C.diag, β)) :
-            (C .= update.(product, α, C, β))
+            (C.diag .= scale_and_add.(product.diag, α, C.diag, β)) :
+            (C .= scale_and_add.(product, α, C, β))
         unsafe_free!(product.diag)
         return C
     end

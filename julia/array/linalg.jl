@@ -93,8 +93,8 @@ LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a ./ norm(a, p)
 as_factor(y::AbstractArray, α::Number) = α isa Bool ? α : in_precision(eltype(y), α)
 
 "Whether Base would hand host arrays like these to BLAS."
-suits_blas(::AbstractArray, ::AbstractArray) = false
-function suits_blas(::Internals.StridedVecLike{T}, ::Internals.StridedVecLike{T}) where {T <:
+base_uses_blas(::AbstractArray, ::AbstractArray) = false
+function base_uses_blas(::Internals.StridedVecLike{T}, ::Internals.StridedVecLike{T}) where {T <:
     Internals.BlasFloat}
     return true
 end
@@ -104,7 +104,7 @@ function LinearAlgebra.axpby!(α::Number, x::AnyOneArray, β::Number, y::AnyOneA
     a, b = as_factor(y, α), as_factor(y, β)
     iszero(a) && isone(b) && return y
     # BLAS does not read an array whose factor is zero, so `y` may be uninitialised.
-    skips_x, skips_y = suits_blas(x, y) .& iszero.((a, b))
+    skips_x, skips_y = base_uses_blas(x, y) .& iszero.((a, b))
     term(skips, value) = ifelse(skips, zero(value), value)
     return map_arrays!((u, v) -> term(skips_x, u * a) + term(skips_y, v * b), y, (x, y))
 end
@@ -145,33 +145,14 @@ function scale!(op::Op, a::AbstractArray{T}, s::S) where {Op, T, S}
     return broadcast!(for_device((x, s) -> convert(T, op(x, s)), S), a, a, s)
 end
 
-"""
-`x * α + old * β`, as Base's `mul!` has it. A zero `β` discards `old`. An `α` of one is left out,
-for a complex one would make `NaN` of the other part of an infinite `x`.
-"""
-@inline function update(x, α::Number, old, β::Number)
-    scaled = isone(α) ? oftype(x * α, x) : x * α
-    return iszero(β) ? oftype(scaled + old * β, scaled) : scaled + old * β
-end
-
-"""
-`A * B`, where one of the two is isbits and goes to the kernel as an argument. LinearAlgebra would make
-the result like `B`, and so perhaps on the host.
-"""
-function product_with_argument(A::AbstractMatrix, B::AbstractVecOrMat)
-    T = Internals.promote_op(Internals.matprod, eltype(A), eltype(B))
-    C = similar_to_device((A, B), T, (size(A, 1), Base.tail(size(B))...))
-    return multiply!(C, A, B, true, false)
-end
-
 function LinearAlgebra.mul!(C::AnyOneArray, X::AnyOneArray, s::Number, α::Number, β::Number)
     check_lengths(X, C)
-    return map_arrays!((x, old) -> update(x * s, α, old, β), C, (X, C))
+    return map_arrays!((x, old) -> scale_and_add(x * s, α, old, β), C, (X, C))
 end
 
 function LinearAlgebra.mul!(C::AnyOneArray, s::Number, X::AnyOneArray, α::Number, β::Number)
     check_lengths(X, C)
-    return map_arrays!((x, old) -> update(s * x, α, old, β), C, (X, C))
+    return map_arrays!((x, old) -> scale_and_add(s * x, α, old, β), C, (X, C))
 end
 
 function LinearAlgebra.tr(A::unflipped(2))

@@ -41,3 +41,16 @@ end
 "`a * b` as a term of a sum of type `T`. Integers are widened first, as in a product of matrices."
 wide_product(::Type, a, b) = a * b
 wide_product(::Type{T}, a::Integer, b::Integer) where {T <: Integer} = (a % T) * (b % T)
+
+"Any matrix of ours but a transposed vector, whose products LinearAlgebra has methods for."
+const ProperMatrix = Union{unflipped(2), FlippedMatrix}
+
+"""
+`A * B`, where one of the two is isbits and goes to the kernel as an argument. LinearAlgebra would make
+the result like `B`, and so perhaps on the host.
+"""
+function product_with_argument(A::AbstractMatrix, B::AbstractVecOrMat)
+    T = Internals.promote_op(Internals.matprod, eltype(A), eltype(B))
+    C = similar_to_device((A, B), T, (size(A, 1), Base.tail(size(B))...))
+    return multiply!(C, A, B, true, false)
+end

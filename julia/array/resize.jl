@@ -26,22 +26,22 @@ function relocate!(edit!::F, a::oneVector{T, B}, head::Int, tail::Int) where {F,
     model = model_of(allocation(a).bytes, window.start, length(a), unit)
     memory = model.ref.mem
     edit!(model)
-    block, start = window.block, (Internals.memoryrefoffset(model.ref) - 1) * unit
+    backing, start = window.backing, (Internals.memoryrefoffset(model.ref) - 1) * unit
     if model.ref.mem !== memory
         try
-            block = Block(allocate_elements(B, T, size(model.ref.mem)))
+            backing = Backing(allocate_elements(B, T, size(model.ref.mem)))
         catch failure
             # Spare room is not worth failing for.
             failure isa OutOfGPUMemoryError || rethrow()
-            block, start = Block(allocate_elements(B, T, size(model))), 0
+            backing, start = Backing(allocate_elements(B, T, size(model))), 0
         end
     end
-    move_window!(window, block, start, length(model) * unit, head * unit, tail * unit)
+    move_window!(window, backing, start, length(model) * unit, head * unit, tail * unit)
     a.dims = size(model)
     return a
 end
 
-"A model of `n` elements of `unit` bytes, which lie `start` bytes into a block of `bytes`."
+"A model of `n` elements of `unit` bytes, which lie `start` bytes into a backing of `bytes`."
 function model_of(bytes::Int, start::Int, n::Int, unit::Int)::Vector{Nothing}
     unit == 0 && return Vector{Nothing}(undef, n)
     first = memoryref(Memory{Nothing}(undef, bytes ÷ unit))
@@ -49,17 +49,24 @@ function model_of(bytes::Int, start::Int, n::Int, unit::Int)::Vector{Nothing}
 end
 
 "Give `window` a new place and size, and take its first `head` and last `tail` bytes along."
-function move_window!(window::Window, block::Block, start::Int, bytes::Int, head::Int, tail::Int)
-    old = window.block
-    (block, start, bytes) === (old, window.start, window.bytes) && return
+function move_window!(
+    window::Window,
+    backing::Backing,
+    start::Int,
+    bytes::Int,
+    head::Int,
+    tail::Int,
+)
+    old = window.backing
+    (backing, start, bytes) === (old, window.start, window.bytes) && return
     outdate_graphs(window)
-    move!(to, from, count) = move_bytes!(block.allocation, to, old.allocation, from, count)
-    # Within one block, neither part may land on the other before that has moved.
+    move!(to, from, count) = move_bytes!(backing.allocation, to, old.allocation, from, count)
+    # Within one backing, neither part may land on the other before that has moved.
     start <= window.start && move!(start, window.start, head)
     move!(start + bytes - tail, window.start + window.bytes - tail, tail)
     start > window.start && move!(start, window.start, head)
-    window.block, window.start, window.bytes = block, start, bytes
-    block === old || release!(old)
+    window.backing, window.start, window.bytes = backing, start, bytes
+    backing === old || release!(old)
     return
 end
 
@@ -68,7 +75,7 @@ A graph holds the place and length of each array as they were at the capture, so
 `window` are refused once it changes. Within a capture the elements would move only at a replay.
 """
 function outdate_graphs(window::Window)::Nothing
-    memory = window.block.allocation
+    memory = window.backing.allocation
     window.bytes > 0 &&
         is_capturing(stream_for(memory)) &&
         throw(ArgumentError("a vector cannot be resized in a capture; give it its length before"))

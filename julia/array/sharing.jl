@@ -2,9 +2,9 @@
 #
 # Base's `Array` is a stretch of a `Memory`. A reshape is another `Array` on the same `Memory`, and
 # stays where it is when the first one grows and moves. A view refers to the `Array` itself, and so
-# moves with it. Here a `Block` has the part of the `Memory`, and a `Window` that of the `Array`:
+# moves with it. Here a `Backing` has the part of the `Memory`, and a `Window` that of the `Array`:
 #
-#     a = oneArray(1:6)       a ──┬── Window ──┬── Block ── Allocation
+#     a = oneArray(1:6)       a ──┬── Window ──┬── Backing ── Allocation
 #     v = view(a, 2:3)        v ──┘            │
 #     m = reshape(a, 2, 3)    m ───── Window ──┘
 #
@@ -12,17 +12,17 @@
 # that is merely dropped never gives its reference back, and the allocation's finalizer serves.
 
 "An allocation, and the number of windows onto it."
-mutable struct Block
+mutable struct Backing
     const allocation::Allocation
     Base.@atomic references::Int
 end
 
-Block(memory::Allocation) = Block(memory, 1)
+Backing(memory::Allocation) = Backing(memory, 1)
 
-"Where in a block an array and its views lie, and how many of them there are."
+"Where in a backing an array and its views lie, and how many of them there are."
 mutable struct Window
-    block::Block
-    # Both are in bytes. They change, as may the block, when a vector is resized.
+    backing::Backing
+    # Both are in bytes. They change, as may the backing, when a vector is resized.
     start::Int
     bytes::Int
     Base.@atomic references::Int
@@ -30,22 +30,22 @@ mutable struct Window
     origin::Any
 end
 
-Window(block::Block, start::Int, bytes::Int) = Window(block, start, bytes, 1, nothing)
+Window(backing::Backing, start::Int, bytes::Int) = Window(backing, start, bytes, 1, nothing)
 
 "A window onto all of `memory`."
-whole_window(memory::Allocation)::Window = Window(Block(memory), 0, memory.bytes)
+whole_window(memory::Allocation)::Window = Window(Backing(memory), 0, memory.bytes)
 
-retain!(shared::Union{Block, Window}) = (Base.@atomic shared.references += 1; shared)
+retain!(shared::Union{Backing, Window}) = (Base.@atomic shared.references += 1; shared)
 
 "Give back one reference to `shared`, and say whether it was the last."
-function drop_reference!(shared::Union{Block, Window})::Bool
+function drop_reference!(shared::Union{Backing, Window})::Bool
     # Nobody else can take a reference when this is the only one, which spares the locked update.
     return (Base.@atomic :acquire shared.references) == 1 ||
         (Base.@atomic shared.references -= 1) == 0
 end
 
-release!(block::Block)::Nothing = drop_reference!(block) ? free!(block.allocation) : nothing
-release!(window::Window)::Nothing = drop_reference!(window) ? release!(window.block) : nothing
+release!(backing::Backing)::Nothing = drop_reference!(backing) ? free!(backing.allocation) : nothing
+release!(window::Window)::Nothing = drop_reference!(window) ? release!(window.backing) : nothing
 
 "Copy bytes between two stretches of memory, which may overlap."
 function move_bytes!(to::Allocation, to_offset::Int, from::Allocation, from_offset::Int, bytes::Int)
@@ -62,23 +62,23 @@ end
 
 """
 The counterpart of `shared` in a `deepcopy`, with one more reference. As in Base, what is shared
-among the originals is shared among the copies, so a block is copied whole, into memory of kind `B`.
+among the originals is shared among the copies, so a backing is copied whole, into memory of kind `B`.
 """
-function copy_shared(shared::S, ::Type{B}, copies::IdDict)::S where {S <: Union{Block, Window}, B}
+function copy_shared(shared::S, ::Type{B}, copies::IdDict)::S where {S <: Union{Backing, Window}, B}
     haskey(copies, shared) && return retain!(copies[shared]::S)
     return copies[shared] = first_copy(shared, B, copies)
 end
 
 function first_copy(window::Window, ::Type{B}, copies::IdDict)::Window where {B}
-    return Window(copy_shared(window.block, B, copies), window.start, window.bytes)
+    return Window(copy_shared(window.backing, B, copies), window.start, window.bytes)
 end
 
 "No element type needs a stricter alignment."
 const MAX_ALIGNMENT = 64
 
-function first_copy(block::Block, ::Type{B}, ::IdDict)::Block where {B}
-    original = block.allocation
+function first_copy(backing::Backing, ::Type{B}, ::IdDict)::Backing where {B}
+    original = backing.allocation
     memory = Allocation(B, original.bytes, MAX_ALIGNMENT)
     move_bytes!(memory, 0, original, 0, original.bytes)
-    return Block(memory)
+    return Backing(memory)
 end

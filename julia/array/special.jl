@@ -8,7 +8,9 @@ const BY_PARTS = (==, dot, fill!, map, norm, similar)
 # These are for vectors, and for wrappers that `similar` keeps.
 const NEEDLESS = (Internals.show_vector, Internals._unsafe_getindex!)
 
-define_adopting(Special, IdSet{Any}((BY_PARTS..., NEEDLESS...)))
+for method in ADOPTING
+    method.f in (BY_PARTS..., NEEDLESS...) && !method.is_mixed || define(method, Special)
+end
 
 Base.:(==)(A::oneStructured, B::oneStructured) = Opaque(A) == Opaque(B)
 LinearAlgebra.norm(A::Special, p::Real = 2) = norm(A isa Diagonal && p >= 0 ? A.diag : Opaque(A), p)
@@ -151,7 +153,7 @@ function banded_product!(term::F, band::G, C::AbstractArray, n::Int, α, β) whe
         total = term(i, j, k)
         k > 1 && (total = term(i, j, k - 1) + total)
         k < n && (total += term(i, j, k + 1))
-        @inbounds C[I] = update(total, a, C[I], b)
+        @inbounds C[I] = scale_and_add(total, a, C[I], b)
     end
     return C
 end

@@ -59,7 +59,7 @@ const oneMatrix{T} = oneArray{T, 2}
 const oneVecOrMat{T} = Union{oneVector{T}, oneMatrix{T}}
 
 @noinline function oneArray{T, N, B}(::UndefInitializer, dims::Dims{N}) where {T, N, B}
-    adopt_wrappers()
+    adopt_new_wrappers()
     return oneArray{T, N, B}(whole_window(allocate_elements(B, T, dims)), dims)
 end
 
@@ -88,21 +88,21 @@ is_freed(a::oneArray)::Bool = (Base.@atomic :monotonic a.state) == FREED
 "The window of `a`, once it is certain that the elements of `a` are there."
 @inline function checked_window(a::oneArray)::Window
     # This is inlined into every launch, so the usual case takes one branch.
-    is_freed(a) | a.is_view | !is_from_here(a.window.block.allocation) && check_window(a)
+    is_freed(a) | a.is_view | !is_from_here(a.window.backing.allocation) && check_window(a)
     return a.window
 end
 
-@inline allocation(a::oneArray)::Allocation = checked_window(a).block.allocation
+@inline allocation(a::oneArray)::Allocation = checked_window(a).backing.allocation
 
 @noinline throw_freed() = throw(ArgumentError("the array was freed by `unsafe_free!`"))
 
 # Resizing a vector can cut off a view of it, or shift it by less than a reinterpreted element.
 @noinline function check_window(a::oneArray{T})::Nothing where {T}
     is_freed(a) && throw_freed()
-    checked(a.window.block.allocation)
+    checked(a.window.backing.allocation)
     isempty(a) && return
     a.offset + sizeof(a) <= a.window.bytes || throw_cut_off()
-    start = a.window.block.allocation.address + byte_offset(a) % UInt
+    start = a.window.backing.allocation.address + byte_offset(a) % UInt
     start % Internals.datatype_alignment(T) == 0 || throw_misaligned()
     return
 end

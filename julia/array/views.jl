@@ -5,8 +5,8 @@ function Base.reshape(a::oneArray{T, M, B}, dims::Dims{N}) where {T, M, B, N}
     Internals.checked_dims(1, dims...) == length(a) || throw_new_size(dims, length(a))
     size(a) === dims && !is_resizable(a) && return a
     a.is_view && return retained(borrow(a, T, dims))
-    (; block, start, bytes) = checked_window(a)
-    return oneArray{T, N, B}(Window(retain!(block), start, bytes), dims)
+    (; backing, start, bytes) = checked_window(a)
+    return oneArray{T, N, B}(Window(retain!(backing), start, bytes), dims)
 end
 
 "Whether resizing `a` changes the window that it shares with its views."
@@ -63,7 +63,7 @@ function device_index(index::AbstractArray)
     (isbits(index) || is_on_device(index)) && return index
     # The type of `[]`, or of `Any[1, 2]`, does not say what it holds.
     isbitstype(eltype(index)) ||
-        return device_index(isempty(index) ? similar(index, Int) : narrowed(index))
+        return device_index(isempty(index) ? similar(index, Int) : typed_indices(index))
     return with_origin(oneArray(index), is_plainly_distinct(index) ? Distinct() : index)
 end
 function device_index(mask::Internals.LogicalIndex)
@@ -71,7 +71,7 @@ function device_index(mask::Internals.LogicalIndex)
     return with_origin(is_on_device(positions) ? positions : oneArray(positions), Distinct())
 end
 
-narrowed(index::AbstractArray) = collect(
+typed_indices(index::AbstractArray) = collect(
     first(index) isa CartesianIndex ? typeof(first(index)) : Int,
     index,
 )

@@ -9,7 +9,7 @@
 #     view(A', 1:3, 2:4)        SubArray{Opaque{Adjoint{oneArray}}}
 #     reinterpret(Int32, A')    Opaque{ReinterpretArray{Adjoint{oneArray}}}
 #
-# So whatever Base makes of an `AnyOneArray` is again one. adoption.jl deals with all other wrappers.
+# So whatever Base makes of an `AnyOneArray` is again one. adopting.jl deals with all other wrappers.
 
 "A box around any wrapper of a `oneArray`, which dispatch can then recognise. Kernels never see it."
 struct Opaque{T, N, A <: AbstractArray{T, N}} <: Envelope{T, N}
@@ -67,7 +67,6 @@ const AnyOneMatrix = Union{unflipped(2), Flipped{Parent}}
 const AnyOneVecOrMat = Union{AnyOneVector, AnyOneMatrix}
 
 # Arrays that libraries can often take as they lie in memory.
-const Viewed = Union{oneArray, oneSubArray}
 const ViewedVector = Union{oneVector, SubArray{<:Any, 1, <:oneArray}}
 const ViewedMatrix = Union{oneMatrix, SubArray{<:Any, 2, <:oneArray}}
 const ViewedVecOrMat = Union{ViewedVector, ViewedMatrix}
@@ -118,7 +117,7 @@ const WRAPPING_METHODS = quote
         inverses::Any,
     )
     Base.reinterpret(T::Type, a::W) = reinterpreted(a, T)
-    Base.reinterpret(::typeof(reshape), T::Type, a::W) = reinterpreted(a, T, reshape)
+    Base.reinterpret(form::typeof(reshape), T::Type, a::W) = reinterpreted(a, T, form)
 end
 
 eval(Expr(:let, :(W = AnyOneArray), WRAPPING_METHODS))

@@ -88,7 +88,7 @@ product_of(x::Parts{UInt64}, y::Parts{UInt64}) = Parts(
     x.power + y.power,
 )
 
-narrowed(x::Parts{UInt128}, lost::Int) = Parts(
+in_64_bits(x::Parts{UInt128}, lost::Int) = Parts(
     x.negative,
     shortened(x.digits, lost % UInt) % UInt64,
     x.power + lost,
@@ -133,7 +133,7 @@ subtract(x::Float64, y::Float64) = add(x, negate(y))
 
 function multiply(x::Float64, y::Float64)
     is_finite(x) & is_finite(y) || return special(Float64, likeness(x) * likeness(y))
-    return rounded(Float64, narrowed(product_of(Parts(x), Parts(y)), 42))
+    return rounded(Float64, in_64_bits(product_of(Parts(x), Parts(y)), 42))
 end
 
 function multiply_add(x::Float64, y::Float64, z::Float64)
@@ -141,7 +141,7 @@ function multiply_add(x::Float64, y::Float64, z::Float64)
         return special(Float64, likeness(x) * likeness(y) + likeness(z))
     product = padded(UInt128, product_of(Parts(x), Parts(y)), 20)
     total = sum_of(product, padded(UInt128, Parts(z), 73))
-    return rounded(Float64, narrowed(total, max(0, 64 - leading_zeros(total.digits))))
+    return rounded(Float64, in_64_bits(total, max(0, 64 - leading_zeros(total.digits))))
 end
 
 # A result of this size has the digits to be rounded. A device's compiler would unroll a counted loop.

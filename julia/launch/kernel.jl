@@ -17,7 +17,7 @@ end
     return quote
         @inline
         stream = chosen_stream(queue)
-        submit(stream, find_kernel($slot, stream.device, name), shape, $block)
+        launch_block(stream, find_kernel($slot, stream.device, name), shape, $block)
         isnothing(queue) || note_launch(stream)
         return Tuple{$(args...)}
     end

@@ -42,15 +42,15 @@ function cpu_groups(shape::Extent, max_items::Int)::Groups
 end
 
 "Launch `kernel` with the bytes of `block` as its arguments."
-@inline function submit(stream::oneStream, kernel::NativeKernel, shape, block::B) where {B}
+@inline function launch_block(stream::oneStream, kernel::NativeKernel, shape, block::B) where {B}
     # This is compiled for every new kernel, so it skips the layers of `Ref` and `unsafe_convert`.
     memory = Base.RefValue{B}(block)
     start = @ccall jl_value_ptr(memory::Any)::Ptr{Cvoid}
-    GC.@preserve memory submit(stream, kernel, shape, start, Core.sizeof(B))
+    GC.@preserve memory launch_block(stream, kernel, shape, start, Core.sizeof(B))
     return
 end
 
-@noinline function submit(
+@noinline function launch_block(
     stream::oneStream,
     kernel::NativeKernel,
     shape::Groups,
@@ -60,7 +60,7 @@ end
     return launch(stream, kernel, shape.groups, shape.items, block, bytes)
 end
 
-@noinline function submit(
+@noinline function launch_block(
     stream::oneStream,
     kernel::NativeKernel,
     shape::Extent,
@@ -68,7 +68,7 @@ end
     bytes::Int,
 )
     if shape.work > LIGHT_WORK && stream.device.is_cpu
-        return submit(stream, kernel, cpu_groups(shape, kernel.max_items), block, bytes)
+        return launch_block(stream, kernel, cpu_groups(shape, kernel.max_items), block, bytes)
     end
     return launch_over(stream, kernel, shape.items, block, bytes)
 end

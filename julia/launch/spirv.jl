@@ -93,7 +93,7 @@ end
     values = (:(block_value($T, args[$i])) for (i, T) in enumerate(types))
     return quote
         stream = chosen_stream(queue)
-        GC.@preserve args submit(stream, kernel.native, shape, ($(values...),))
+        GC.@preserve args launch_block(stream, kernel.native, shape, ($(values...),))
         isnothing(queue) || note_launch(stream)
         return
     end

@@ -61,7 +61,7 @@ end
 
 Slices(A::AbstractArray, letter::AbstractChar) = Slices(A, letter != 'N', letter == 'C')
 
-@inline function element(A::Slices, i::Int, j::Int, slice::Int)
+@inline function slice_element(A::Slices, i::Int, j::Int, slice::Int)
     row, column = ifelse(A.is_flipped, (j, i), (i, j))
     value = @inbounds A.array[row, column, min(slice, size(A.array, 3))]
     return A.is_conjugated ? conj(value) : value
@@ -74,7 +74,7 @@ function batched_product!(C::AbstractArray, A::Slices, B::Slices, terms::Int, α
     foreach_index(size(C), max(terms, 1)) do I
         (i, j, slice), total = Tuple(I), nought
         for k in 1:terms
-            total = muladd(element(A, i, k, slice), element(B, k, j, slice), total)
+            total = muladd(slice_element(A, i, k, slice), slice_element(B, k, j, slice), total)
         end
         @inbounds C[I] = scale_and_add(total, a, C[I], b)
     end

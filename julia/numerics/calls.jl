@@ -63,7 +63,7 @@ end
 packed(A::AbstractArray, ::Type{T} = eltype(A)) where {T} = oneArray{T}(A)
 
 "`A`, or a copy if its elements are not `T`s."
-converted(::Type{T}, A::AbstractArray) where {T} = eltype(A) === T ? A : packed(A, T)
+with_eltype(::Type{T}, A::AbstractArray) where {T} = eltype(A) === T ? A : packed(A, T)
 
 "The letter by which BLAS names the transposition of `A`, and the matrix that it applies to."
 transposition(A::Adjoint) = 'C', parent(A)
@@ -120,7 +120,7 @@ function dense!(
         ntuple(place -> get(codeunits(options), place, 0x00), Val(4)),
         letter(eltype(first(given))),
     )
-    is_done = GC.@preserve arrays submit(routine, problem, optional)
+    is_done = GC.@preserve arrays call_library(routine, problem, optional)
     for (place, A) in enumerate(given)
         arrays[place] === A && continue
         is_done && place > reads && copyto!(A, arrays[place])
@@ -129,7 +129,7 @@ function dense!(
     return is_done
 end
 
-function submit(routine::String, problem::DenseProblem, optional::Bool)::Bool
+function call_library(routine::String, problem::DenseProblem, optional::Bool)::Bool
     try
         @resumable gc_safe oneapi_dense_solve(
             task_stream()::Handle,

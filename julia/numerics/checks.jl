@@ -74,6 +74,14 @@ function require_nonzero_diagonal(A::AbstractMatrix, result::AbstractArray)::Not
     return
 end
 
+"The identity, as the right-hand side that gives an inverse, unless `factor` shows that there is none."
+function identity_to_solve(factor::AbstractMatrix, ::Type{T} = eltype(factor)) where {T}
+    n = LinearAlgebra.checksquare(factor)
+    side = identity_matrix(factor, T, n, n)
+    require_nonzero_diagonal(factor, side)
+    return side
+end
+
 function require_rows(B::AbstractVecOrMat, rows::Int)::Nothing
     size(B, 1) == rows ||
         throw(DimensionMismatch("the right-hand side has $(size(B, 1)) rows, but needs $rows"))

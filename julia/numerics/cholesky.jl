@@ -3,12 +3,12 @@
 const oneCholesky{T} = Cholesky{T, <:Strided{T, 2}}
 
 "A Hermitian matrix, real or complex, that a library can work on."
-const oneHermitian = Union{
+const StridedHermitian = Union{
     Symmetric{T, <:Strided{T, 2}} where {T <: BlasReal},
     Hermitian{T, <:Strided{T, 2}} where {T <: BlasFloat},
 }
 
-function LinearAlgebra.cholesky!(A::oneHermitian, ::NoPivot = NoPivot(); check::Bool = true)
+function LinearAlgebra.cholesky!(A::StridedHermitian, ::NoPivot = NoPivot(); check::Bool = true)
     data, status = make_diagonal_real!(parent(A)), new_status()
     dense!("potrf", string(A.uplo), (size(A)..., 1), (), (data, status))
     return Cholesky(data, A.uplo, conclude(info -> PosDefException(info), status, data, check))
@@ -25,14 +25,11 @@ for T in BLAS_TYPES
     end
 
     @eval function LAPACK.potri!(uplo::AbstractChar, A::Strided{$T, 2})
-        inverse = identity_matrix(A, $T, size(A)...)
-        LinearAlgebra.checksquare(A)
-        require_nonzero_diagonal(A, inverse)
-        return make_diagonal_real!(copyto!(A, LAPACK.potrs!(uplo, A, inverse)))
+        return make_diagonal_real!(copyto!(A, LAPACK.potrs!(uplo, A, identity_to_solve(A))))
     end
 end
 
-host_part(F::oneCholesky)::Cholesky = Cholesky(host_diagonal(F.factors), F.uplo, F.info)
+determinant_part(F::oneCholesky)::Cholesky = Cholesky(host_diagonal(F.factors), F.uplo, F.info)
 
-LinearAlgebra.det(F::oneCholesky) = LinearAlgebra.det(host_part(F))
-LinearAlgebra.logdet(F::oneCholesky) = LinearAlgebra.logdet(host_part(F))
+LinearAlgebra.det(F::oneCholesky) = LinearAlgebra.det(determinant_part(F))
+LinearAlgebra.logdet(F::oneCholesky) = LinearAlgebra.logdet(determinant_part(F))

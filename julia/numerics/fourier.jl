@@ -18,18 +18,24 @@ end
 const FOURIER_KINDS = (:fft, :bfft, :rfft, :brfft)
 
 "A library's plan for one pass."
-mutable struct Pass <: Resource
+mutable struct NativePlan <: Resource
     const handle::UInt64
     const in_place::Bool
     const process::Ptr{Cvoid}
 end
 
-noun(::Pass)::String = "plan"
+noun(::NativePlan)::String = "plan"
 
-destroy(pass::Pass) = is_from_here(pass) && @release oneapi_plan_destroy(pass.handle)
+destroy(pass::NativePlan) = is_from_here(pass) && @release oneapi_plan_destroy(pass.handle)
 
 "Plan a pass over the neighbouring dimensions `dims` of an array of that shape."
-function Pass(kind::Symbol, is_double::Bool, in_place::Bool, shape::Vector{Int}, dims::Vector{Int})
+function NativePlan(
+    kind::Symbol,
+    is_double::Bool,
+    in_place::Bool,
+    shape::Vector{Int},
+    dims::Vector{Int},
+)
     transform = Transform(
         ntuple(place -> get(shape[dims], place, 0), Val(3)),
         prod(shape[1:(first(dims) - 1)]),
@@ -46,10 +52,10 @@ function Pass(kind::Symbol, is_double::Bool, in_place::Bool, shape::Vector{Int},
     catch failure
         rethrow(is_unsupported(failure) ? with_setup_path(failure) : failure)
     end
-    return finalizer(destroy, Pass(handle, in_place, THIS_PROCESS))
+    return finalizer(destroy, NativePlan(handle, in_place, THIS_PROCESS))
 end
 
-function execute!(pass::Pass, to::oneArray, from::oneArray)::Nothing
+function execute!(pass::NativePlan, to::oneArray, from::oneArray)::Nothing
     @resumable gc_safe oneapi_plan_execute(
         task_stream()::Handle,
         pass::Handle,
@@ -76,7 +82,7 @@ struct Fourier{R <: BlasReal, N}
     # The order in which the passes see the dimensions, and the region in that order.
     order::Dims{N}
     region::Vector{Int}
-    passes::Vector{Pass}
+    passes::Vector{NativePlan}
 end
 
 function Fourier{R}(kind::Symbol, signal::Dims{N}, region; in_place::Bool = false) where {R, N}
@@ -91,7 +97,9 @@ function Fourier{R}(kind::Symbol, signal::Dims{N}, region; in_place::Bool = fals
     order = must_lead ? [halved; setdiff(1:N, halved)] : collect(1:N)
     dims = invperm(order)[dims]
     shapes = collect(Int, signal)[order], collect(Int, spectrum)[order]
-    passes = 0 in signal ? Pass[] : plan_passes(kind, R === Float64, in_place, shapes..., dims)
+    passes = 0 in signal ?
+        NativePlan[] :
+        plan_passes(kind, R === Float64, in_place, shapes..., dims)
     return Fourier{R, N}(kind, in_place, signal, spectrum, Dims{N}(order), dims, passes)
 end
 
@@ -103,7 +111,7 @@ function plan_passes(
     signal::Vector{Int},
     spectrum::Vector{Int},
     region::Vector{Int},
-)::Vector{Pass}
+)::Vector{NativePlan}
     long = findall(>(1), signal)
     leading = first(collect(Int, Iterators.takewhile(in(region), long)), 3)
     groups = [
@@ -113,10 +121,10 @@ function plan_passes(
     complex_kind = kind in (:fft, :rfft) ? :fft : :bfft
     # Along a dimension of one element, a real transform only converts.
     moves = kind === complex_kind ? !in_place : signal[first(region)] > 1
-    passes = Pass[
+    passes = NativePlan[
         place == 1 && moves ?
-            Pass(kind, is_double, false, signal, dims) :
-            Pass(complex_kind, is_double, true, spectrum, dims)
+            NativePlan(kind, is_double, false, signal, dims) :
+            NativePlan(complex_kind, is_double, true, spectrum, dims)
         for (place, dims) in enumerate(groups)
     ]
     return kind === :brfft ? reverse!(passes) : passes

@@ -55,10 +55,7 @@ for T in BLAS_TYPES
     end
 
     @eval function LAPACK.getri!(A::Strided{$T, 2}, pivots::AbstractVector{Int})
-        inverse = identity_matrix(A, $T, size(A)...)
-        LinearAlgebra.checksquare(A)
-        require_nonzero_diagonal(A, inverse)
-        return copyto!(A, LAPACK.getrs!('N', A, pivots, inverse))
+        return copyto!(A, LAPACK.getrs!('N', A, pivots, identity_to_solve(A)))
     end
 end
 
@@ -87,10 +84,10 @@ function Base.getproperty(F::oneLU{T}, name::Symbol) where {T}
     return name === :p ? rows : identity_matrix(A, T, m, m)[rows, :]
 end
 
-function host_part(F::oneLU)::LU
+function determinant_part(F::oneLU)::LU
     LinearAlgebra.checksquare(F)
     return LU(host_diagonal(F.factors), Array(F.ipiv), F.info)
 end
 
-LinearAlgebra.det(F::oneLU) = LinearAlgebra.det(host_part(F))
-LinearAlgebra.logabsdet(F::oneLU) = LinearAlgebra.logabsdet(host_part(F))
+LinearAlgebra.det(F::oneLU) = LinearAlgebra.det(determinant_part(F))
+LinearAlgebra.logabsdet(F::oneLU) = LinearAlgebra.logabsdet(determinant_part(F))

@@ -14,14 +14,14 @@ using ..Internals: BlasFloat, BlasReal, HermOrSym, Internals, QRPackedQ
 using ..oneL0: ZeError
 using ..Runtime: @checked, @query, @release, @resumable, Handle, MemoryHandle, Progress, Resource
 using ..Runtime: THIS_PROCESS, device, is_capturing, is_from_here, ordinal, task_stream
-import ..Runtime: noun
+import ..Runtime: destroy, noun
 using ..oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVecOrMat, AnyOneVector, Flipped, ViewedMatrix
 using ..oneArrays: ViewedVecOrMat, allocation, at_least_single, byte_offset, foreach_index
 using ..oneArrays: in_precision, map_arrays!, multiply!, oneDiagonal, oneMatrix, oneStructured
 using ..oneArrays: oneTriangular, oneVector, require_one_based, same_elements, scale_and_add
 using ..oneArrays: separate, start_address, storage, tabulate!, unsafe_free!, when_reached
 
-using ..oneArrays: oneDiagonal
+using ..oneArrays: Float
 import ..oneArrays: oneArray
 
 public batched_gemm!

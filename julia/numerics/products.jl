@@ -20,13 +20,11 @@ function product!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Numb
         suits_blas(C, left, right, α, β) &&
             when_reached(blas_triangular!, C, left, right, α, β)::Bool &&
             return C
-        return multiply!(C, as_factor(left, right), as_factor(right, left), α, β)
+        return multiply!(C, as_entries(left, right), as_entries(right, left), α, β)
     end
     suits_blas(C, A, B, α, β) && when_reached(blas_product!, C, A, B, α, β)::Bool && return C
     return multiply!(C, A, B, α, β)
 end
-
-const Float = Union{BlasFloat, Float16, ComplexF16}
 
 "Whether a factor of `S`s can be converted to `T`s, and leave the result as it would be."
 function converts_exactly(::Type{T}, ::Type{S})::Bool where {T, S}
@@ -102,7 +100,7 @@ function gemm!(
 )::Bool where {T}
     sizes, batch = (size(C, 1), size(C, 2), terms), size(C, 3)
     if T !== ComplexF16
-        inputs = (converted(T, A), converted(T, B))
+        inputs = (with_eltype(T, A), with_eltype(T, B))
         is_done = dense!("gemm", options, sizes, inputs, (C,); batch, α, β, optional = true)
         foreach((copy, X) -> copy === X || unsafe_free!(copy), inputs, (A, B))
         is_done && return true

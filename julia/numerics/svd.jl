@@ -25,8 +25,8 @@ function LinearAlgebra.svdvals!(A::Strided{T, 2}) where {T <: BlasFloat}
     return gesvd!("N", size(A, 1) >= size(A, 2) ? A : copy(A'))[2]
 end
 
-LinearAlgebra.svd(A::oneHermitian; full::Bool = false) = LinearAlgebra.svd!(packed(A); full)
-LinearAlgebra.svdvals!(A::oneHermitian) = LinearAlgebra.svdvals!(packed(A))
+LinearAlgebra.svd(A::StridedHermitian; full::Bool = false) = LinearAlgebra.svd!(packed(A); full)
+LinearAlgebra.svdvals!(A::StridedHermitian) = LinearAlgebra.svdvals!(packed(A))
 
 # LinearAlgebra would take the largest singular value from the device by indexing.
 function Internals.opnorm2(A::AnyOneMatrix)
@@ -70,8 +70,6 @@ function LinearAlgebra.ldiv!(F::oneSVD, B::ViewedVecOrMat)
 end
 
 function Base.inv(F::oneSVD)
-    n = LinearAlgebra.checksquare(F)
-    inverse = identity_matrix(F.U, eltype(F), n, n)
-    require_nonzero_diagonal(Diagonal(F.S), inverse)
-    return ldiv!(F, inverse)
+    LinearAlgebra.checksquare(F)
+    return ldiv!(F, identity_to_solve(Diagonal(F.S), eltype(F)))
 end

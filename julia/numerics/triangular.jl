@@ -22,7 +22,7 @@ Base.@propagate_inbounds function Base.getindex(A::Entries, i::Int, j::Int)
 end
 
 "`A` as our own product kernel should read it, when the other factor is `B`."
-function as_factor(A::AbstractArray, B::AbstractArray)
+function as_entries(A::AbstractArray, B::AbstractArray)
     return A isa oneTriangular && eltype(A) <: Number && eltype(B) <: Number ? Entries(A) : A
 end
 
@@ -65,7 +65,7 @@ function triangular!(
         routine,
         options,
         (size(B, 1), size(B, 2), 1),
-        (converted(eltype(B), data),),
+        (with_eltype(eltype(B), data),),
         (B,);
         optional,
     )

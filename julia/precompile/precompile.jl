@@ -124,15 +124,17 @@ module Precompile
         precompile(cumsum, (array_type(T, 1),))
         for S in (T, oneAPIRs.oneArrays.scan_partial(+, T))
             V = array_type(S, 1)
-            work = (
-                V,
-                Type{S},
-                oneAPIRs.oneArrays.FlatReader{V},
-                oneAPIRs.oneArrays.Pass,
-                oneAPIRs.oneArrays.Lines,
-                Nothing,
-            )
+            work = (V, Type{S}, oneAPIRs.oneArrays.FlatReader{V}, oneAPIRs.oneArrays.Lines, Nothing)
             precompile(oneAPIRs.oneArrays.scan_in_parallel!, (typeof(Internals.add_sum), work...))
+        end
+        return
+    end
+
+    # So is a long mask on a GPU.
+    function long_masks(T)
+        input, flags = oneAPIRs.oneArrays.FlatReader{array_type(T, 1)}, array_type(Bool, 1)
+        for N in 1:2
+            precompile(oneAPIRs.oneArrays.gather_tiles, (input, Type{T}, flags, array_type(T, N)))
         end
         return
     end
@@ -171,7 +173,15 @@ module Precompile
         return
     end
 
-    if Internals.generating_output()
+    # Julia builds an image's code for the newest world, and again for the early world in which its own
+    # compiler runs. Our interpreter does not exist there, so the second copy of inference would be dead
+    # code, and a third of the work. This stands in for Julia's entry to inference while it writes the image.
+    infer_for_image(request...) = Internals.typeinf_ext_toplevel(request...)
+    function infer_for_image(methods::Vector{Any}, worlds::Vector{UInt}, trim::UInt8)
+        return Internals.typeinf_ext_toplevel(methods, [maximum(worlds)], trim)
+    end
+
+    if Internals.generating_output(true)
         runtime()
         launching()
         for T in (Float32, Float64, Int32, Int64)
@@ -181,8 +191,10 @@ module Precompile
         foreach(operations, (Float32, Float64))
         foreach(A -> precompile(expressions, (A,)), (Vec, Mat))
         running_sums(Float32)
+        long_masks(Float32)
         launched_kernels()
         oneAPIRs.Sealing.seal_image()
+        @ccall jl_set_typeinf_func(infer_for_image::Any)::Cvoid
     end
 
 end

@@ -7,7 +7,7 @@ using ..oneAPIRs
 const Vec = oneVector{Float32, oneL0.DeviceBuffer}
 const Mat = oneMatrix{Float32, oneL0.DeviceBuffer}
 
-function scale!(y, x, factor)
+function add_scaled!(y, x, factor)
     i = get_global_id()
     if i <= length(y)
         @inbounds y[i] += factor * x[i]
@@ -26,7 +26,7 @@ function smooth!(new, old)
 end
 
 function launches(x::Vec, u::Mat)
-    @oneapi items = 64 groups = cld(length(x), 64) scale!(similar(x), x, 2.0f0)
+    @oneapi items = 64 groups = cld(length(x), 64) add_scaled!(similar(x), x, 2.0f0)
     kernel = @oneapi launch = false smooth!(u, u)
     kernel(similar(u), u; items = (16, 16), groups = cld.(size(u), 16))
     return oneAPIRs.launch_configuration(kernel)

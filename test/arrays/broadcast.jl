@@ -15,6 +15,18 @@ with_each_tuning() do
     for n in oneAPIRs.oneArrays.LONG .+ (0:3)
         @test agrees((a, b) -> a .-= b, sample(Int8, n), sample(Int8, n))
     end
+
+    # Columns that end in each part of a strip.
+    @testset "long arrays with $rows rows" for rows in (97, 256, 257, 351, 352, 500)
+        inside(a) = view(a, 2:(rows + 1), :)
+        a = reshape(sample(Int8, (rows + 2) * cld(oneAPIRs.oneArrays.LONG, rows)), rows + 2, :)
+        @test agrees((a, column) -> (inside(a) .-= column; a), a, sample(Int8, rows))
+        @test agrees(a -> a[2:(rows + 1), :], a)
+        calls = oneAPIRs.zeros(Int32, 1)
+        counted(x) = (oneAPIRs.atomic_add!(pointer(calls), Int32(1)); x)
+        counted.(inside(oneArray(a)))
+        @test Array(calls) == [length(inside(a))]
+    end
 end
 
 @testset "shapes stretch" begin

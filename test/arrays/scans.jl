@@ -64,6 +64,12 @@ with_each_tuning() do
         x = zeros(Float32, 600)
         x[[1, 257, 258, 513]] = [-1, 1, 1, -1] * 2.0f0^127
         @test agrees(a -> accumulate(+, a), x)
+        # The overflow comes at each place in a step of four, and the elements are overwritten.
+        for shift in 1:5
+            shifted = [x[1:256]; zeros(Float32, shift); x[257:end]]
+            @test agrees(a -> accumulate!(+, a, a), shifted)
+        end
+        @test agrees(cumsum, fill(-0.0f0, 600))
     end
 
     @testset "sorting gives a permutation whatever `lt` answers" begin

@@ -17,7 +17,7 @@ function any_bits(::Type{T}, n::Int) where {T}
 end
 
 with_each_tuning() do
-    @testset "a radix sort orders floats as Base does, stably" for n in (100, LONG...)
+    @testset "a radix sort orders floats as Base does, stably" for n in (100, 5000, LONG...)
         x = any_bits(Float32, n)
         # Unlike `isequal`, this tells NaNs apart.
         @test agrees(a -> reinterpret(UInt32, sort(a; alg)) .+ 0, x)
@@ -25,8 +25,8 @@ with_each_tuning() do
     end
 
     @testset "keys that are close together need fewer passes" begin
-        for bits in (0, 8, 16, 17, 33, 63), least in (typemin(Int), -5)
-            @test agrees(a -> sort!(a; alg), least .+ rand(RNG, 0:(2^bits - 1), LONG[1]))
+        for bits in (0, 8, 16, 17, 33, 63), least in (typemin(Int), -5), n in (300, 5000, LONG[1])
+            @test agrees(a -> sort!(a; alg), least .+ rand(RNG, 0:(2^bits - 1), n))
         end
     end
 

@@ -53,6 +53,17 @@ const A = sample(Float32, 4, 4)
 # An allocation is all that it takes to adopt the types above.
 oneArray(A)
 
+"Is defined once the others have been adopted."
+struct Later{T, N, A <: AbstractArray{T, N}} <: AbstractArray{T, N}
+    data::A
+end
+
+Base.size(a::Later) = size(a.data)
+Base.parent(a::Later) = a.data
+Base.getindex(a::Later{T, N}, I::Vararg{Int, N}) where {T, N} = a.data[I...]
+LinearAlgebra.norm(::Later, p::Real) = -p
+oneArray(A)
+
 body(a) = last(split(repr(MIME("text/plain"), a), '\n'; limit = 2))
 
 @testset "reading $name" for (name, wrap) in (
@@ -60,6 +71,8 @@ body(a) = last(split(repr(MIME("text/plain"), a), '\n'; limit = 2))
         "a parent" => Negated,
         "a stack of Base's" => a -> reshape(view(a', 4:-1:1, :), 2, 8)',
         "a mixed stack" => a -> Negated(Styled(view(a, :, [2, 1, 4, 3]))),
+        "a stack of five" => a -> Styled(Negated(Negated(Styled(Negated(a'))))),
+        "an earlier wrapper around a later one" => a -> Negated(Later(a)),
         "a Tridiagonal" => a -> Tridiagonal(a[1:3], a[5:8], a[9:11]),
     )
     @test agrees(a -> wrap(a) .+ (wrap(a) .* 2), A; equal = ==)
@@ -71,11 +84,26 @@ body(a) = last(split(repr(MIME("text/plain"), a), '\n'; limit = 2))
     @test body(device) == body(host)
 end
 
-@testset "writing through $wrap" for wrap in (Styled, Negated)
+@testset "writing through $wrap" for wrap in (Styled, Negated, Styled ∘ Negated ∘ Styled)
     @test agrees(a -> (wrap(a) .= wrap(a) .* 2 .+ copy(a'); a), A)
     @test agrees(a -> (wrap(a)[2:3, 1] = Float32[1, 2]; a), A)
     @test agrees(a -> (copyto!(wrap(a), A'); fill!(view(wrap(a), 1, :), 7); a), A)
     @test agrees(a -> (copy(wrap(a)), findmax(wrap(a)), dot(wrap(a), a)), A)
+end
+
+@testset "a wrapper keeps its own methods, and only those" begin
+    @test norm(Later(oneArray(A)), 3) == -3
+    @test norm(Later(oneArray(A))) ≈ norm(A)
+end
+
+@testset "a stack of wrappers around a host array stays on the host" begin
+    stack = Negated(Later(Negated(A)))
+    @test sum(stack; dims = 1) isa Matrix && stack .+ 1 isa Matrix && similar(stack) isa Matrix
+    @test parent(view(stack, [2, 1], :)) === stack && parent(stack') === stack
+    @test stack == A && map(+, stack, A) == 2A && norm(stack) ≈ norm(A)
+    # Its elements may themselves be on the device.
+    arrays = Negated(Negated([oneArray([1, 2]), oneArray([3, 4])]))
+    @test Array(sum(arrays; init = oneArray([10, 20]))) == [14, 26]
 end
 
 @testset "a wrapper that overlaps the destination is read first" begin
@@ -102,6 +130,27 @@ end
         print(total())
         """
     @test julia_output(code; flags = ["-O0"]) == "true3"
+end
+
+@testset "among many wrappers, an earlier one holds a later one when asked" begin
+    code = """
+        using oneAPIRs
+        function wrapper(name)
+            @eval struct \$name{A} <: AbstractVector{Int}; data::A; end
+            @eval Base.size(a::\$name) = size(a.data)
+            @eval Base.parent(a::\$name) = a.data
+            @eval Base.getindex(a::\$name, i::Int) = a.data[i]
+        end
+        foreach(i -> wrapper(Symbol(:Early, i)), 1:4)
+        oneArray([1])
+        wrapper(:Late)
+        a = oneArray([1, 2])
+        print(sum(Late(Early1(a))))
+        print(try sum(Early1(Late(a))) catch failure; occursin("adopt_wrappers", failure.msg) end)
+        oneAPIRs.adopt_wrappers()
+        print(sum(Early1(Late(a))))
+        """
+    @test julia_output(code; flags = ["-O0"]) == "3true3"
 end
 
 @testset "every function takes Base's deepest wrappers" begin

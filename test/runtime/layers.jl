@@ -80,16 +80,49 @@ function private_names(code, found = String[])
     return found
 end
 
+function source_files(folder)
+    top = joinpath(pkgdir(oneAPIRs), folder)
+    return [joinpath(root, file) for (root, _, files) in walkdir(top) for file in files]
+end
+
 @testset "Julia's private names come through julia/internals.jl alone" begin
     names_in(file) = private_names(Meta.parseall(read(file, String)))
     gathered = joinpath(pkgdir(oneAPIRs), "julia", "internals.jl")
     @test "Base.aligned_sizeof" in names_in(gathered)
-    folders = joinpath.(pkgdir(oneAPIRs), ("julia", "ext"))
-    files = [
-        joinpath(root, file)
-        for top in folders
-        for (root, _, files) in walkdir(top)
-        for file in files
-    ]
+    files = [source_files("julia"); source_files("ext")]
     @test isempty([file => name for file in setdiff(files, [gathered]) for name in names_in(file)])
+end
+
+"What the names that `owner` defines or imports stand for."
+function definitions(owner)
+    is_automatic(name) = startswith(String(name), '#') || name in (:eval, :include, :__init__)
+    own = filter(name -> isdefined(owner, name) && !is_automatic(name), names(owner; all = true))
+    return [name => getglobal(owner, name) for name in own]
+end
+
+@testset "no name has two meanings" begin
+    outer = mapreduce(definitions, vcat, LAYERS[2:end])
+    inner = [value for (_, value) in outer if value isa Module && parentmodule(value) in LAYERS]
+    found = [outer; mapreduce(definitions, vcat, inner)]
+    meanings = Dict(found)
+    @test length(meanings) > 1000
+    @test isempty([name for (name, value) in found if meanings[name] !== value])
+end
+
+"The path of each name that `code` imports, as in `using oneAPIRs.Launch: Groups`."
+function imports(code)
+    code isa Expr || return []
+    Meta.isexpr(code, (:using, :import)) && Meta.isexpr(code.args[1], :(:)) ||
+        return mapreduce(imports, vcat, code.args; init = [])
+    owner, names... = code.args[1].args
+    return [[path(owner); path(name)] for name in names]
+end
+
+# Most of their packages are absent here, so no other test would notice a name that has gone.
+@testset "extensions import only what exists" begin
+    all = mapreduce(file -> imports(Meta.parseall(read(file, String))), vcat, source_files("ext"))
+    ours = filter(==(:oneAPIRs) ∘ first, all)
+    exists(parts) = isdefined(foldl(getglobal, parts[2:(end - 1)]; init = oneAPIRs), last(parts))
+    @test length(ours) > 50
+    @test isempty(filter(!exists, ours))
 end

@@ -18,7 +18,7 @@ end
     @test ok
     @test !occursin("LEAK", text)
     @test occursin(device().name, text)
-    @test count(r"^a launch: \d+ [nµm]s"m, text) == 2
+    @test count(r"^a launch: [\d.]+ [nµm]s"m, text) == 2
     @test count(r": passed$"m, text) == 9
 end
 

@@ -111,7 +111,7 @@ function emulating_kernel(@nospecialize(signature))
     )
     return function (arguments...; items, groups)
         block = oneAPIRs.Compiler.argument_block(evaluate, kernel_convert(arguments)...)
-        GC.@preserve arguments oneAPIRs.Launch.submit(
+        GC.@preserve arguments oneAPIRs.Launch.launch_block(
             oneAPIRs.Runtime.task_stream(),
             native,
             oneAPIRs.Launch.Groups(groups, items),

@@ -137,7 +137,7 @@ end
         dims = size(written)
         is_straight = input isa Reader || is_flat(written, dims) & is_flat(input, dims)
         stream, kernel, shape = plan_map(kernel_slots(MAP_KERNELS, block), dims, is_straight)
-        submit(stream, kernel, shape, block)
+        launch_block(stream, kernel, shape, block)
     end
     return
 end
@@ -148,7 +148,7 @@ end
     is_long = n >= LONG && tuning().is_gpu
     slot, shape = if is_flat
         is_long ? (by_fours, Extent((cld(n, 4), 1, 1), 4)) : (flat, Extent((n, 1, 1), 1))
-    elseif is_long && first(dims) >= STRIP
+    elseif is_long && first(dims) > 32 * LEAST_DEPTH
         by_strips, covering(strip_items(dims), STRIP_DEPTH)
     else
         cartesian, covering(dims)
@@ -160,19 +160,25 @@ end
 const LONG = 1 << 21
 
 "`source` for one position, with the elements of its arrays read and none of its functions called."
-@inline function loaded(source::Broadcasted, position::Flat)
+@inline function loaded(source::Broadcasted, position)
     return Broadcasted(source.style, source.f, all_loaded(source.args, position), source.axes)
 end
 @inline function loaded(source::AbstractArray, position::Flat)
     return (@inbounds(Internals._broadcast_getindex(source, position)),)
 end
-loaded(source, ::Flat) = source
+@inline function loaded(source::AbstractArray, position::CartesianIndex)
+    subscript(d) = ifelse(size(source, d) == 1, 1, get(Tuple(position), d, 1))
+    return (@inbounds(source[ntuple(subscript, Val(ndims(source)))...]),)
+end
+loaded(source, position) = source
 
-@inline function all_loaded(sources::Tuple, position::Flat)
+@inline function all_loaded(sources::Tuple, position)
     return (loaded(first(sources), position), all_loaded(Base.tail(sources), position)...)
 end
-@inline all_loaded(sources::Tuple{Any}, position::Flat) = (loaded(first(sources), position),)
-all_loaded(::Tuple{}, ::Flat) = ()
+@inline all_loaded(sources::Tuple{Any}, position) = (loaded(first(sources), position),)
+all_loaded(::Tuple{}, position) = ()
+
+@inline element(source::Tuple{Any}, position) = source[1]
 
 # All loads come first. A device's compiler would not move one past a store, since `dest` may be an
 # operand, nor past a branch, which most functions that can throw have.
@@ -183,7 +189,7 @@ function map_by_fours(dest, source)
     return each_index(quarter) do i
         indices = (i, i + quarter, i + 2quarter, i + 3quarter)
         if last(indices) <= n
-            sources = map(j -> source isa Broadcasted ? loaded(source, Flat(j)) : source, indices)
+            sources = map(j -> loaded(source, Flat(j)), indices)
             values = map((each, j) -> element(each, Flat(j)), sources, indices)
             map((j, value) -> (@inbounds dest[j] = value), indices, values)
         else
@@ -198,22 +204,47 @@ end
 # work-items share, so each works out its column once for several elements.
 const STRIP_DEPTH = 8
 const STRIP = 32 * STRIP_DEPTH
+"A strip with fewer elements than this for each work-item is mapped one element at a time."
+const LEAST_DEPTH = 3
 
 strip_items(dims::Dims) = (32 * cld(get(dims, 1, 1), STRIP), Internals.safe_tail(dims)...)
 
 function map_by_strips(dest, source)
     return each_position(strip_items(size(dest))) do I
-        top = ((I[1] - 1) & -32) * STRIP_DEPTH + (I[1] - 1) & 31 + 1
-        place(k) = CartesianIndex(top + 32k, Base.tail(Tuple(I))...)
-        if top + STRIP - 32 <= size(dest, 1)
-            values = unrolled(k -> element(source, place(k)), Val(STRIP_DEPTH))
-            unrolled(k -> (@inbounds dest[place(k)] = values[k + 1]), Val(STRIP_DEPTH))
+        above = ((I[1] - 1) & -32) * STRIP_DEPTH
+        top = CartesianIndex(above + (I[1] - 1) & 31 + 1, Base.tail(Tuple(I))...)
+        if above + STRIP <= size(dest, 1)
+            map_strip(dest, source, top, Val(STRIP_DEPTH))
+        elseif above + 32 * LEAST_DEPTH <= size(dest, 1)
+            map_strip(dest, source, top, Val(LEAST_DEPTH))
         else
-            for k in 0:((size(dest, 1) - top) >> 5)
-                @inbounds dest[place(k)] = element(source, place(k))
+            for k in 0:((size(dest, 1) - top[1]) >> 5)
+                @inbounds dest[below(top, k)] = element(source, below(top, k))
             end
         end
     end
+end
+
+"A work-item's place in a strip, `k` places after its first."
+@inline below(top::CartesianIndex, k::Int) = CartesianIndex(top[1] + 32k, Base.tail(Tuple(top))...)
+
+# One work-item's share of a strip, of which the first `Sure` places are known to lie in the column. For
+# a place past the end it loads its first element again, since a branch would hold up the later loads.
+# A function may have effects, so it is called only for the places inside.
+@inline function map_strip(dest, source, top::CartesianIndex, ::Val{Sure}) where {Sure}
+    @inline is_inside(k) = k < Sure || below(top, k)[1] <= size(dest, 1)
+    sources = unrolled(
+        k -> loaded(source, below(top, ifelse(is_inside(k), k, 0))),
+        Val(STRIP_DEPTH),
+    )
+    values = unrolled(k -> element(sources[k + 1], below(top, k)), Val(Sure))
+    unrolled(Val(STRIP_DEPTH)) do k
+        is_inside(k) || return
+        value = k < Sure ? values[k + 1] : element(sources[k + 1], below(top, k))
+        @inbounds dest[below(top, k)] = value
+        return
+    end
+    return
 end
 
 function map_flat(dest, source)

@@ -82,8 +82,11 @@ end
     return
 end
 
-"`x * α + old * β`, where a zero `β` discards `old` even if that is `NaN`."
-@inline function scale_and_add(x, α, old, β)
-    scaled = x * α
+"""
+`x * α + old * β`, as Base's `mul!` has it. A zero `β` discards `old`. An `α` of one is left out,
+for a complex one would make `NaN` of the other part of an infinite `x`.
+"""
+@inline function scale_and_add(x, α::Number, old, β::Number)
+    scaled = isone(α) ? oftype(x * α, x) : x * α
     return iszero(β) ? oftype(scaled + old * β, scaled) : scaled + old * β
 end

@@ -64,7 +64,7 @@ end
 "Set `dest`, which may be `source`, to its `lines` in the order of their keys. `key` must be pure."
 function radix_sort!(dest::oneVector, source::oneVector, lines::Lines, key::K) where {K}
     scratch, chunk, stride = similar(dest), chunk_length(eltype(dest), lines), line_stride(lines)
-    if chunk >= lines.length && !tuning().is_gpu
+    if lines.length <= min(chunk, typemax(UInt32)) && !tuning().is_gpu
         arguments = (dest, scratch, source, lines.length, stride, key)
         when_reached(launch_kernel, sort_line, Groups(line_count(lines), 1), arguments...)
     else
@@ -178,28 +178,13 @@ end
 
 # From here on a work-item works alone, with a table of its digits in local memory.
 
-@inline function count_digits!(table, digits::Digits, source, index, positions::UnitRange{Int})
-    foreach(digit -> (@inbounds table[digit] = 0), 1:DIGITS)
-    for position in positions
-        @inbounds table[digits(source[index(position)]) + 1] += 1
-    end
-    return
-end
-
-@inline function move_digits!(dest, placed, digits::Digits, source, index, positions, limit::Int)
-    for position in positions
-        x = @inbounds source[index(position)]
-        place = @inbounds placed[digits(x) + 1] += 1
-        # Another task may have changed the elements since they were counted.
-        @inbounds dest[index(min(place, limit))] = x
-    end
-    return
-end
-
 function count_alone(pass::RadixPass)
     table = oneLocalArray(Int, DIGITS)
     return with_chunk(pass) do digits, index, positions, slot
-        count_digits!(table, digits, pass.source, index, positions)
+        foreach(digit -> (@inbounds table[digit] = 0), 1:DIGITS)
+        for position in positions
+            @inbounds table[digits(pass.source[index(position)]) + 1] += 1
+        end
         foreach(digit -> (@inbounds pass.counts[slot(digit)] = table[digit]), 1:DIGITS)
     end
 end
@@ -208,27 +193,11 @@ function move_alone(pass::RadixPass)
     placed = oneLocalArray(Int, DIGITS)
     return with_chunk(pass) do digits, index, positions, slot
         foreach(digit -> (@inbounds placed[digit] = placed_before(pass, slot(digit))), 1:DIGITS)
-        move_digits!(pass.dest, placed, digits, pass.source, index, positions, pass.line_length)
-    end
-end
-
-# A line of one chunk needs nobody else's counts, so one kernel makes all its passes.
-function sort_line(dest, scratch, source, line_length::Int, stride, key)
-    table, positions = oneLocalArray(Int, DIGITS), 1:line_length
-    index = line_indices(line_length, stride, get_group_id())
-    bounds = key_bounds(key, @inbounds source[index(1)])
-    for position in positions
-        bounds = joint_bounds(bounds, key_bounds(key, @inbounds source[index(position)]))
-    end
-    from, to, next, shift = source, scratch, dest, 0
-    while is_needed(shift, bounds)
-        digits, total = Digits(key, bounds[1], shift % Int32), 0
-        count_digits!(table, digits, from, index, positions)
-        for digit in 1:DIGITS
-            @inbounds table[digit], total = total, total + table[digit]
+        for position in positions
+            x = @inbounds pass.source[index(position)]
+            place = @inbounds placed[digits(x) + 1] += 1
+            # Another task may have changed the elements since they were counted.
+            @inbounds pass.dest[index(min(place, pass.line_length))] = x
         end
-        move_digits!(to, table, digits, from, index, positions, line_length)
-        from, to, next, shift = to, next, to, shift + 8
     end
-    return
 end

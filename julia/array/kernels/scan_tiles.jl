@@ -65,7 +65,7 @@ function total_tile(scan::TiledScan{T}) where {T}
         scanned_element(scan, skipped + min(item, count) + j * GROUP_ITEMS),
     )
     own_count = quotient_remainder(max(count - item, 0), GROUP_ITEMS)[1] + 1
-    own, busy = fold_run(Returns(nothing), scan.op, at, own_count, Val(tile_run(T))),
+    own, busy = fold_share(Returns(nothing), scan.op, at, own_count, Val(tile_run(T))),
         min(count, GROUP_ITEMS)
     before = total_before(scan.op, own, busy)
     item == busy && @inbounds scan.totals[get_group_id()] = item > 1 ? scan.op(before, own) : own
@@ -91,7 +91,7 @@ function scan_tile(scan::TiledScan{T}, dest, init) where {T}
 
     start, busy = (item - 1) * tile_run(T) + 1, quotient_remainder(count - 1, tile_run(T))[1] + 1
     at(j) = as_partial(eltype(totals), @inbounds staged[start + j])
-    before = total_before(op, fold_run(Returns(nothing), op, at, count - start + 1, depth), busy)
+    before = total_before(op, fold_share(Returns(nothing), op, at, count - start + 1, depth), busy)
     if item <= busy
         prefix::P = item == 1 ? carry : has_carry ? op(carry, before) : before
         finish_run!(staged, start, op, prefix, has_carry | (item > 1), at, count - start + 1, depth)
@@ -112,27 +112,15 @@ end
     count::Int,
     depth::Val,
 ) where {T, P}
-    return fold_run(op, at, count, depth) do j, total
+    return fold_share(op, at, count, depth) do j, total
         running = has_prefix ? op(prefix, total) : total
         @inbounds staged[start + j] = P === T ? running : completed(T, running)
     end
 end
 
-"Fold `at(0)` and what follows, to `count` elements but at most `N`. `visit` sees each running total."
-@inline function fold_run(visit::V, op::Op, at::A, count::Int, ::Val{N}) where {V, Op, A, N}
-    total = at(0)
-    visit(0, total)
+"[`fold_run`](@ref) from `at(0)`, for at most `N` elements."
+@inline function fold_share(visit::V, op::Op, at::A, count::Int, ::Val{N}) where {V, Op, A, N}
     # The loop for a full run counts to a constant, so it is unrolled and its loads overlap.
-    if count >= N
-        for j in 1:(N - 1)
-            total = oftype(total, op(total, @inline at(j)))
-            @inline visit(j, total)
-        end
-    else
-        for j in 1:(count - 1)
-            total = oftype(total, op(total, @inline at(j)))
-            @inline visit(j, total)
-        end
-    end
-    return total
+    first = at(0)
+    return count >= N ? fold_run(visit, op, first, at, N) : fold_run(visit, op, first, at, count)
 end

@@ -35,9 +35,9 @@ end
         block = kernel_convert((op, results, input, pass))
         stream, kernel = pass_kernel(kernel_slots((reduce_pass, reduce_in_trees), block), pass)
         if has_trees(pass)
-            submit(stream, kernel, Groups(pass.parts, pass.width), block)
+            launch_block(stream, kernel, Groups(pass.parts, pass.width), block)
         else
-            submit(stream, kernel, covering(pass), block)
+            launch_block(stream, kernel, covering(pass), block)
         end
     end
     return results

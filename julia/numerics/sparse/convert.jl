@@ -36,10 +36,10 @@ end
 
 as_buffer(::Type{T}, v::AbstractVector) where {T} = v isa Buffer{T} ? shared(v) : Buffer{T}(v)
 
-value_type(::Type{<:oneAbstractSparseMatrix{Tv}}, ::Type) where {Tv} = Tv
-value_type(::Type, Default::Type) = Default
-index_type(::Type{<:oneAbstractSparseMatrix{<:Any, Ti}}, ::Type) where {Ti} = Ti
-index_type(::Type, Default::Type) = Default
+value_parameter(::Type{<:oneAbstractSparseMatrix{Tv}}, ::Type) where {Tv} = Tv
+value_parameter(::Type, Default::Type) = Default
+index_parameter(::Type{<:oneAbstractSparseMatrix{<:Any, Ti}}, ::Type) where {Ti} = Ti
+index_parameter(::Type, Default::Type) = Default
 format(::Type{S}) where {S} = S <: ByRows ? oneSparseMatrixCSR : oneSparseMatrixCSC
 
 function (::Type{S})(
@@ -48,7 +48,7 @@ function (::Type{S})(
     values::AbstractVector,
     dims::NTuple{2, Integer},
 ) where {S <: oneAbstractSparseMatrix}
-    Tv, Ti = value_type(S, eltype(values)), index_type(S, eltype(indices))
+    Tv, Ti = value_parameter(S, eltype(values)), index_parameter(S, eltype(indices))
     sizes, count = map(Int, dims), length(values)
     check_index_type(Ti, sizes, count)
     lines, span = S <: ByRows ? sizes : reverse(sizes)
@@ -64,8 +64,8 @@ function (::Type{S})(
 end
 
 function (::Type{S})(source::AnySparse) where {S <: oneAbstractSparseMatrix}
-    A = source isa Flipped ? copy(source) : source
-    Tv, Ti = value_type(S, eltype(A)), index_type(S, eltype(indices(A)))
+    A = source isa FlippedSparse ? copy(source) : source
+    Tv, Ti = value_parameter(S, eltype(A)), index_parameter(S, eltype(indices(A)))
     A isa format(S){<:Any, Ti} && return with_values(A, Buffer{Tv}(buffers(A)[3]))
     check_index_type(Ti, size(A), A.nnz)
     rows = A isa format(S) ? rows_along(A) : rows_across(A)
@@ -97,13 +97,17 @@ Base.convert(::Type{S}, A::AbstractMatrix) where {S <: oneAbstractSparseMatrix} 
     S(A)::S
 
 Base.copy(A::oneAbstractSparseMatrix) = with_values(A, copy(A.nzVal))
-Base.copy(A::Flipped) = with_values(parent(A), flip(A).(parent(A).nzVal), other_format(parent(A)))
+Base.copy(A::FlippedSparse) = with_values(
+    parent(A),
+    flip(A).(parent(A).nzVal),
+    other_format(parent(A)),
+)
 
 "What `A` does to each value that is stored for it."
 flip(A::AnySparse) = A isa Adjoint ? adjoint : A isa Transpose ? transpose : identity
 
 "The matrix whose storage `A` uses."
-stored(A::AnySparse) = A isa Flipped ? parent(A) : A
+stored(A::AnySparse) = A isa FlippedSparse ? parent(A) : A
 
 oneArray(A::AnySparse) = copy(A)
 oneArray{T}(A::AnySparse) where {T} = (B = copy(A); with_values(B, as_buffer(T, B.nzVal)))
@@ -123,7 +127,7 @@ end
 function Base.copyto!(dest::Union{Matrix, oneMatrix}, source::AnySparse)
     size(dest) == size(source) ||
         throw(DimensionMismatch("cannot copy a matrix of size $(size(source)) to $(size(dest))"))
-    A = source isa Flipped ? copy(source) : source
+    A = source isa FlippedSparse ? copy(source) : source
     write_entries!(fill!(dest, zero(eltype(dest))), A)
     return dest
 end

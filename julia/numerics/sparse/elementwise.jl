@@ -49,7 +49,7 @@ end
 
 "The line and index in `A` of each entry of `B`."
 function places_in(A::oneAbstractSparseMatrix, B::AnySparse)
-    places, is_flipped = Buffer{Dims{2}}(undef, stored(B).nnz), B isa Flipped
+    places, is_flipped = Buffer{Dims{2}}(undef, stored(B).nnz), B isa FlippedSparse
     foreach_entry(stored(B)) do i, j, k
         @inbounds places[k] = by_lines(A, is_flipped ? (j, i) : (i, j))
     end
@@ -68,14 +68,14 @@ end
 function Base.copy(bc::Broadcasted{SparseStyle})
     check_keeps_zeros(bc)
     first, others... = sparse_operands(bc)
-    leading = first isa Flipped ? copy(first) : first
+    leading = first isa FlippedSparse ? copy(first) : first
     A = foldl(joint_pattern, others; init = leading)
     values = replace_sparse(B -> values_at(A, B === first ? leading : B), bc)
     return with_values(A, Internals.materialize(values))
 end
 
 function Broadcast.materialize!(::SparseStyle, dest, bc::Broadcasted)
-    dest isa Flipped && refuse("there is no broadcast into a transpose")
+    dest isa FlippedSparse && refuse("there is no broadcast into a transpose")
     dest isa oneAbstractSparseMatrix || return copyto!(dest, Internals.materialize(bc))
     check_keeps_zeros(bc)
     all(B -> joint_pattern(dest, B) === dest, sparse_operands(bc)) || throw_new_entry()

@@ -4,7 +4,12 @@ LinearAlgebra.rmul!(A::oneAbstractSparseMatrix, x::Number) = (LinearAlgebra.rmul
 LinearAlgebra.lmul!(x::Number, A::oneAbstractSparseMatrix) = (LinearAlgebra.lmul!(x, A.nzVal); A)
 
 "Set the values of `dest`, which has the pattern of `A`, to those of `D * A` or of `A * D`."
-function scale!(dest::oneAbstractSparseMatrix, A, D::Diagonal, ::Val{is_left}) where {is_left}
+function scale_entries!(
+    dest::oneAbstractSparseMatrix,
+    A,
+    D::Diagonal,
+    ::Val{is_left},
+) where {is_left}
     Internals.matmul_size_check((is_left ? (size(D), size(A)) : (size(A), size(D)))...)
     require_device(D.diag)
     new, old, factors = dest.nzVal, A.nzVal, separate(dest.nzVal, D.diag)
@@ -14,14 +19,24 @@ function scale!(dest::oneAbstractSparseMatrix, A, D::Diagonal, ::Val{is_left}) w
     return dest
 end
 
-LinearAlgebra.lmul!(D::Diagonal, A::oneAbstractSparseMatrix) = scale!(A, A, D, Val(true))
-LinearAlgebra.rmul!(A::oneAbstractSparseMatrix, D::Diagonal) = scale!(A, A, D, Val(false))
+LinearAlgebra.lmul!(D::Diagonal, A::oneAbstractSparseMatrix) = scale_entries!(A, A, D, Val(true))
+LinearAlgebra.rmul!(A::oneAbstractSparseMatrix, D::Diagonal) = scale_entries!(A, A, D, Val(false))
 
 function Base.:*(D::Diagonal, A::oneAbstractSparseMatrix)
-    return scale!(similar(A, Internals.promote_op(*, eltype(D), eltype(A))), A, D, Val(true))
+    return scale_entries!(
+        similar(A, Internals.promote_op(*, eltype(D), eltype(A))),
+        A,
+        D,
+        Val(true),
+    )
 end
 function Base.:*(A::oneAbstractSparseMatrix, D::Diagonal)
-    return scale!(similar(A, Internals.promote_op(*, eltype(A), eltype(D))), A, D, Val(false))
+    return scale_entries!(
+        similar(A, Internals.promote_op(*, eltype(A), eltype(D))),
+        A,
+        D,
+        Val(false),
+    )
 end
 
 function LinearAlgebra.diag(A::oneAbstractSparseMatrix, k::Integer = 0)
@@ -32,15 +47,15 @@ function LinearAlgebra.diag(A::oneAbstractSparseMatrix, k::Integer = 0)
 end
 
 "`J` as a matrix of the size and format of `A`."
-function scaled_identity(J::UniformScaling, A::AnySparse)
+function sparse_identity(J::UniformScaling, A::AnySparse)
     n = LinearAlgebra.checksquare(A)
     Format = format(stored(A)){eltype(J), eltype(indices(stored(A)))}
     return Format(1:(n + 1), 1:n, fill!(Buffer{eltype(J)}(undef, n), J.λ), (n, n))
 end
 
 # LinearAlgebra expresses `J + A` and `A - J` through the first.
-Base.:+(A::AnySparse, J::UniformScaling) = A + scaled_identity(J, A)
-Base.:-(J::UniformScaling, A::AnySparse) = scaled_identity(J, A) - A
+Base.:+(A::AnySparse, J::UniformScaling) = A + sparse_identity(J, A)
+Base.:-(J::UniformScaling, A::AnySparse) = sparse_identity(J, A) - A
 
 LinearAlgebra.issymmetric(A::oneAbstractSparseMatrix) = A == transpose(A)
 LinearAlgebra.ishermitian(A::oneAbstractSparseMatrix) = A == A'

@@ -7,7 +7,7 @@ for (Dest, Left, Right) in (
         (AbstractMatrix, AnySparse, AnySparse),
     )
     @eval function LinearAlgebra.mul!(C::$Dest, A::$Left, B::$Right, α::Number, β::Number)
-        return multiply!(C, A, B, α, β)
+        return sparse_product!(C, A, B, α, β)
     end
 end
 
@@ -23,7 +23,7 @@ function Internals.matprod_dest(A::DenseFactor, B::AnySparse, ::Type{T}) where {
     return similar(A, T, (size(A, 1), size(B, 2)))
 end
 
-function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Number, β::Number)
+function sparse_product!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Number, β::Number)
     Internals.matmul_size_check(size(C), size(A), size(B))
     is_left = A isa AnySparse
     sparse, dense = is_left ? (A, B) : (B, A)
@@ -36,7 +36,7 @@ function multiply!(C::AbstractArray, A::AbstractArray, B::AbstractArray, α::Num
     Product = Internals.promote_op(Internals.matprod, eltype(A), eltype(B))
     T = at_least_single(promote_type(Product, eltype(C)))
     # `dense * sparse` is the transpose of a product with the sparse factor on the left.
-    is_along = (stored(sparse) isa ByRows) ⊻ (sparse isa Flipped) ⊻ !is_left
+    is_along = (stored(sparse) isa ByRows) ⊻ (sparse isa FlippedSparse) ⊻ !is_left
     rows = is_along ? rows_along(stored(sparse)) : rows_across(stored(sparse))
     values = separate(C, stored(sparse).nzVal)
     term = Term(rows, values, flip(sparse), separate(C, dense), Val(is_left))

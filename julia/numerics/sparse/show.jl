@@ -3,7 +3,7 @@
 function Base.summary(io::IO, A::AnySparse)
     count = stored(A).nnz
     print(io, join(size(A), '×'), ' ')
-    A isa Flipped ? print(io, flip(A), "(::", typeof(stored(A)), ')') : print(io, typeof(A))
+    A isa FlippedSparse ? print(io, flip(A), "(::", typeof(stored(A)), ')') : print(io, typeof(A))
     return print(io, " with ", count, count == 1 ? " stored entry" : " stored entries")
 end
 
@@ -26,7 +26,7 @@ function print_entries(io::IO, values::AbstractVector, source::AnySparse)
         first(run) > 1 && print(io, "\n  ⋮")
         for (k, index) in zip(run, Array(view(indices(A), run)))
             place = by_lines(A, (line_of(own, k), index))
-            i, j = lpad.(source isa Flipped ? reverse(place) : place, widths)
+            i, j = lpad.(source isa FlippedSparse ? reverse(place) : place, widths)
             print(io, "\n  [", i, ", ", j, "]  =  ")
             show(
                 IOContext(io, :compact => true, :typeinfo => eltype(source)),

@@ -15,7 +15,7 @@ using ...Launch: Groups, launch_kernel
 using ...oneArrays: GROUP_ITEMS, SCALAR_INDEXING, SCALAR_SETTING, at_least_single, borrow
 using ...oneArrays: foreach_index, in_precision, launch_in_groups, oneMatrix, oneVector
 using ...oneArrays: quotient_remainder, require_device, retained, scalar_setting, separate
-using ...oneArrays: show_elements, tuning, unrolled, when_reached
+using ...oneArrays: Flipped, show_elements, tuning, unrolled, when_reached
 import ...Runtime: device
 import ...Launch: kernel_convert
 import ...oneArrays: oneArray, unsafe_free!

@@ -68,8 +68,8 @@ end
 
 const Compressed{Tv} = Union{oneAbstractSparseMatrix{Tv}, oneSparseDeviceMatrix{Tv}}
 const ByRows = Union{oneSparseMatrixCSR, oneSparseDeviceMatrixCSR}
-const Flipped = Union{Adjoint{<:Any, A}, Transpose{<:Any, A}} where {A <: oneAbstractSparseMatrix}
-const AnySparse = Union{oneAbstractSparseMatrix, Flipped}
+const FlippedSparse = Flipped{oneAbstractSparseMatrix}
+const AnySparse = Union{oneAbstractSparseMatrix, FlippedSparse}
 
 pointers(A::Compressed) = getfield(A, 1)
 indices(A::Compressed) = getfield(A, 2)

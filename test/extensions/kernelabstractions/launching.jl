@@ -95,6 +95,13 @@ end
     @test Array(a) == zeros(4)
 end
 
+@testset "a kernel can be made with sizes that are known only at run time" begin
+    made = [add!(BACKEND, sizes...) for sizes in Any[(), (64,), ((8, 4), (16, 12))]]
+    @test KA.workgroupsize.(made) == [DynamicSize, StaticSize{(64,)}, StaticSize{(8, 4)}]
+    @test KA.ndrange.(made) == [DynamicSize, DynamicSize, StaticSize{(16, 12)}]
+    @test all(kernel -> isconcretetype(fieldtype(typeof(kernel), :f)), made)
+end
+
 @testset "a launch allocates nothing" begin
     a = KA.zeros(BACKEND, Int32, 1000)
     for kernel in (add!(BACKEND), add!(BACKEND, 64), add!(BACKEND, 50, 1000))

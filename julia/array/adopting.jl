@@ -1,0 +1,194 @@
+# The methods that bring a wrapper, such as a `Symmetric` or an `OffsetArray`, to the device.
+#
+# Once a call has reached this package it takes any wrapper. But `sum(w)` names none of our types, so
+# Base would loop over `w` on the host. No signature means "whatever holds a `oneArray`", and a method
+# for every `AbstractArray` would invalidate every package's compiled code. So a wrapper is *adopted*:
+# each place where Base starts to loop gets a method for it. adoption.jl finds the wrappers.
+#
+# A signature can spell out only so many layers. These methods are for a wrapper that holds one of our
+# arrays or any other wrapper, and each passes the call on if the elements turn out to be the host's.
+
+const Region = Union{Integer, Tuple, AbstractArray, AbstractSet}
+
+"""
+The methods that adopt arrays of a type `W`. As far as may be, no call fits two of them: Julia takes
+milliseconds to compare such a pair.
+"""
+const ADOPTING_METHODS = quote
+    Internals.combine_styles(a::W) = wrapper_style(a)
+    Internals.collect_similar(a::W, mapped::Internals.Generator{<:W}) = map_wrapper(
+        mapped.f,
+        mapped.iter,
+    )
+    Base.map(f, a::W, b::AbstractArray, others::AbstractArray...) = map_arrays(f, (a, b, others...))
+
+    Internals._mapreduce_dim(f, op, init::NoInit, a::W, dims::Colon) = mapreduce(f, op, Opaque(a))
+    Internals._mapreduce_dim(f, op, init, a::W, dims::Colon) = mapreduce(f, op, Opaque(a); init)
+    Internals._mapreduce_dim(f, op, init::NoInit, a::W, dims::Region) = reduce_wrapper(
+        f,
+        op,
+        a,
+        dims,
+    )
+    Internals._mapreduce_dim(f, op, init, a::W, dims::Region) = reduce_wrapper(f, op, a, dims, init)
+    Internals._mapreducedim!(f, op, dest::W, a::AbstractArrayOrBroadcasted) = parent(
+        Internals._mapreducedim!(f, op, Opaque(dest), a),
+    )
+    Internals._any(f, a::W, dims::Colon) = any(f, Opaque(a))
+    Internals._all(f, a::W, dims::Colon) = all(f, Opaque(a))
+    Internals._count(f, a::W, dims::Colon, init) = count(f, Opaque(a); init)
+    Internals._findmax(f, a::W, dims::Colon) = findmax(f, Opaque(a))
+    Internals._findmin(f, a::W, dims::Colon) = findmin(f, Opaque(a))
+    Internals._findmax(f, a::W, dims::Region) = findmax(f, Opaque(a); dims)
+    Internals._findmin(f, a::W, dims::Region) = findmin(f, Opaque(a); dims)
+    LinearAlgebra.norm(a::W) = norm(Opaque(a))
+    LinearAlgebra.norm(a::W, p::Real) = norm(Opaque(a), p)
+    LinearAlgebra.dot(a::W, b::W) = sum_of_pairs(dot, a, b)
+    Base.:(==)(a::W, b::W) = Opaque(a) == Opaque(b)
+
+    Base.similar(a::W, T::Type, dims::Dims) = similar(storage(a), T, dims)
+    Base.fill!(a::W, x) = parent(fill!(Opaque(a), x))
+    Internals.copyto_unaliased!(
+        to::IndexStyle,
+        dest::W,
+        from::IndexStyle,
+        a::AbstractArray,
+    ) = copy_all!(dest, a)
+    Internals.copyto_unaliased!(
+        to::IndexStyle,
+        dest::W,
+        from::IndexCartesian,
+        a::AdjOrTransAbsMat,
+    ) = copy_all!(dest, a)
+    Base.copyto!(dest::W, to::Integer, a::AbstractArray, from::Integer, n::Integer) = copy_checked!(
+        dest,
+        Int(to),
+        a,
+        Int(from),
+        Int(n),
+    )
+    Internals.unalias(dest::AbstractArray, a::W) = readable_for(dest, a)
+
+    Internals._unsafe_getindex!(
+        dest::W,
+        a::AbstractArray,
+        I::Vararg{ViewIndex, N},
+    ) where {N} = take_into!(dest, a, I)
+    Internals._unsafe_setindex!(
+        style::IndexStyle,
+        a::W,
+        x,
+        i::ViewIndex,
+        j::ViewIndex,
+        k::ViewIndex,
+        I::Vararg{ViewIndex},
+    ) = assign!(a, x, (i, j, k, I...))
+    Internals._unsafe_setindex!(style::IndexStyle, a::W, x, I::Vararg{ViewIndex, 1}) = assign!(
+        a,
+        x,
+        I,
+    )
+    Internals._unsafe_setindex!(style::IndexStyle, a::W, x, I::Vararg{ViewIndex, 2}) = assign!(
+        a,
+        x,
+        I,
+    )
+    $(WRAPPING_METHODS.args...)
+
+    Internals.print_array(io::IO, a::W) = show_elements(Internals.print_array, io, a)
+    Internals.show_vector(io::IO, a::W, ends...) = show_elements(
+        Internals.show_vector,
+        io,
+        a,
+        ends...,
+    )
+    Internals._show_nonempty(io::IO, a::W, prefix::String) = show_elements(
+        Internals._show_nonempty,
+        io,
+        a,
+        prefix,
+    )
+end
+
+"Those for a `W` with one of our own arrays, which the wrapper's package cannot have foreseen."
+const MIXED_METHODS = quote
+    LinearAlgebra.dot(a::W, b::AnyOneArray) = sum_of_pairs(dot, a, b)
+    LinearAlgebra.dot(a::AnyOneArray, b::W) = sum_of_pairs(dot, a, b)
+    Base.:(==)(a::W, b::Union{AnyOneArray, Array}) = Opaque(a) == b
+    Base.:(==)(a::Union{AnyOneArray, Array}, b::W) = a == Opaque(b)
+end
+
+"The lowered `code` that defines one method of `f`. `call` is its signature with `Any` for each argument."
+struct Adopting
+    f::Any
+    call::Type
+    code::Expr
+    is_mixed::Bool
+end
+
+"What `W` stands for when that code runs."
+const ADOPTEE = Ref{Any}()
+
+function Adopting(definition::Expr, is_mixed::Bool)
+    head, body = definition.args
+    f, parameters... = (head.head === :where ? head.args[1] : head).args
+    arguments = map(passed_on, parameters)
+    choice = :(takes_device(W, $(arguments...)) ? $body : invoke_unadopted($f, W, $(arguments...)))
+    code = Expr(:let, :(W = ADOPTEE[]), Expr(:function, head, choice))
+    types = (argument isa Symbol ? Any : Vararg{Any} for argument in arguments)
+    return Adopting(
+        eval(f),
+        Tuple{Internals.Typeof(eval(f)), types...},
+        Meta.lower(@__MODULE__, code),
+        is_mixed,
+    )
+end
+
+"The argument with which a call passes on what `parameter` declares."
+passed_on(parameter::Symbol) = parameter
+function passed_on(parameter::Expr)
+    parameter.head === :... && return Expr(:..., passed_on(parameter.args[1]))
+    name, type = parameter.args
+    return Meta.isexpr(type, :curly) && type.args[1] === :Vararg ? Expr(:..., name) : name
+end
+
+@generated function takes_device(::Type{W}, arguments...)::Bool where {W}
+    checks = (:(is_on_device(arguments[$i])) for i in eachindex(arguments) if arguments[i] <: W)
+    return :(@inline; |(false, $(checks...)))
+end
+
+"Call the method that `f` has for the supertype of each `W` among the arguments."
+@generated function invoke_unadopted(f, ::Type{W}, arguments...) where {W}
+    types = Tuple{(T <: W ? supertype(T) : T for T in arguments)...}
+    return :(@inline; invoke(f, $types, arguments...))
+end
+
+const ADOPTING = [
+    Adopting(definition, block === MIXED_METHODS)
+    for block in (MIXED_METHODS, ADOPTING_METHODS)
+    for definition in block.args
+    if definition isa Expr
+]
+
+function define(method::Adopting, @nospecialize(W::Type))::Nothing
+    ADOPTEE[] = W
+    eval(method.code)
+    return
+end
+
+"The style that `a` declares, unless that is one which Base would carry out on the host."
+function wrapper_style(a::AbstractArray)
+    declared = Broadcast.BroadcastStyle(typeof(a))
+    is_hosts = declared isa Union{Broadcast.DefaultArrayStyle, Internals.StructuredMatrixStyle}
+    return is_hosts ? oneArrayStyle{ndims(a), buftype(a)}() : declared
+end
+
+"As `map`, with the result along the axes of `a`."
+map_wrapper(f::F, a::AbstractArray) where {F} = ndims(a) > 0 ? f.(a) : map_arrays(f, (a,))
+
+"As `mapreduce` along `dims`, with the result along the axes of `a`."
+function reduce_wrapper(f::F, op::Op, a::AbstractArray, dims, init = NoInit()) where {F, Op}
+    totals = reduce_sources(f, op, (one_based(a),), dims, init)
+    is_offset(a) || return totals
+    return copy_all!(new_array(typeof(totals), Internals.reduced_indices(a, dims)), totals)
+end
