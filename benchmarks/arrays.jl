@@ -7,6 +7,7 @@
 using LinearAlgebra, oneAPIRs
 using Printf: @printf
 
+include("launch/sampling.jl")
 include("operations.jl")
 
 const ROUNDS = 21
@@ -38,80 +39,60 @@ function threaded_sum(a)
 end
 
 # A pause lets the other side's idle threads stop spinning, and the first call after it wakes these.
-function seconds(f)
+function rested_time(f)::Float64
     sleep(0.02)
     f()
-    return @elapsed f()
+    return nanoseconds(_ -> f(), 1)
 end
 
-"The lower quartile, median and upper quartile of `xs`."
-quartiles(xs) = sort(xs)[round.(Int, 1 .+ (length(xs) - 1) .* [0.25, 0.5, 0.75])]
-
-function compare(name, n, on_device, on_host)
-    isapprox(on_device(), on_host(); rtol = 1.0e-3) || error("$name gives a wrong result")
-    rounds = [(seconds(on_device), seconds(on_host)) for _ in 1:ROUNDS]
-    ours, theirs = quartiles(first.(rounds))[2], quartiles(last.(rounds))[2]
-    low, ratio, high = quartiles(first.(rounds) ./ last.(rounds))
-    @printf(
-        "| %s | %d | %.2f | %.2f | %.2f (%.2f–%.2f) |\n",
-        name,
-        n,
-        1.0e3ours,
-        1.0e3theirs,
-        ratio,
-        low,
-        high,
-    )
-    return
+function compare(work::String, on_device, on_host)::Row
+    isapprox(on_device(), on_host(); rtol = 1.0e-3) || error("$work gives a wrong result")
+    rounds = [(rested_time(on_device), rested_time(on_host)) for _ in 1:ROUNDS]
+    baseline = "a $(Threads.nthreads())-thread loop"
+    return Row(device().name, work, first.(rounds), baseline, last.(rounds))
 end
 
-function against_loops(n)
+function against_loops(n::Int)::Vector{Row}
     a, b, out = rand(Float32, n), rand(Float32, n), zeros(Float32, n)
     x, y, z = oneArray.((a, b, out))
-    for (name, f) in MAPS
-        compare(name, n, () -> oneAPIRs.@sync(z .= f.(x, y)), () -> threaded_map!(f, out, a, b))
-    end
-    compare("sum", n, () -> sum(x), () -> threaded_sum(a))
+    rows = [
+        compare(
+            "$name of $n",
+            () -> oneAPIRs.@sync(z .= f.(x, y)),
+            () -> threaded_map!(f, out, a, b),
+        )
+        for (name, f) in MAPS
+    ]
+    push!(rows, compare("sum of $n", () -> sum(x), () -> threaded_sum(a)))
     foreach(oneAPIRs.unsafe_free!, (x, y, z))
-    return
+    return rows
 end
 
-"The time that `f` takes on `n` elements, and the device memory that it holds on to meanwhile."
+"The milliseconds that `f` takes on `n` elements, and the megabytes that it holds on to meanwhile."
 function cost(f, n)
     a = oneAPIRs.rand(n)
     f(a) ≈ f(Array(a)) || error("a wrong result")
     discard(x) = x isa oneArray && oneAPIRs.unsafe_free!(x)
-    time = minimum(_ -> seconds(() -> discard(oneAPIRs.@sync f(a))), 1:3)
+    time = minimum(_ -> rested_time(() -> discard(oneAPIRs.@sync f(a))), 1:3)
     GC.gc()
     oneAPIRs.reclaim()
     before = oneAPIRs.stats().reserved_bytes
     result = oneAPIRs.@sync f(a)
     bytes = oneAPIRs.stats().reserved_bytes - before
     discard(result)
-    return time, bytes
+    return time / 1.0e6, bytes / 1.0e6
 end
 
 function main()
-    println(device().name, ", against ", Threads.nthreads(), " Julia threads\n")
-    println(
-        "| work | Float32s | oneArray, ms | loop, ms | ratio (quartiles) |\n|---|--:|--:|--:|--:|",
-    )
-    foreach(against_loops, SIZES)
+    print_table(stdout, mapreduce(against_loops, vcat, SIZES))
 
     small, large = SIZES
     println("\n| work | ms at $small | ms at $large | ratio | MB at $small | MB at $large |")
     println("|---|--:|--:|--:|--:|--:|")
     for (name, f) in GROWING
         (short, few), (long, many) = cost(f, small), cost(f, large)
-        @printf(
-            "| %s | %.2f | %.2f | %.1f | %.0f | %.0f |\n",
-            name,
-            1.0e3short,
-            1.0e3long,
-            long / short,
-            few / 1.0e6,
-            many / 1.0e6,
-        )
+        figures = (short, long, long / short, few, many)
+        @printf("| %s | %.2f | %.2f | %.1f | %.0f | %.0f |\n", name, figures...)
     end
     return
 end

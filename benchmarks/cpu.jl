@@ -16,31 +16,48 @@ const TURNS = ["small" => 5, "builds" => 7, "arrays" => 2]
 "For each work, in the order in which it was reported, its samples from all turns."
 const Samples = Vector{Pair{String, Vector{Float64}}}
 
-function take_turn!(samples::Samples, checkout::String, part::String)
+function start(checkout::String, part::String)::Base.Process
     julia, script = joinpath(checkout, "deps", "julia"), joinpath(@__DIR__, "cpu", part * ".jl")
     # Each checkout chooses its own libraries, depot and load path.
     inherited = ("ONEAPI_LIBRARY_DIR", "JULIA_LOAD_PATH", "JULIA_DEPOT_PATH", "JULIA_PROJECT") .=>
         nothing
     command = addenv(`$julia --startup-file=no $script`, "ONEAPI_DEVICE" => "cpu", inherited...)
-    for (name, times...) in split.(eachline(command), '\t')
+    return open(command, "r+")
+end
+
+"Read samples until `process` ends, or prints an empty line and waits for one. Say whether it waits."
+function take_turn!(samples::Samples, process::Base.Process)::Bool
+    for line in eachline(process)
+        isempty(line) && return true
+        name, times... = split(line, '\t')
         any(==(name) ∘ first, samples) || push!(samples, name => Float64[])
         append!(Dict(samples)[name], parse.(Float64, times))
     end
-    return
+    success(process) || error("a benchmark has failed")
+    return false
 end
 
-function show_time(samples::Vector{Float64})::String
-    unit, scale = quartile(samples, 2) < 1.0e6 ? ("µs", 1.0e3) : ("ms", 1.0e6)
-    low, median, high = (round(quartile(samples, k) / scale; sigdigits = 3) for k in 1:3)
-    return "$median $unit ($low to $high)"
+"Run `part` in each checkout. Only one process runs at a time."
+function run_part!(samples::Vector{Samples}, checkouts::Vector{String}, part::String)
+    waiting = Pair{Samples, Base.Process}[]
+    for (own, checkout) in zip(samples, checkouts)
+        process = start(checkout, part)
+        take_turn!(own, process) && push!(waiting, own => process)
+    end
+    while !isempty(waiting)
+        own, process = turn = popfirst!(waiting)
+        println(process)
+        take_turn!(own, process) && push!(waiting, turn)
+    end
+    return
 end
 
 "A work's time, with its ratio to plain Julia's if that was timed in turn with it."
 function cell(samples::Dict{String, Vector{Float64}}, work::String)::String
     plain = get(samples, "$work, plain Julia", nothing)
-    isnothing(plain) && return show_time(samples[work])
+    isnothing(plain) && return spread(samples[work])
     ratio = quartile(samples[work] ./ plain, 2)
-    return @sprintf("%s, %.2f× plain Julia's", show_time(samples[work]), ratio)
+    return @sprintf("%s, %.2f× plain Julia's", spread(samples[work]), ratio)
 end
 
 function main(arguments::Vector{String})
@@ -54,7 +71,7 @@ function main(arguments::Vector{String})
     println("|---|--:|", compares ? "--:|--:|" : "")
     for (part, turns) in (isempty(parts) ? TURNS : parts)
         samples = [Samples() for _ in checkouts]
-        foreach(_ -> take_turn!.(samples, checkouts, part), 1:turns)
+        foreach(_ -> run_part!(samples, checkouts, part), 1:turns)
         for work in filter(!endswith("plain Julia"), first.(samples[1]))
             cells = cell.(Dict.(samples), work)
             medians = [quartile(Dict(side)[work], 2) for side in samples]

@@ -6,6 +6,8 @@
 using KernelAbstractions: @index, @kernel
 using oneAPIRs
 
+include("launch/sampling.jl")
+
 const LAUNCHES = 1024
 const ROUNDS = 500
 
@@ -19,18 +21,15 @@ end
     @inbounds a[i] += 1
 end
 
-function nanoseconds(launch::F, a::oneArray) where {F}
-    start = time_ns()
-    foreach(_ -> launch(a), 1:LAUNCHES)
-    elapsed = time_ns() - start
+function launch_time(launch::F, a::oneArray)::Float64 where {F}
+    time = nanoseconds(count -> foreach(_ -> launch(a), 1:count), LAUNCHES)
     synchronize()
-    return elapsed / LAUNCHES
+    return time
 end
 
 function main()
-    backend, vector, cube = oneAPIBackend(),
-        oneAPIRs.zeros(Int32, 256),
-        oneAPIRs.zeros(Int32, 8, 8, 4)
+    backend = oneAPIBackend()
+    vector, cube = oneAPIRs.zeros(Int32, 256), oneAPIRs.zeros(Int32, 8, 8, 4)
     static, grouped = portable!(backend, 256, 256), portable!(backend, 256)
     cases = [
         ("@oneapi", a -> @oneapi(items = 256, plain!(a)), vector),
@@ -40,13 +39,9 @@ function main()
         ("open group, 3-D", a -> portable!(backend)(a; ndrange = size(a)), cube),
     ]
     # The cases take turns, so that a busy moment does not fall on one alone.
-    times = [nanoseconds(launch, a) for (_, launch, a) in cases, _ in 1:ROUNDS]
-    best = round.(Int, minimum(times; dims = 2))
-    println("device: ", device().name)
-    for ((name, _, _), time) in zip(cases, best)
-        println(rpad(name, 18), lpad(time, 6), " ns a launch, ", time - best[1], " ns more")
-    end
-    return
+    times = [launch_time(launch, a) for (_, launch, a) in cases, _ in 1:ROUNDS]
+    row(i) = Row(device().name, first(cases[i]), times[i, :], "@oneapi", times[1, :])
+    return print_table(stdout, row.(2:length(cases)))
 end
 
 main()

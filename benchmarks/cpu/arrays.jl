@@ -7,8 +7,12 @@ include("../operations.jl")
 include("example.jl")
 
 const NBody = load_example("nbody")
-"A work is repeated for about this many nanoseconds."
-const DURATION = 3.0e8
+"The speed of memory drifts within seconds, so the checkouts take this many turns at each work."
+const ROUNDS = 9
+"A turn lasts about this many nanoseconds."
+const DURATION = 4.0e7
+
+end_turn() = (println(); flush(stdout); readline())
 
 function measure(work, name::String)
     finish(_) = (
@@ -17,9 +21,16 @@ function measure(work, name::String)
     )
     # The first run compiles, and maps new pages. Neither shows in a run of several seconds.
     first = nanoseconds(finish, 1)
-    first > 10DURATION && return report(name, first)
-    count = clamp(round(Int, DURATION / nanoseconds(finish, 1)), 2, 30)
-    return report(name, [nanoseconds(finish, 1) for _ in 1:count])
+    is_long = first > 100DURATION
+    is_long && report(name, first)
+    for _ in 1:ROUNDS
+        end_turn()
+        is_long && continue
+        # This sample also brings the arrays back into the cache.
+        count = clamp(round(Int, DURATION / nanoseconds(finish, 1)), 1, 10)
+        report(name, [nanoseconds(finish, 1) for _ in 1:count])
+    end
+    return
 end
 
 for n in SIZES

@@ -86,7 +86,7 @@ function many_kernels(a, count::Int)
     block = oneAPIRs.Compiler.argument_block(add_number, kernel_convert(a), 1.0f0)
     return map(1:count) do _
         kernel = oneAPIRs.Runtime.NativeKernel(device(), spirv, name, parameters, indirect)
-        oneAPIRs.Launch.submit(global_stream(), kernel, oneAPIRs.Launch.Groups(1, 1), block)
+        oneAPIRs.Launch.launch_block(global_stream(), kernel, oneAPIRs.Launch.Groups(1, 1), block)
         kernel
     end
 end

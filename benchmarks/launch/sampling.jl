@@ -37,8 +37,9 @@ quartile(samples::Vector{Float64}, k::Int)::Float64 = sort(
 
 function spread(samples::Vector{Float64})::String
     middle = quartile(samples, 2)
-    unit, scale = middle < 1.0e5 ? ("ns", 1) : middle < 1.0e7 ? ("µs", 1.0e3) : ("ms", 1.0e6)
-    low, median, high = (round(Int, quartile(samples, k) / scale) for k in 1:3)
+    unit, scale = middle < 1.0e3 ? ("ns", 1) : middle < 1.0e6 ? ("µs", 1.0e3) : ("ms", 1.0e6)
+    figure(k) = chopsuffix(string(round(quartile(samples, k) / scale; sigdigits = 3)), ".0")
+    low, median, high = figure.(1:3)
     return "$median $unit ($low to $high)"
 end
 

@@ -132,21 +132,24 @@ row("`rand!` of 2^$BITS"; count = CALLS) do
     )
 end
 
-# Both broadcasts read and write as much as the copy does.
-row("a broadcast over views of $SIDE × $SIDE"; count = CALLS) do
-    a, b = oneAPIRs.rand(SIDE, SIDE), oneAPIRs.zeros(Float32, SIDE, SIDE)
-    x, inside = Array(a), 2:(SIDE - 1)
-    rivals = with_random(
-        size(a);
-        cupy = "cupy.multiply(x[1:-1, 1:-1], 2, out=y[1:-1, 1:-1])",
-        torch = "torch.mul(x[1:-1, 1:-1], 2, out=y[1:-1, 1:-1])",
-        jax = "2 * x[1:-1, 1:-1]",
-    )
-    return (;
-        work = () -> (@views b[inside, inside] .= 2 .* a[inside, inside]; b),
-        check = result -> matches(I -> all(in(inside), Tuple(I)) ? 2x[I] : 0.0f0, result),
-        beside = ["a copy" => () -> copyto!(b, a); rivals],
-    )
+# These broadcasts read and write as much as the copy does, but for the border that the views leave out.
+for (rows, columns) in ((SIDE, SIDE), (500, LENGTH ÷ 500))
+    row("a broadcast over views of $rows × $columns"; count = CALLS) do
+        a, b = oneAPIRs.rand(rows, columns), oneAPIRs.zeros(Float32, rows, columns)
+        x, inside = Array(a), CartesianIndices((2:(rows - 1), 2:(columns - 1)))
+        rivals = with_random(
+            size(a);
+            cupy = "cupy.multiply(x[1:-1, 1:-1], 2, out=y[1:-1, 1:-1])",
+            torch = "torch.mul(x[1:-1, 1:-1], 2, out=y[1:-1, 1:-1])",
+            jax = "2 * x[1:-1, 1:-1]",
+        )
+        from, to = view(a, inside.indices...), view(b, inside.indices...)
+        return (;
+            work = () -> (to .= 2 .* from; b),
+            check = result -> matches(I -> I in inside ? 2x[I] : 0.0f0, result),
+            beside = ["a copy" => () -> copyto!(b, a); rivals],
+        )
+    end
 end
 
 row("a broadcast with a column"; count = CALLS) do
@@ -184,4 +187,13 @@ row("the same to an `Array`") do
         torch = ON_HOST * "h = torch.from_numpy(h); x = h.cuda()" => "h.copy_(x)",
     )
     return (; work = () -> copyto!(x, a), check = _ -> matches(I -> x[I], a), beside = rivals)
+end
+
+row("the same to a new `Array`") do
+    a = oneAPIRs.rand(LENGTH)
+    rivals = peers(;
+        cupy = ON_HOST * "x = cupy.asarray(h)" => "x.get()",
+        torch = ON_HOST * "x = torch.from_numpy(h).cuda()" => "x.cpu()",
+    )
+    return (; work = () -> Array(a), check = x -> matches(I -> x[I], a), beside = rivals)
 end
