@@ -24,7 +24,7 @@ using Base: generating_output, get_world_counter, has_free_typevars, invoke_in_w
 using Base: isbitsunion, isdispatchelem, isvatuple, maybeconstructor, print_array, show_backtrace
 using Base: _methods_by_ftype, has_bottom_parameter, morespecific, rewrap_unionall
 using Base: signature_type, specializations, uniontypes, unwrap_unionall, unwrapva, visit
-using Base: UUID, infer_return_type, uncompressed_ir
+using Base: UUID, delete_method, infer_return_type, uncompressed_ir
 using Base.IRShow: IRShowConfig, LineInfoNode, append_scopes!, getdebugidx, lineinfo_disabled
 using Base.IRShow: show_ir
 using Core.Intrinsics: llvmcall
@@ -32,7 +32,7 @@ using Core: Argument, Binding, Box, Builtin, CodeInfo, CodeInstance, Const, Debu
 using Core: GotoIfNot, GotoNode, IntrinsicFunction, MethodInstance, MethodMatch, PhiCNode, PhiNode
 using Core: PiNode, ReturnNode, SSAValue, SimpleVector, SlotNumber, Typeof
 using Core: TypeofVararg, UpsilonNode, _apply_iterate, compilerbarrier, kwcall, memorynew
-using Core: methodtable, svec, throw_methoderror
+using Core: GeneratedFunctionStub, methodtable, svec, throw_methoderror
 using Core.Compiler: AbstractInterpreter, CachedMethodTable, InferenceParams, InferenceResult
 using Core.Compiler: InternalMethodTable, OptimizationParams, OverlayMethodTable
 using Core.Compiler: SOURCE_MODE_NOT_REQUIRED, cache_owner, call_get_staged, findsup, get_ci_mi

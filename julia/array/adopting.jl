@@ -6,7 +6,7 @@
 # each place where Base starts to loop gets a method for it. adoption.jl finds the wrappers.
 #
 # A signature can spell out only so many layers. These methods are for a wrapper that holds one of our
-# arrays or any other wrapper, and each passes the call on if the elements turn out to be the host's.
+# arrays or any other wrapper. Each passes on a call that proves not to be the device's; see deferring.jl.
 
 const Region = Union{Integer, Tuple, AbstractArray, AbstractSet}
 
@@ -20,7 +20,14 @@ const ADOPTING_METHODS = quote
         mapped.f,
         mapped.iter,
     )
-    Base.map(f, a::W, b::AbstractArray, others::AbstractArray...) = map_arrays(f, (a, b, others...))
+    Internals.Generator(f, a::W, b::AbstractArray, others::AbstractArray...) = zipped(
+        f,
+        (a, b, others...),
+    )
+    Internals.Generator(T::Type, a::W, b::AbstractArray, others::AbstractArray...) = zipped(
+        T,
+        (a, b, others...),
+    )
 
     Internals._mapreduce_dim(f, op, init::NoInit, a::W, dims::Colon) = mapreduce(f, op, Opaque(a))
     Internals._mapreduce_dim(f, op, init, a::W, dims::Colon) = mapreduce(f, op, Opaque(a); init)
@@ -118,12 +125,18 @@ const MIXED_METHODS = quote
     Base.:(==)(a::Union{AnyOneArray, Array}, b::W) = a == Opaque(b)
 end
 
-"The lowered `code` that defines one method of `f`. `call` is its signature with `Any` for each argument."
-struct Adopting
-    f::Any
-    call::Type
-    code::Expr
-    is_mixed::Bool
+"""
+The `definition` of one method of `f`, and the lowered `code` of the same for another package's wrapper.
+`signature` is what the method would have if `W` were any array.
+"""
+mutable struct Adopting
+    const f::Any
+    const signature::Type
+    const definition::Expr
+    const code::Expr
+    const is_mixed::Bool
+    # The union for which the code last ran and the method that it made, while that is in force.
+    current::Union{Pair{Any, Method}, Nothing}
 end
 
 "What `W` stands for when that code runs."
@@ -131,16 +144,23 @@ const ADOPTEE = Ref{Any}()
 
 function Adopting(definition::Expr, is_mixed::Bool)
     head, body = definition.args
-    f, parameters... = (head.head === :where ? head.args[1] : head).args
+    call, variables... = head.head === :where ? head.args : [head]
+    f, parameters... = call.args
     arguments = map(passed_on, parameters)
-    choice = :(takes_device(W, $(arguments...)) ? $body : invoke_unadopted($f, W, $(arguments...)))
+    choice = :(
+        (next = deferred_to($f, W, $(arguments...))) === nothing ?
+            $body :
+            invoke($f, next, $(arguments...))
+    )
     code = Expr(:let, :(W = ADOPTEE[]), Expr(:function, head, choice))
-    types = (argument isa Symbol ? Any : Vararg{Any} for argument in arguments)
+    types = :(Tuple{Internals.Typeof($f), $(map(declared_type, parameters)...)})
     return Adopting(
         eval(f),
-        Tuple{Internals.Typeof(eval(f)), types...},
+        eval(Expr(:let, :(W = AbstractArray), Expr(:where, types, variables...))),
+        definition,
         Meta.lower(@__MODULE__, code),
         is_mixed,
+        nothing,
     )
 end
 
@@ -152,15 +172,11 @@ function passed_on(parameter::Expr)
     return Meta.isexpr(type, :curly) && type.args[1] === :Vararg ? Expr(:..., name) : name
 end
 
-@generated function takes_device(::Type{W}, arguments...)::Bool where {W}
-    checks = (:(is_on_device(arguments[$i])) for i in eachindex(arguments) if arguments[i] <: W)
-    return :(@inline; |(false, $(checks...)))
-end
-
-"Call the method that `f` has for the supertype of each `W` among the arguments."
-@generated function invoke_unadopted(f, ::Type{W}, arguments...) where {W}
-    types = Tuple{(T <: W ? supertype(T) : T for T in arguments)...}
-    return :(@inline; invoke(f, $types, arguments...))
+declared_type(::Symbol) = Any
+function declared_type(parameter::Expr)
+    return parameter.head === :... ?
+        :(Vararg{$(declared_type(parameter.args[1]))}) :
+        parameter.args[2]
 end
 
 const ADOPTING = [
@@ -169,12 +185,6 @@ const ADOPTING = [
     for definition in block.args
     if definition isa Expr
 ]
-
-function define(method::Adopting, @nospecialize(W::Type))::Nothing
-    ADOPTEE[] = W
-    eval(method.code)
-    return
-end
 
 "The style that `a` declares, unless that is one which Base would carry out on the host."
 function wrapper_style(a::AbstractArray)
@@ -185,6 +195,24 @@ end
 
 "As `map`, with the result along the axes of `a`."
 map_wrapper(f::F, a::AbstractArray) where {F} = ndims(a) > 0 ? f.(a) : map_arrays(f, (a,))
+
+# `map` over several arrays collects a generator. A method of `map` itself would be ambiguous with those
+# that packages have for any first array.
+struct Zipped{F} <: Function
+    f::F
+end
+
+(g::Zipped)(elements::Tuple) = g.f(elements...)
+
+function zipped(f::F, sources::Tuple) where {F}
+    return Internals.Generator(Zipped(Internals.maybeconstructor(f)), zip(sources...))
+end
+
+function Base.collect(mapped::Internals.Generator{<:Internals.Zip, <:Zipped})
+    f, sources = mapped.f.f, mapped.iter.is
+    any(is_offset, sources) || return map_arrays(f, sources)
+    return copy(Broadcasted(Internals.combine_styles(sources...), f, sources, axes(mapped)))
+end
 
 "As `mapreduce` along `dims`, with the result along the axes of `a`."
 function reduce_wrapper(f::F, op::Op, a::AbstractArray, dims, init = NoInit()) where {F, Op}

@@ -21,7 +21,7 @@ end
 function sum_of_pairs(f::F, x::AbstractArray, y::AbstractArray) where {F}
     check_lengths(x, y)
     isempty(x) && return zero(f(zero(eltype(x)), zero(eltype(y))))
-    input = mapped_reader(f, (x, y))
+    input = mapped_reader(f, (one_based(x), one_based(y)))
     return reduce_all(input, +, total_type(+, input, NoInit), length(x))
 end
 

@@ -46,8 +46,8 @@ function explain_scalar_indexing()::String
         looping over the array on the host, one transfer for each element. Use array operations \
         or a kernel, or copy with `Array(a)`; if it is meant, write `oneAPIRs.@allowscalar`."""
     late = """
-        If the array is inside a wrapper type that you have just defined, or inside several, \
-        first call `oneAPIRs.adopt_wrappers()` at the top level."""
+        If the array is inside a wrapper type that you have just defined, first call \
+        `oneAPIRs.adopt_wrappers()` at the top level."""
     return something(explain_mixing(), has_missed_adoption() ? "$message $late" : message)
 end
 

@@ -4,12 +4,13 @@
 # any wrapper. What is left for this file is the loops that LinearAlgebra has of its own.
 
 # LinearAlgebra does these by the matrices' parts, which is right on a device too.
-const BY_PARTS = (==, dot, fill!, map, norm, similar)
+const BY_PARTS = (==, dot, fill!, Internals.Generator, norm, similar)
 # These are for vectors, and for wrappers that `similar` keeps.
 const NEEDLESS = (Internals.show_vector, Internals._unsafe_getindex!)
 
 for method in ADOPTING
-    method.f in (BY_PARTS..., NEEDLESS...) && !method.is_mixed || define(method, Special)
+    method.f in (BY_PARTS..., NEEDLESS...) && !method.is_mixed && continue
+    eval(Expr(:let, :(W = Special), method.definition))
 end
 
 Base.:(==)(A::oneStructured, B::oneStructured) = Opaque(A) == Opaque(B)

@@ -59,7 +59,7 @@ const oneMatrix{T} = oneArray{T, 2}
 const oneVecOrMat{T} = Union{oneVector{T}, oneMatrix{T}}
 
 @noinline function oneArray{T, N, B}(::UndefInitializer, dims::Dims{N}) where {T, N, B}
-    adopt_new_wrappers()
+    adopt_wrappers()
     return oneArray{T, N, B}(whole_window(allocate_elements(B, T, dims)), dims)
 end
 

@@ -1,6 +1,6 @@
 # Views, indexing and rearranging.
 
-using oneAPIRs, Test
+using LinearAlgebra, oneAPIRs, Test
 include("../support/arrays.jl")
 
 const VECTOR, MATRIX, CUBE = sample(Int32, 257), sample(Int32, 7, 5), sample(Int32, 3, 5, 4)
@@ -94,6 +94,7 @@ end
     @test axes(part) == (rows,) && oneAPIRs.@allowscalar(part[3]) == VECTOR[3]
     @test collect(part) == VECTOR[3:5] && repr(part) == repr(VECTOR[3:5])
     @test findmax(part) == findmax(view(VECTOR, rows))
+    @test dot(part, oneArray(VECTOR[1:3])) ≈ dot(VECTOR[3:5], VECTOR[1:3])
     for refused in (
             copy,
             oneArray,

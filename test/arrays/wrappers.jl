@@ -61,7 +61,10 @@ end
 Base.size(a::Later) = size(a.data)
 Base.parent(a::Later) = a.data
 Base.getindex(a::Later{T, N}, I::Vararg{Int, N}) where {T, N} = a.data[I...]
+Base.setindex!(a::Later{T, N}, x, I::Vararg{Int, N}) where {T, N} = (a.data[I...] = x)
 LinearAlgebra.norm(::Later, p::Real) = -p
+Base.similar(a::Later, T::Type, dims::Int...) = similar(a.data, T, dims)
+Base.fill!(a::Later{<:Any, <:Any, <:oneArray}, x) = :own
 oneArray(A)
 
 body(a) = last(split(repr(MIME("text/plain"), a), '\n'; limit = 2))
@@ -94,6 +97,50 @@ end
 @testset "a wrapper keeps its own methods, and only those" begin
     @test norm(Later(oneArray(A)), 3) == -3
     @test norm(Later(oneArray(A))) ≈ norm(A)
+    @test similar(Later(oneArray(A)), Int32, (2,)) isa oneVector{Int32}
+    @test fill!(Later(oneArray(A)), 1) === :own
+    @test agrees(a -> (fill!(Later(Negated(a)), 1); a), A)
+end
+
+"Gets its methods once it has been adopted, as it might at the REPL."
+struct Unfinished{T, N, A <: AbstractArray{T, N}} <: AbstractArray{T, N}
+    data::A
+end
+
+Base.size(a::Unfinished) = size(a.data)
+Base.parent(a::Unfinished) = a.data
+Base.getindex(a::Unfinished{T, N}, I::Vararg{Int, N}) where {T, N} = a.data[I...]
+
+const UNFINISHED = (Unfinished(oneArray(A)), Unfinished(Negated(A)), Unfinished(A))
+unfinished_norms() = map(norm, UNFINISHED)
+
+@testset "a method is not hidden by an adoption that came before it" begin
+    @test all(≈(norm(A)), unfinished_norms())
+    @eval LinearAlgebra.norm(::Unfinished) = -1
+    @test invokelatest(unfinished_norms) == (-1, -1, -1)
+    # This one is more specific than ours in one argument, and less so in the other.
+    @eval Base.fill!(::Unfinished, ::Symbol) = :filled
+    oneArray(A)
+    @test all(a -> invokelatest(fill!, a, :x) === :filled, UNFINISHED)
+end
+
+@testset "each wrapper holds all those adopted after it" begin
+    @test agrees(a -> sum(Styled(Negated(Later(Unfinished(a)))); dims = 1), A; equal = ==)
+end
+
+@testset "functions of several arrays take different wrappers" begin
+    @test agrees(a -> map(-, Negated(Later(a)), Styled(a')), A; equal = ==)
+    @test agrees(a -> map(Complex, Negated(Later(a)), a), A; equal = ==)
+    @test agrees(
+        a -> (Styled(a) == Later(a), Styled(a) == Negated(a), dot(Styled(a), Negated(a))),
+        A,
+    )
+end
+
+@testset "a kernel can wrap a stack of wrappers further" begin
+    stack = Negated(Later(oneArray(A)))
+    @test Array(map(i -> sum(view(stack', :, i)), oneArray(1:4))) == vec(sum(-A; dims = 2))
+    @test @inferred(sum(stack)) == -sum(A)
 end
 
 @testset "a stack of wrappers around a host array stays on the host" begin
@@ -101,6 +148,8 @@ end
     @test sum(stack; dims = 1) isa Matrix && stack .+ 1 isa Matrix && similar(stack) isa Matrix
     @test parent(view(stack, [2, 1], :)) === stack && parent(stack') === stack
     @test stack == A && map(+, stack, A) == 2A && norm(stack) ≈ norm(A)
+    @test @inferred(sum(stack)) == sum(A) && @inferred(similar(stack, Int, (1,))) isa Vector
+    @test copyto!(Negated(Negated(zero(A))), 1, oneArray(A), 1, 16) == A
     # Its elements may themselves be on the device.
     arrays = Negated(Negated([oneArray([1, 2]), oneArray([3, 4])]))
     @test Array(sum(arrays; init = oneArray([10, 20]))) == [14, 26]
@@ -130,27 +179,6 @@ end
         print(total())
         """
     @test julia_output(code; flags = ["-O0"]) == "true3"
-end
-
-@testset "among many wrappers, an earlier one holds a later one when asked" begin
-    code = """
-        using oneAPIRs
-        function wrapper(name)
-            @eval struct \$name{A} <: AbstractVector{Int}; data::A; end
-            @eval Base.size(a::\$name) = size(a.data)
-            @eval Base.parent(a::\$name) = a.data
-            @eval Base.getindex(a::\$name, i::Int) = a.data[i]
-        end
-        foreach(i -> wrapper(Symbol(:Early, i)), 1:4)
-        oneArray([1])
-        wrapper(:Late)
-        a = oneArray([1, 2])
-        print(sum(Late(Early1(a))))
-        print(try sum(Early1(Late(a))) catch failure; occursin("adopt_wrappers", failure.msg) end)
-        oneAPIRs.adopt_wrappers()
-        print(sum(Early1(Late(a))))
-        """
-    @test julia_output(code; flags = ["-O0"]) == "3true3"
 end
 
 @testset "every function takes Base's deepest wrappers" begin

@@ -8,6 +8,8 @@ let A = sample(Float32, 4, 3)
             o -> o .* 2 .+ o,
             o -> (o .= o .+ 1; o),
             o -> map(abs, o),
+            o -> map(-, o, 3 .* o),
+            o -> dot(o, o),
             sum,
             o -> sum(o; dims = 1),
             findmax,
