@@ -7,7 +7,8 @@ module StatisticsExt
 using LinearAlgebra: diag, diagind, dot, norm
 using oneAPIRs: @allowscalar, Internals, oneArray, oneMatrix
 using oneAPIRs.oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single, for_device
-using Statistics: Statistics, clampcor, mean, middle
+using oneAPIRs.oneArrays: Opaque, Region, adopt_with, adopting, one_based, with_kept_axes
+using Statistics: Statistics, clampcor, mean, median, middle, varm
 
 "`x`, or the elements of `x`, in at least single precision."
 widened(x) = convert(at_least_single(typeof(x)), x)
@@ -168,5 +169,26 @@ end
 function Statistics._quantile(v::AnyOneVector, p::Real; options...)
     return @allowscalar @invoke Statistics._quantile(v::AbstractVector, p::Real; options...)
 end
+
+plain(a::AbstractArray) = Opaque(one_based(a))
+
+# For any other wrapper of a `oneArray`, Statistics' own `mean`, `var`, `std` and `median` come to these.
+const WRAPPER_METHODS = adopting(
+    @__MODULE__,
+    quote
+        Statistics._mean(f, a::W, dims) = with_kept_axes(mean(f, plain(a); dims), a, dims)
+        Statistics._varm(a::W, m, corrected::Bool, dims::Colon) = varm(plain(a), m; corrected)
+        Statistics._varm(a::W, m, corrected::Bool, dims::Region) = with_kept_axes(
+            varm(plain(a), one_based(m); corrected, dims),
+            a,
+            dims,
+        )
+        Statistics.sqrt!(a::W) = a .= sqrt.(a)
+        Statistics._median(a::W, dims::Colon) = median(plain(a))
+        Statistics._median(a::W, dims::Region) = with_kept_axes(median(plain(a); dims), a, dims)
+    end,
+)
+
+__init__() = adopt_with(WRAPPER_METHODS)
 
 end

@@ -66,7 +66,7 @@ using Base: promote_op, rdims, reduce_empty, reduce_first, reduced_indices, safe
 using Base: setindex_shape_check, show_vector, show_zero_dim, tls_world_age
 using Base: __cat_offset!, _count, _findmax, _findmin, _mapreduce_dim, _sum, _typed_hcat
 using Base: _typed_hvncat_dims, _typed_hvncat_shape, _typed_vcat, _unsafe_getindex!, hvncat_fill!
-using Base: Generator, collect_similar
+using Base: Generator, collect_similar, to_index
 using Base: replace_in_print_matrix, showarg, udiv_int, unalias, unsafe_view, wrap
 using Base.Broadcast: Unknown, _broadcast_getindex, broadcast_shape, combine_styles, result_join
 using Base.Broadcast: check_broadcast_shape, combine_eltypes, materialize, newindex, throwdm

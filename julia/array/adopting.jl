@@ -28,6 +28,8 @@ const ADOPTING_METHODS = quote
         T,
         (a, b, others...),
     )
+    Base.map!(f, dest::W, a::AbstractArray) = map_into_wrapper!(f, dest, (a,))
+    Base.map!(f, dest::W, a::AbstractArray, b::AbstractArray) = map_into_wrapper!(f, dest, (a, b))
 
     Internals._mapreduce_dim(f, op, init::NoInit, a::W, dims::Colon) = mapreduce(f, op, Opaque(a))
     Internals._mapreduce_dim(f, op, init, a::W, dims::Colon) = mapreduce(f, op, Opaque(a); init)
@@ -46,8 +48,11 @@ const ADOPTING_METHODS = quote
     Internals._count(f, a::W, dims::Colon, init) = count(f, Opaque(a); init)
     Internals._findmax(f, a::W, dims::Colon) = findmax(f, Opaque(a))
     Internals._findmin(f, a::W, dims::Colon) = findmin(f, Opaque(a))
-    Internals._findmax(f, a::W, dims::Region) = findmax(f, Opaque(a); dims)
-    Internals._findmin(f, a::W, dims::Region) = findmin(f, Opaque(a); dims)
+    Internals._findmax(f, a::W, dims::Region) = find_in_wrapper(findmax, f, a, dims)
+    Internals._findmin(f, a::W, dims::Region) = find_in_wrapper(findmin, f, a, dims)
+    Base.in(x, a::W) = x in Opaque(one_based(a))
+    Base.findall(a::W) = findall(Opaque(a))
+    Base.allequal(a::W) = allequal(Opaque(one_based(a)))
     LinearAlgebra.norm(a::W) = norm(Opaque(a))
     LinearAlgebra.norm(a::W, p::Real) = norm(Opaque(a), p)
     LinearAlgebra.dot(a::W, b::W) = sum_of_pairs(dot, a, b)
@@ -74,8 +79,17 @@ const ADOPTING_METHODS = quote
         Int(from),
         Int(n),
     )
+    Base.copyto!(
+        dest::W,
+        to::CartesianIndices{N},
+        a::AbstractArray,
+        from::CartesianIndices{N},
+    ) where {N} = copy_block!(dest, to, a, from)
     Internals.unalias(dest::AbstractArray, a::W) = readable_for(dest, a)
 
+    Internals.to_index(a, index::W) = Internals.to_index(
+        eltype(index) === Bool ? boxed(index) : oneArray(index),
+    )
     Internals._unsafe_getindex!(
         dest::W,
         a::AbstractArray,
@@ -125,67 +139,6 @@ const MIXED_METHODS = quote
     Base.:(==)(a::Union{AnyOneArray, Array}, b::W) = a == Opaque(b)
 end
 
-"""
-The `definition` of one method of `f`, and the lowered `code` of the same for another package's wrapper.
-`signature` is what the method would have if `W` were any array.
-"""
-mutable struct Adopting
-    const f::Any
-    const signature::Type
-    const definition::Expr
-    const code::Expr
-    const is_mixed::Bool
-    # The union for which the code last ran and the method that it made, while that is in force.
-    current::Union{Pair{Any, Method}, Nothing}
-end
-
-"What `W` stands for when that code runs."
-const ADOPTEE = Ref{Any}()
-
-function Adopting(definition::Expr, is_mixed::Bool)
-    head, body = definition.args
-    call, variables... = head.head === :where ? head.args : [head]
-    f, parameters... = call.args
-    arguments = map(passed_on, parameters)
-    choice = :(
-        (next = deferred_to($f, W, $(arguments...))) === nothing ?
-            $body :
-            invoke($f, next, $(arguments...))
-    )
-    code = Expr(:let, :(W = ADOPTEE[]), Expr(:function, head, choice))
-    types = :(Tuple{Internals.Typeof($f), $(map(declared_type, parameters)...)})
-    return Adopting(
-        eval(f),
-        eval(Expr(:let, :(W = AbstractArray), Expr(:where, types, variables...))),
-        definition,
-        Meta.lower(@__MODULE__, code),
-        is_mixed,
-        nothing,
-    )
-end
-
-"The argument with which a call passes on what `parameter` declares."
-passed_on(parameter::Symbol) = parameter
-function passed_on(parameter::Expr)
-    parameter.head === :... && return Expr(:..., passed_on(parameter.args[1]))
-    name, type = parameter.args
-    return Meta.isexpr(type, :curly) && type.args[1] === :Vararg ? Expr(:..., name) : name
-end
-
-declared_type(::Symbol) = Any
-function declared_type(parameter::Expr)
-    return parameter.head === :... ?
-        :(Vararg{$(declared_type(parameter.args[1]))}) :
-        parameter.args[2]
-end
-
-const ADOPTING = [
-    Adopting(definition, block === MIXED_METHODS)
-    for block in (MIXED_METHODS, ADOPTING_METHODS)
-    for definition in block.args
-    if definition isa Expr
-]
-
 "The style that `a` declares, unless that is one which Base would carry out on the host."
 function wrapper_style(a::AbstractArray)
     declared = Broadcast.BroadcastStyle(typeof(a))
@@ -214,9 +167,24 @@ function Base.collect(mapped::Internals.Generator{<:Internals.Zip, <:Zipped})
     return copy(Broadcasted(Internals.combine_styles(sources...), f, sources, axes(mapped)))
 end
 
-"As `mapreduce` along `dims`, with the result along the axes of `a`."
-function reduce_wrapper(f::F, op::Op, a::AbstractArray, dims, init = NoInit()) where {F, Op}
-    totals = reduce_sources(f, op, (one_based(a),), dims, init)
+function map_into_wrapper!(f::F, dest::AbstractArray, sources::Tuple) where {F}
+    map_arrays!(f, boxed(one_based(dest)), map(one_based, sources))
+    return dest
+end
+
+"`totals`, which reduce `one_based(a)` along `dims`, with the axes that `a` has in the other dimensions."
+function with_kept_axes(totals::oneArray, a::AbstractArray, dims::Region)
     is_offset(a) || return totals
     return copy_all!(new_array(typeof(totals), Internals.reduced_indices(a, dims)), totals)
+end
+
+with_kept_axes(total, ::AbstractArray, ::Colon) = total
+
+function reduce_wrapper(f::F, op::Op, a::AbstractArray, dims, init = NoInit()) where {F, Op}
+    return with_kept_axes(reduce_sources(f, op, (one_based(a),), dims, init), a, dims)
+end
+
+function find_in_wrapper(find::Function, f::F, a::AbstractArray, dims) where {F}
+    values, places = find(f, Opaque(one_based(a)); dims)
+    return with_kept_axes(values, a, dims), with_kept_axes(as_keys!(places, a), a, dims)
 end

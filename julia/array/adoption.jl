@@ -34,6 +34,16 @@ function adopt_wrappers()::Nothing
     return
 end
 
+"Give adopted wrappers these `methods` too, from the next search on."
+function adopt_with(methods::Vector{Adopting})::Nothing
+    @lock ADOPTED.lock begin
+        append!(ADOPTING, methods)
+        ADOPTED.counts = (0, 0)
+        Base.@atomic ADOPTED.searched = UInt(0)
+    end
+    return
+end
+
 is_searched()::Bool = (Base.@atomic :acquire ADOPTED.searched) == Internals.get_world_counter()
 
 "Whether the running code lacks methods that [`adopt_wrappers`](@ref) would have given it."
@@ -108,9 +118,9 @@ function redefine(method::Adopting, @nospecialize(W))::Nothing
     end
     W === Union{} && return
     before, ADOPTEE[] = Internals.get_world_counter(), W
-    eval(method.code)
+    Core.eval(method.owner, method.code)
     for new in methods(method.f).ms
-        new.module === @__MODULE__() && new.primary_world > before || continue
+        new.module === method.owner && new.primary_world > before || continue
         method.current = Pair{Any, Method}(W, new)
         Base.@atomic ADOPTED.complete = new.primary_world
     end

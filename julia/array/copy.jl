@@ -113,7 +113,7 @@ function copy_block!(
 end
 
 function block_of(a::AbstractArray, block::CartesianIndices)
-    return is_on_device(a) ? selection(a, block.indices) : view(a, block.indices...)
+    return is_on_device(a) ? selection(boxed(a), block.indices) : view(a, block.indices...)
 end
 
 function copy_all!(dest::AbstractArray, source::AbstractArray)

@@ -26,7 +26,7 @@ function overlaps_any(@nospecialize(T), types::Vector{Any})::Bool
     return false
 end
 
-is_library(owner::Module)::Bool = nameof(Base.moduleroot(owner)) in LIBRARIES
+is_library(owner::Module)::Bool = nameof(Base.moduleroot(owner)) in LIBRARIES || is_adopter(owner)
 
 # Unlike a `@generated` function's, this code depends on the methods of a world, and says so by an edge.
 function generate_deferral(world::UInt, source::Method, self, F, Adopted, types::Tuple)
@@ -58,7 +58,7 @@ function unadopted_method(call, search, matches::Vector{Any})::Method
     @nospecialize
     for match in matches
         (; method) = match::Internals.MethodMatch
-        (method.module === @__MODULE__() ? search : call) <: method.sig && return method
+        (is_adopter(method.module) ? search : call) <: method.sig && return method
     end
     error("Julia has no method for $call")
 end

@@ -148,13 +148,13 @@ end
 
 function Internals._mapreducedim!(f, given, dest::AnyOneArray, source::AbstractArrayOrBroadcasted)
     Internals.check_reducedims(dest, source)
-    input, sizes = mapped_reader(f, (instantiate(source),)), size(source)
+    input, sizes = mapped_reader(f, (one_based(instantiate(source)),)), size(source)
     prod(sizes) == 0 && return dest
     kept = ntuple(d -> size(dest, d), Val(length(sizes)))
     op = folding_operator(given, value_type(input), eltype(dest))
     T = total_type(op, input, eltype(dest))
     totals = fold_dims(op, T, DeviceBuffer, input, sizes, kept)
-    map_arrays!(joining(op, T), dest, (dest, totals))
+    map_arrays!(joining(op, T), one_based(dest), (one_based(dest), totals))
     unsafe_free!(totals)
     return dest
 end

@@ -79,11 +79,21 @@ end
 Base.findnext(a::AnyOneArray, start::Start) = findnext(identity, a, start)
 Base.findprev(a::AnyOneArray, start::Start) = findprev(identity, a, start)
 
-find_indices(f::F, a::AbstractArray, ::Type{Int}) where {F} = compact(identity, Int, f, a)
+function find_indices(f::F, a::AbstractArray, ::Type{I}) where {F, I}
+    return as_keys!(find_places(f, one_based(a), I), a)
+end
 
-function find_indices(f::F, a::AbstractArray, ::Type{I}) where {F, I <: CartesianIndex}
+find_places(f::F, a::AbstractArray, ::Type{Int}) where {F} = compact(identity, Int, f, a)
+
+function find_places(f::F, a::AbstractArray, ::Type{I}) where {F, I <: CartesianIndex}
     dims = size(a)
     return compact(i -> CartesianIndex(subscripts(dims, i)), I, f, a)
+end
+
+"Turn `places` in `one_based(a)` into indices of `a`. Only a vector's linear indices have an offset."
+function as_keys!(places::oneArray{I}, a::AbstractArray) where {I}
+    is_offset(a) && I === keytype(a) || return places
+    return places .+= Ref(first(keys(a)) - oneunit(I))
 end
 
 # Base's search for a byte in a dense array would call `memchr`.

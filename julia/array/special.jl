@@ -5,8 +5,8 @@
 
 # LinearAlgebra does these by the matrices' parts, which is right on a device too.
 const BY_PARTS = (==, dot, fill!, Internals.Generator, norm, similar)
-# These are for vectors, and for wrappers that `similar` keeps.
-const NEEDLESS = (Internals.show_vector, Internals._unsafe_getindex!)
+# These are for vectors, for wrappers that `similar` keeps, and for those that serve as indices.
+const NEEDLESS = (Internals.show_vector, Internals._unsafe_getindex!, Internals.to_index)
 
 for method in ADOPTING
     method.f in (BY_PARTS..., NEEDLESS...) && !method.is_mixed && continue

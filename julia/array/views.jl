@@ -66,9 +66,10 @@ function device_index(index::AbstractArray)
         return device_index(isempty(index) ? similar(index, Int) : typed_indices(index))
     return with_origin(oneArray(index), is_plainly_distinct(index) ? Distinct() : index)
 end
-function device_index(mask::Internals.LogicalIndex)
-    positions = collect(mask)
-    return with_origin(is_on_device(positions) ? positions : oneArray(positions), Distinct())
+function device_index(index::Internals.LogicalIndex{I}) where {I}
+    (; mask) = index
+    positions = is_on_device(mask) ? find_indices(identity, mask, I) : oneArray(collect(index))
+    return with_origin(positions, Distinct())
 end
 
 typed_indices(index::AbstractArray) = collect(

@@ -94,16 +94,9 @@ end
     @test axes(part) == (rows,) && oneAPIRs.@allowscalar(part[3]) == VECTOR[3]
     @test collect(part) == VECTOR[3:5] && repr(part) == repr(VECTOR[3:5])
     @test findmax(part) == findmax(view(VECTOR, rows))
+    @test Array(findall(>(0), part)) == findall(>(0), view(VECTOR, rows))
     @test dot(part, oneArray(VECTOR[1:3])) ≈ dot(VECTOR[3:5], VECTOR[1:3])
-    for refused in (
-            copy,
-            oneArray,
-            reverse,
-            sort!,
-            a -> cumsum!(a, a),
-            a -> a .+ 1,
-            a -> findall(>(0), a),
-        )
+    for refused in (copy, oneArray, reverse, sort!, a -> cumsum!(a, a), a -> a .+ 1)
         @test_throws "offset axes" refused(part)
     end
     @test_throws "offset axes" sum(view(oneArray(MATRIX), rows, :); dims = 2)

@@ -1,6 +1,6 @@
 # Wrappers of any depth and from any package, on types that stand for those of real packages.
 
-using oneAPIRs, LinearAlgebra, Test
+using oneAPIRs, LinearAlgebra, Statistics, Test
 include("../support/arrays.jl")
 include("../support/child.jl")
 
@@ -92,6 +92,25 @@ end
     @test agrees(a -> (wrap(a)[2:3, 1] = Float32[1, 2]; a), A)
     @test agrees(a -> (copyto!(wrap(a), A'); fill!(view(wrap(a), 1, :), 7); a), A)
     @test agrees(a -> (copy(wrap(a)), findmax(wrap(a)), dot(wrap(a), a)), A)
+end
+
+@testset "statistics and other reductions of a wrapper" begin
+    for statistic in (mean, std, median)
+        @test nearly_agrees(a -> statistic(Styled(a)), A)
+        @test nearly_agrees(a -> statistic(Negated(Later(a)); dims = 2), A)
+    end
+    @test agrees(a -> (-A[2] in Negated(a), 99 in Negated(a), allequal(Negated(a))), A)
+    @test allequal(Negated(oneAPIRs.ones(Float32, 3)))
+    @test agrees(a -> findmin(Negated(a); dims = 1), A)
+end
+
+@testset "a wrapper as an index, and as the target of `map!` and of a block's copy" begin
+    @test agrees(a -> a[Styled(a .> 0)], A)
+    @test agrees((a, i) -> (a[Negated(i), 1] .= 9; a), A, [-1, -3])
+    @test_throws BoundsError oneArray(A)[Negated(oneArray([1]))]
+    @test agrees(a -> (map!(abs2, Negated(a), Styled(a)); map!(+, Negated(a), a, a); a), A)
+    to, from = CartesianIndices((1:2, 2:3)), CartesianIndices((3:4, 1:2))
+    @test agrees(a -> (copyto!(Negated(a), to, Styled(copy(a)), from); a), A)
 end
 
 @testset "a wrapper keeps its own methods, and only those" begin

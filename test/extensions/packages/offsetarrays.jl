@@ -1,4 +1,5 @@
 using OffsetArrays: OffsetArray
+using Statistics: median
 
 let A = sample(Float32, 4, 3)
     shift(a) = OffsetArray(a, -2, 5)
@@ -13,6 +14,10 @@ let A = sample(Float32, 4, 3)
             sum,
             o -> sum(o; dims = 1),
             findmax,
+            o -> findmin(o; dims = 2)[2],
+            o -> sum!(similar(o, axes(o, 1), 1:1), o),
+            o -> median(o; dims = 1),
+            o -> o[o .> 0],
             o -> count(>(0), o),
             norm,
             copy,
