@@ -51,7 +51,7 @@ stored_type(T::Type) = T
 
 @noinline function device_type(@nospecialize(computation))::Type
     T = device_return_type(kernel_convert(computation), Tuple{})
-    T === Union{} || (T = stored_type(T))
+    T === Union{} || (T = when_reached(stored_type, T))
     element_type(T) === Union{} || return element_type(T)
     zefunction(() -> (Internals.donotdelete(computation()); nothing))
     T === Union{} &&

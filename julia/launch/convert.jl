@@ -22,7 +22,8 @@ Once Adapt.jl is loaded, a type's own rule is applied first, whether or not it i
 A `ZePtr` that is itself an argument becomes a `Ptr`. The result does not keep the arrays of
 `x` alive.
 """
-@inline kernel_convert(x) = follows_rule(x) ? after_rule(apply_rule(x)) : convert_fields(x)
+function kernel_convert end
+
 kernel_convert(::Type{T}) where {T} = T
 kernel_convert(pointer::ZePtr{T}) where {T} = Ptr{T}(UInt(pointer))
 kernel_convert(::Base.RefValue{Type{T}}) where {T} = TypeRef{T}()
@@ -84,8 +85,6 @@ struct KernelAdaptor end
 has_rule(x, to = KernelAdaptor()) = false
 function apply_rule end
 
-@inline follows_rule(x)::Bool = may_have_rule(Internals.Typeof(x)) && has_rule(x)
-
 "Whether a `T` is a user's to convert. Closures, Julia's containers and this package's are not."
 Base.@assume_effects :foldable Base.@nospecializeinfer function may_have_rule(
     @nospecialize(T),
@@ -96,6 +95,19 @@ Base.@assume_effects :foldable Base.@nospecializeinfer function may_have_rule(
         return false
     return !startswith(String(nameof(T::DataType)), '#')
 end
+
+# Where the type of `x` is not known, Julia takes the second branch. A direct call there would let the
+# extension's methods invalidate all the code that was precompiled for any function.
+@inline function kernel_convert(x)
+    if @generated
+        return may_have_rule(x) ? :(convert_by_rule(x)) : :(convert_fields(x))
+    else
+        may_have_rule(Internals.Typeof(x)) || return convert_fields(x)
+        return Internals.inferencebarrier(convert_by_rule)(x)
+    end
+end
+
+@inline convert_by_rule(x) = has_rule(x) ? after_rule(apply_rule(x)) : convert_fields(x)
 
 "Throw if the view `v` has become unfit for a kernel since it was made."
 check_argument(v::SubArray) = nothing

@@ -32,6 +32,13 @@ const RIVAL_METHODS = """
     end
     """
 
+# What the extensions for Adapt and StaticArrays add.
+const EXTENSION_METHODS = """
+    oneAPIRs.Launch.has_rule(x, ::oneAPIRs.KernelAdaptor) = false
+    oneAPIRs.Launch.apply_rule(x) = x
+    oneAPIRs.oneArrays.stored_type(::Type{Base.RefValue{T}}) where {T} = T
+    """
+
 "The bytes of machine code that a new process makes for its first results, with code run around `using`."
 function first_bytes(; before::String = "", after::String = "")
     code = """
@@ -53,7 +60,7 @@ end
     # Julia's inference alone is several megabytes.
     @test 0 < bare < 50_000
     @test first_bytes(; before = "using REPL; $RIVAL_METHODS") < 1.5 * bare
-    @test first_bytes(; after = "using REPL; $RIVAL_METHODS") < 1.5 * bare
+    @test first_bytes(; after = "using REPL; $RIVAL_METHODS$EXTENSION_METHODS") < 1.5 * bare
 end
 
 @testset "precompiled code still heeds methods that are meant for it" begin
