@@ -10,6 +10,7 @@ using LinearAlgebra: LinearAlgebra, Adjoint, Bidiagonal, Diagonal, Tridiagonal
 using oneAPIRs: Internals, oneAPIRs, oneArray, oneMatrix
 using oneAPIRs.Compiler: mentions
 using oneAPIRs.oneArrays: AnyOneArray, Special, borrow, copy_triangle!, retained
+using oneAPIRs.oneArrays: common_signature, common_type, define_forwarder, signature_types
 using Random: Random
 
 # The array keeps its own count of references, so this one only passes a release on.

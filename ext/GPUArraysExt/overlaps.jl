@@ -12,38 +12,6 @@ function is_ours(owner::Module)::Bool
     return root in (oneAPIRs, @__MODULE__) || Base.get_extension(oneAPIRs, nameof(root)) === root
 end
 
-"The types of the function and of each argument in a signature. The last may be a `Vararg`."
-function argument_types(@nospecialize(signature))::Vector{Any}
-    return Any[
-        Internals.rewrap_unionall(type, signature)
-        for type in Internals.unwrap_unionall(signature).parameters
-    ]
-end
-
-"What `a` has in common with `b`. Where Julia cannot tell exactly, this errs towards `a`."
-function common_type(@nospecialize(a), @nospecialize(b))::Type
-    a <: b && return a
-    b <: a && return b
-    common = Union{}
-    for member in Internals.uniontypes(Internals.unwrap_unionall(a))
-        whole = Internals.rewrap_unionall(member, a)
-        part = typeintersect(whole, b)
-        common = Union{common, part <: whole ? part : whole}
-    end
-    return common
-end
-
-"A signature that takes, at each position, what both `a` and `b` take there."
-function common_signature(@nospecialize(a), @nospecialize(b))::Type
-    lists = (argument_types(a), argument_types(b))
-    is_open(list) = last(list) isa Internals.TypeofVararg
-    at(list, i) = Internals.unwrapva(list[min(i, end)])
-    count = all(is_open, lists) ? maximum(length, lists) : length(lists[findfirst(!is_open, lists)])
-    types = Any[common_type(at(lists[1], i), at(lists[2], i)) for i in 1:count]
-    all(is_open, lists) && (types[end] = Vararg{types[end]})
-    return any(==(Union{}), types) ? Union{} : Tuple{types...}
-end
-
 "The methods that some call with this signature could reach."
 function overlapping(@nospecialize(signature))::Vector{Method}
     limits = (Ref(typemin(UInt)), Ref(typemax(UInt)), Ref{Int32}(0))
@@ -52,31 +20,18 @@ function overlapping(@nospecialize(signature))::Vector{Method}
     return Method[match.method for match in matches]
 end
 
-"Define a method with this signature that calls `target`."
-function define_forwarder(@nospecialize(signature), target::Method)::Nothing
-    F, types... = argument_types(signature)
-    declared, passed = Any[], Any[]
-    for type in types
-        name, is_open = gensym(), type isa Internals.TypeofVararg
-        push!(declared, :($name::$type))
-        push!(passed, is_open ? :($name...) : name)
-    end
-    @eval @inline (f::$F)($(declared...)) = invoke(f, $target, $(passed...))
-    return
-end
-
 "The signature of one of GPUArrays' methods, for our arrays alone."
 function for_our_arrays(@nospecialize(signature))::Type
     ours(type) = type <: GPUArrays.AnyGPUArray ?
         common_type(Union{AnyOneArray, Special}, type) :
         type
     ours(type::Internals.TypeofVararg) = Vararg{ours(Internals.unwrapva(type))}
-    return Tuple{map(ours, argument_types(signature))...}
+    return Tuple{map(ours, signature_types(signature))...}
 end
 
 "Whether the method names a type that GPUArrays owns, such as its generator, and so is meant to run."
 function names_own_type(method::Method)::Bool
-    return any(argument_types(method.sig)[2:end]) do type
+    return any(signature_types(method.sig)[2:end]) do type
         return mentions(part -> is_gpuarrays(part.name.module), Internals.unwrapva(type))
     end
 end
@@ -85,7 +40,7 @@ end
 function names_our_type(@nospecialize(signature))::Bool
     return any(
         type -> type isa Type && type <: Union{AnyOneArray, Special},
-        argument_types(signature),
+        signature_types(signature),
     )
 end
 
@@ -130,7 +85,7 @@ function settle_overlaps()::Nothing
         end
     end
     for (signature, target) in settled
-        define_forwarder(signature, target)
+        define_forwarder(@__MODULE__, signature, target)
     end
     return
 end

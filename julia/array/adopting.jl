@@ -87,9 +87,7 @@ const ADOPTING_METHODS = quote
     ) where {N} = copy_block!(dest, to, a, from)
     Internals.unalias(dest::AbstractArray, a::W) = readable_for(dest, a)
 
-    Internals.to_index(a, index::W) = Internals.to_index(
-        eltype(index) === Bool ? boxed(index) : oneArray(index),
-    )
+    Internals.to_index(i::W) = Internals.to_index(eltype(i) === Bool ? Opaque(i) : oneArray(i))
     Internals._unsafe_getindex!(
         dest::W,
         a::AbstractArray,
@@ -131,7 +129,7 @@ const ADOPTING_METHODS = quote
     )
 end
 
-"Those for a `W` with one of our own arrays, which the wrapper's package cannot have foreseen."
+"Those for a `W` with one of our own arrays, which LinearAlgebra's special matrices need too."
 const MIXED_METHODS = quote
     LinearAlgebra.dot(a::W, b::AnyOneArray) = sum_of_pairs(dot, a, b)
     LinearAlgebra.dot(a::AnyOneArray, b::W) = sum_of_pairs(dot, a, b)

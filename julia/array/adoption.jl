@@ -77,7 +77,9 @@ function add_wrappers!(wrappers::Vector{Any}, @nospecialize(argument))::Nothing
         add_wrappers!(wrappers, type.parameters[1])
     elseif type isa DataType && isstructtype(type) && !is_library(type.name.module)
         W = type.name.wrapper
+        # A range may know an array, as an axis does, but its elements are not there.
         W <: AbstractArray &&
+            !(W <: AbstractRange) &&
             !(W in wrappers) &&
             holding(W, oneArray) !== Union{} &&
             push!(wrappers, W)
@@ -102,28 +104,18 @@ function adopt(wrappers::Vector{Any})::Nothing
     for W in wrappers
         push!(variants, Variants(W, holding(W, oneArray), holding(W, Stackable)))
     end
+    world = Internals.get_world_counter()
     for method in ADOPTING
-        redefine(method, adopted_union(method, variants, Stackable, rivals[method.f]))
+        meeting = filter(
+            rival -> typeintersect(rival.sig, method.signature) !== Union{},
+            rivals[method.f],
+        )
+        W = adopted_union(variants, Stackable, meeting)
+        W === method.union || redefine(method, W)
+        foreach(rival -> give_way(method, rival), meeting)
     end
-    ADOPTED.counts = counts
-    return
-end
-
-function redefine(method::Adopting, @nospecialize(W))::Nothing
-    (; current) = method
-    if current !== nothing
-        W === current.first && return
-        Internals.delete_method(current.second)
-        method.current = nothing
-    end
-    W === Union{} && return
-    before, ADOPTEE[] = Internals.get_world_counter(), W
-    Core.eval(method.owner, method.code)
-    for new in methods(method.f).ms
-        new.module === method.owner && new.primary_world > before || continue
-        method.current = Pair{Any, Method}(W, new)
-        Base.@atomic ADOPTED.complete = new.primary_world
-    end
+    ADOPTED.counts, now = counts, Internals.get_world_counter()
+    now == world || Base.@atomic ADOPTED.complete = now
     return
 end
 
@@ -134,24 +126,19 @@ struct Variants
     stacked::Any
 end
 
-"The union of the `variants` to which none of `rivals` gives a method like `method`."
+"The union of the `variants` for which none of `rivals` was written."
 function adopted_union(
-    method::Adopting,
     variants::Vector{Variants},
     @nospecialize(Stackable),
     rivals::Vector{Method},
 )::Type
     taken, members = Any[], Any[]
     for rival in rivals
-        arrays = special_arrays(rival)
-        !isempty(arrays) &&
-            typeintersect(rival.sig, method.signature) !== Union{} &&
-            append!(taken, arrays)
+        append!(taken, special_arrays(rival))
     end
     for (; wrapper, plain, stacked) in variants
-        # A stack may hold the host's elements, so its methods must be ambiguous with no package's.
         Inner = Union{
-            method.is_mixed || !overlaps_any(plain, taken) ? Holdable : Union{},
+            overlaps_any(plain, taken) ? Union{} : Holdable,
             overlaps_any(stacked, taken) ? Union{} : Stackable,
         }
         Inner === Union{} || push!(members, holding(wrapper, Inner))

@@ -12,15 +12,15 @@ mutable struct Adopting
     const signature::Type
     const definition::Expr
     const code::Expr
-    const is_mixed::Bool
-    # The union for which the code last ran and the method that it made, while that is in force.
-    current::Union{Pair{Any, Method}, Nothing}
+    # The union for which the code last ran. `defined` has the method that it made, and then its forwarders.
+    union::Any
+    const defined::Vector{Method}
 end
 
 "What `W` stands for when that code runs."
 const ADOPTEE = Ref{Any}()
 
-function Adopting(owner::Module, definition::Expr, is_mixed::Bool)
+function Adopting(owner::Module, definition::Expr)
     head, body = definition.args
     call, variables... = head.head === :where ? head.args : [head]
     f, parameters... = call.args
@@ -38,8 +38,8 @@ function Adopting(owner::Module, definition::Expr, is_mixed::Bool)
         Core.eval(owner, Expr(:let, :(W = AbstractArray), Expr(:where, types, variables...))),
         definition,
         Meta.lower(owner, code),
-        is_mixed,
-        nothing,
+        Union{},
+        Method[],
     )
 end
 
@@ -59,18 +59,42 @@ function declared_type(parameter::Expr)
 end
 
 "The definitions in `block`, whose names are those of the module `owner`."
-function adopting(owner::Module, block::Expr; is_mixed::Bool = false)::Vector{Adopting}
-    return [
-        Adopting(owner, definition, is_mixed)
-        for definition in block.args
-        if definition isa Expr
-    ]
+function adopting(owner::Module, block::Expr)::Vector{Adopting}
+    return [Adopting(owner, definition) for definition in block.args if definition isa Expr]
 end
 
 "An extension adds to these with [`adopt_with`](@ref)."
-const ADOPTING = [
-    adopting(@__MODULE__, MIXED_METHODS; is_mixed = true)
-    adopting(@__MODULE__, ADOPTING_METHODS)
-]
+const ADOPTING = [adopting(@__MODULE__, MIXED_METHODS); adopting(@__MODULE__, ADOPTING_METHODS)]
 
 is_adopter(owner::Module)::Bool = any(method -> method.owner === owner, ADOPTING)
+
+"Let `method` take the wrappers `W`, in place of those that it took."
+function redefine(method::Adopting, @nospecialize(W))::Nothing
+    foreach(Internals.delete_method, method.defined)
+    empty!(method.defined)
+    method.union = ADOPTEE[] = W
+    W === Union{} && return
+    Core.eval(method.owner, method.code)
+    return note_newest!(method)
+end
+
+"""
+Where `rival` is ambiguous with `method`, let it have the call. It was written for any array, as
+StaticArrays' `SubArray` is, and must go on working for a stack of wrappers on the host.
+"""
+function give_way(method::Adopting, rival::Method)::Nothing
+    isempty(method.defined) && return
+    own = method.defined[1]
+    !Internals.morespecific(own.sig, rival.sig) && Base.isambiguous(own, rival) || return
+    common = common_signature(own.sig, rival.sig)
+    common !== Union{} && common <: rival.sig || return
+    define_forwarder(method.owner, common, rival)
+    return note_newest!(method)
+end
+
+"Add the method that has just been evaluated to `method.defined`."
+function note_newest!(method::Adopting)::Nothing
+    own = filter!(candidate -> candidate.module === method.owner, methods(method.f).ms)
+    push!(method.defined, argmax(candidate -> candidate.primary_world, own))
+    return
+end

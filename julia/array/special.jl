@@ -9,7 +9,7 @@ const BY_PARTS = (==, dot, fill!, Internals.Generator, norm, similar)
 const NEEDLESS = (Internals.show_vector, Internals._unsafe_getindex!, Internals.to_index)
 
 for method in ADOPTING
-    method.f in (BY_PARTS..., NEEDLESS...) && !method.is_mixed && continue
+    method.f in (BY_PARTS..., NEEDLESS...) && !(method.definition in MIXED_METHODS.args) && continue
     eval(Expr(:let, :(W = Special), method.definition))
 end
 

@@ -62,6 +62,7 @@ Base.size(a::Later) = size(a.data)
 Base.parent(a::Later) = a.data
 Base.getindex(a::Later{T, N}, I::Vararg{Int, N}) where {T, N} = a.data[I...]
 Base.setindex!(a::Later{T, N}, x, I::Vararg{Int, N}) where {T, N} = (a.data[I...] = x)
+Base.:(==)(::Later{Int8}, ::AbstractArray) = missing
 LinearAlgebra.norm(::Later, p::Real) = -p
 Base.similar(a::Later, T::Type, dims::Int...) = similar(a.data, T, dims)
 Base.fill!(a::Later{<:Any, <:Any, <:oneArray}, x) = :own
@@ -118,6 +119,7 @@ end
     @test norm(Later(oneArray(A))) ≈ norm(A)
     @test similar(Later(oneArray(A)), Int32, (2,)) isa oneVector{Int32}
     @test fill!(Later(oneArray(A)), 1) === :own
+    @test ismissing(Later(oneArray(Int8[1])) == [1])
     @test agrees(a -> (fill!(Later(Negated(a)), 1); a), A)
 end
 
@@ -143,6 +145,24 @@ unfinished_norms() = map(norm, UNFINISHED)
     @test all(a -> invokelatest(fill!, a, :x) === :filled, UNFINISHED)
 end
 
+struct Wildcard end
+
+"An axis that knows its array."
+struct AxisOf{A} <: AbstractUnitRange{Int}
+    array::A
+end
+
+Base.parent(axis::AxisOf) = axis.array
+Base.first(::AxisOf) = 1
+Base.last(axis::AxisOf) = length(axis.array)
+Base.in(::Wildcard, ::AbstractArray) = :matched
+oneArray(A)
+
+@testset "adoption makes no call ambiguous" begin
+    @test in(Wildcard(), Negated(Later(A))) === in(Wildcard(), Negated(oneArray(A))) === :matched
+    @test 16 in AxisOf(Negated(A)) && !(17 in AxisOf(oneArray(A)))
+end
+
 @testset "each wrapper holds all those adopted after it" begin
     @test agrees(a -> sum(Styled(Negated(Later(Unfinished(a)))); dims = 1), A; equal = ==)
 end
@@ -151,7 +171,7 @@ end
     @test agrees(a -> map(-, Negated(Later(a)), Styled(a')), A; equal = ==)
     @test agrees(a -> map(Complex, Negated(Later(a)), a), A; equal = ==)
     @test agrees(
-        a -> (Styled(a) == Later(a), Styled(a) == Negated(a), dot(Styled(a), Negated(a))),
+        a -> (Styled(a) == Unfinished(a), Styled(a) == Negated(a), dot(Styled(a), Negated(a))),
         A,
     )
 end

@@ -1,0 +1,47 @@
+# Settling an ambiguity between two methods by a third, a *forwarder*. Its signature is what the two have
+# in common, and it calls the one that should run.
+
+"The types of the function and of each argument in a signature. The last may be a `Vararg`."
+function signature_types(@nospecialize(signature))::Vector{Any}
+    return Any[
+        Internals.rewrap_unionall(type, signature)
+        for type in Internals.unwrap_unionall(signature).parameters
+    ]
+end
+
+"What `a` has in common with `b`. Where Julia cannot tell exactly, this errs towards `a`."
+function common_type(@nospecialize(a), @nospecialize(b))::Type
+    a <: b && return a
+    b <: a && return b
+    common = Union{}
+    for member in Internals.uniontypes(Internals.unwrap_unionall(a))
+        whole = Internals.rewrap_unionall(member, a)
+        part = typeintersect(whole, b)
+        common = Union{common, part <: whole ? part : whole}
+    end
+    return common
+end
+
+"A signature that takes, at each position, what both `a` and `b` take there."
+function common_signature(@nospecialize(a), @nospecialize(b))::Type
+    lists = (signature_types(a), signature_types(b))
+    is_open(list) = last(list) isa Internals.TypeofVararg
+    at(list, i) = Internals.unwrapva(list[min(i, end)])
+    count = all(is_open, lists) ? maximum(length, lists) : length(lists[findfirst(!is_open, lists)])
+    types = Any[common_type(at(lists[1], i), at(lists[2], i)) for i in 1:count]
+    all(is_open, lists) && (types[end] = Vararg{types[end]})
+    return any(type -> type === Union{}, types) ? Union{} : Tuple{types...}
+end
+
+"Define a method of `owner` with this signature that calls `target`."
+function define_forwarder(owner::Module, @nospecialize(signature), target::Method)::Nothing
+    F, types... = signature_types(signature)
+    declared, passed = Any[], Any[]
+    for type in types
+        name, is_open = gensym(), type isa Internals.TypeofVararg
+        push!(declared, :($name::$type))
+        push!(passed, is_open ? :($name...) : name)
+    end
+    @eval owner @inline (f::$F)($(declared...)) = invoke(f, $target, $(passed...))
+    return
+end
