@@ -11,9 +11,8 @@ const MIXING_REMEDY = """
 "The libraries whose calls are searched. In other code, a host array may be there for any reason."
 const ARRAY_LIBRARIES = (:LinearAlgebra, :SparseArrays)
 
-function holds_device_array(@nospecialize(type))::Bool
-    return mentions(part -> part <: oneArray, type)
-end
+is_device_array(type::DataType)::Bool = type <: oneArray
+holds_device_array(@nospecialize(type))::Bool = mentions(is_device_array, type)
 
 function is_host_operand(@nospecialize(type))::Bool
     type isa Type && type <: Union{AbstractArray, LinearAlgebra.Factorization} || return false

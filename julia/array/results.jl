@@ -21,7 +21,8 @@ Base.@assume_effects :foldable Base.@nospecializeinfer function passes_arrays(
     @nospecialize(T),
 )::Bool
     T <: Broadcasted || return holds_device_array(T)
-    for Arg in fieldtypes(fieldtype(T, :args))
+    # `fieldtypes` would be compiled anew for each expression.
+    for Arg in (fieldtype(T, :args)::DataType).parameters
         Arg <: AbstractArray || passes_arrays(Arg) && return true
     end
     return holds_device_array(fieldtype(T, :f))

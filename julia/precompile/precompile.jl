@@ -61,7 +61,7 @@ module Precompile
             precompile(Groups, (groups, items))
         end
         precompile(launches, (Vec, Mat))
-        precompile(oneAPIRs.oneArrays.is_commutative, (Function, Type))
+        precompile(oneAPIRs.oneArrays.is_device_array, (DataType,))
         for count in 1:3, outlines in Iterators.product(ntuple(_ -> (Dims{1}, Dims{2}), count)...)
             precompile(oneAPIRs.oneArrays.common_axes, (Tuple{outlines...},))
         end

@@ -63,6 +63,21 @@ end
     @test first_bytes(; after = "using REPL; $RIVAL_METHODS$EXTENSION_METHODS") < 1.5 * bare
 end
 
+@testset "a new broadcast compiles its own calls and no helper" begin
+    code = """
+        using oneAPIRs
+        x = oneAPIRs.ones(Float32, 3)
+        Array(x .+ 1)
+        Core.print(Core.stderr, "start\\n")
+        Array(sqrt.(x) .- 2 .* x)
+        Core.print(Core.stderr, "stop\\n")
+        """
+    log = run_julia(code; flags = ["--trace-compile=stderr"]).err
+    compiled = split(match(r"start\n(.*)\nstop"s, log)[1], '\n')
+    @test any(contains("Broadcast.materialize)"), compiled)
+    @test all(contains(r"Broadcast.(materialize|broadcasted)\)"), compiled)
+end
+
 @testset "precompiled code still heeds methods that are meant for it" begin
     code = """
         using oneAPIRs

@@ -192,5 +192,5 @@ const Commutative = Union{map(
 )...}
 const Product = Union{typeof(*), typeof(Internals.mul_prod)}
 
-is_commutative(op, ::Type) = op isa Commutative
+is_commutative(::Op, ::Type) where {Op} = Op <: Commutative
 is_commutative(::Product, ::Type{T}) where {T} = T <: Union{Real, Complex}
