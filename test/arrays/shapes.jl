@@ -94,7 +94,7 @@ end
     @test axes(part) == (rows,) && oneAPIRs.@allowscalar(part[3]) == VECTOR[3]
     @test collect(part) == VECTOR[3:5] && repr(part) == repr(VECTOR[3:5])
     @test findmax(part) == findmax(view(VECTOR, rows))
-    @test Array(findall(>(0), part)) == findall(>(0), view(VECTOR, rows))
+    @test Array(findall(>(0), part)) == [i for i in 3:5 if VECTOR[i] > 0]
     @test dot(part, oneArray(VECTOR[1:3])) ≈ dot(VECTOR[3:5], VECTOR[1:3])
     for refused in (copy, oneArray, reverse, sort!, a -> cumsum!(a, a), a -> a .+ 1)
         @test_throws "offset axes" refused(part)
