@@ -17,7 +17,10 @@ run(Cmd(`$cargo build --quiet --target-dir target -p oneapi-pocl`; dir = ROOT))
         "ONEAPI_DEVICE" => "cpu",
         "ONEAPI_LOADER_LIBRARY" => joinpath(setup("loader"), "lib", "libze_loader.so.1"),
         "ZE_ENABLE_ALT_DRIVERS" => joinpath(ROOT, "target", "debug", "libze_pocl.so"),
-        "POCL_CACHE_DIR" => joinpath(dirname(dirname(setup("pocl"))), "pocl"),
+        # PoCL 7.1 may otherwise repeat a load after a barrier, past a store to the same place. Its cache
+        # takes no account of this setting, so the folder's name does.
+        "POCL_PREGION_VALUE_REMAT" => "0",
+        "POCL_CACHE_DIR" => joinpath(dirname(dirname(setup("pocl"))), "pocl-no-remat"),
     ]
     sample = joinpath(ROOT, "test", "support", "pocl.jl")
     @test contains(julia_output("include($(repr(sample)))"; env, timeout = 800), "Test Summary")
