@@ -70,12 +70,18 @@ is_adopter(owner::Module)::Bool = any(method -> method.owner === owner, ADOPTING
 
 "Let `method` take the wrappers `W`, in place of those that it took."
 function redefine(method::Adopting, @nospecialize(W))::Nothing
-    foreach(Internals.delete_method, method.defined)
-    empty!(method.defined)
-    method.union = ADOPTEE[] = W
-    W === Union{} && return
-    Core.eval(method.owner, method.code)
-    return note_newest!(method)
+    # If Ctrl-C stops this halfway, the next search starts it again.
+    method.union = nothing
+    while !isempty(method.defined)
+        Internals.delete_method(pop!(method.defined))
+    end
+    if W !== Union{}
+        ADOPTEE[] = W
+        Core.eval(method.owner, method.code)
+        note_newest!(method)
+    end
+    method.union = W
+    return
 end
 
 """
