@@ -47,10 +47,10 @@ function Random.rand!(rng::AbstractRNG, a::AnyOneArray, sampler::Random.Sampler)
     return fill_by!(Base.Fix2(Base.rand, sampler), rng, a)
 end
 
-# Random has a method of its own for these. Taking wrappers too would add 7 ms to `using`.
+# Random has a method of its own for these.
 function Random.rand!(
     rng::Random.MersenneTwister,
-    a::oneArray{Float64},
+    a::typeintersect(AnyOneArray, AbstractArray{Float64}),
     sampler::Random.SamplerTrivial{<:Internals.FloatInterval_64},
 )
     return fill_by!(Base.Fix2(Base.rand, sampler), rng, a)

@@ -233,5 +233,5 @@ end
 end
 
 @testset "no method is ambiguous with one of Base's" begin
-    @test isempty(detect_ambiguities(oneAPIRs))
+    @test isempty(detect_ambiguities(oneAPIRs; recursive = true))
 end
