@@ -7,7 +7,8 @@ module StatisticsExt
 using LinearAlgebra: diag, diagind, dot, norm
 using oneAPIRs: @allowscalar, Internals, oneArray, oneMatrix
 using oneAPIRs.oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single, for_device
-using oneAPIRs.oneArrays: Opaque, Region, adopt_with, adopting, one_based, with_kept_axes
+using oneAPIRs.oneArrays: Opaque, Region, adopt_special, adopt_with, adopting, one_based
+using oneAPIRs.oneArrays: with_kept_axes
 using Statistics: Statistics, clampcor, mean, median, middle, varm
 
 "`x`, or the elements of `x`, in at least single precision."
@@ -188,6 +189,8 @@ const WRAPPER_METHODS = adopting(
         Statistics._median(a::W, dims::Region) = with_kept_axes(median(plain(a); dims), a, dims)
     end,
 )
+
+foreach(adopt_special, WRAPPER_METHODS)
 
 __init__() = adopt_with(WRAPPER_METHODS)
 

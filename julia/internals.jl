@@ -80,6 +80,7 @@ using LinearAlgebra: _rmul_or_fill!, copytri!, diagm_size, matmul_size_check, ma
 using LinearAlgebra: LowerOrUnitLowerTriangular, UnitUpperOrUnitLowerTriangular, _isbanded_impl
 using LinearAlgebra: _hermitianpart!, _set_diag!, _trirdiv!, _triscale!, matprod_dest, opnormInf
 using LinearAlgebra: BlasReal, QRPackedQ, _factorize, _ldiv!, _zeros, generic_lufact!, opnorm2
+using LinearAlgebra: fillband!
 using LinearAlgebra.BLAS: vec_pointer_stride
 using LinearAlgebra.LAPACK: lacpy!
 

@@ -8,8 +8,6 @@
 # A signature can spell out only so many layers. These methods are for a wrapper that holds one of our
 # arrays or any other wrapper. Each passes on a call that proves not to be the device's; see deferring.jl.
 
-const Region = Union{Integer, Tuple, AbstractArray, AbstractSet}
-
 """
 The methods that adopt arrays of a type `W`. As far as may be, no call fits two of them: Julia takes
 milliseconds to compare such a pair.
@@ -33,13 +31,19 @@ const ADOPTING_METHODS = quote
 
     Internals._mapreduce_dim(f, op, init::NoInit, a::W, dims::Colon) = mapreduce(f, op, Opaque(a))
     Internals._mapreduce_dim(f, op, init, a::W, dims::Colon) = mapreduce(f, op, Opaque(a); init)
-    Internals._mapreduce_dim(f, op, init::NoInit, a::W, dims::Region) = reduce_wrapper(
+    Internals._mapreduce_dim(f, op, init::NoInit, a::W, dims::Region) = mapreduce(
         f,
         op,
-        a,
+        Opaque(a);
         dims,
     )
-    Internals._mapreduce_dim(f, op, init, a::W, dims::Region) = reduce_wrapper(f, op, a, dims, init)
+    Internals._mapreduce_dim(f, op, init, a::W, dims::Region) = mapreduce(
+        f,
+        op,
+        Opaque(a);
+        dims,
+        init,
+    )
     Internals._mapreducedim!(f, op, dest::W, a::AbstractArrayOrBroadcasted) = parent(
         Internals._mapreducedim!(f, op, Opaque(dest), a),
     )
@@ -168,18 +172,6 @@ end
 function map_into_wrapper!(f::F, dest::AbstractArray, sources::Tuple) where {F}
     map_arrays!(f, boxed(one_based(dest)), map(one_based, sources))
     return dest
-end
-
-"`totals`, which reduce `one_based(a)` along `dims`, with the axes that `a` has in the other dimensions."
-function with_kept_axes(totals::oneArray, a::AbstractArray, dims::Region)
-    is_offset(a) || return totals
-    return copy_all!(new_array(typeof(totals), Internals.reduced_indices(a, dims)), totals)
-end
-
-with_kept_axes(total, ::AbstractArray, ::Colon) = total
-
-function reduce_wrapper(f::F, op::Op, a::AbstractArray, dims, init = NoInit()) where {F, Op}
-    return with_kept_axes(reduce_sources(f, op, (one_based(a),), dims, init), a, dims)
 end
 
 function find_in_wrapper(find::Function, f::F, a::AbstractArray, dims) where {F}

@@ -29,6 +29,16 @@ function new_array(::Type{A}, shape::Tuple) where {A <: oneArray}
     return is_on_device(made) ? made : A(undef, map(axis_length, shape))
 end
 
+const Region = Union{Integer, Tuple, AbstractArray, AbstractSet}
+
+"`totals`, which reduce `one_based(a)` along `dims`, with the axes that `a` has in the other dimensions."
+function with_kept_axes(totals::AbstractArray, a::AbstractArray, dims::Region)
+    is_offset(a) || return totals
+    return copy_all!(new_array(typeof(storage(totals)), Internals.reduced_indices(a, dims)), totals)
+end
+
+with_kept_axes(total, ::AbstractArray, ::Colon) = total
+
 "The length of a new array's dimension, given as a length or as an axis."
 axis_length(n::Integer)::Int = n
 axis_length(axis::AbstractUnitRange)::Int = first(axis) == 1 ? length(axis) : throw_offset(axis)

@@ -23,6 +23,11 @@ for (name, flip) in ((:transpose!, :transpose), (:adjoint!, :adjoint))
     end
 end
 
+# Here `similar` may give another package's wrapper, which those two do not take.
+for Flip in (Adjoint, Transpose)
+    @eval Base.copy(a::$Flip{<:Any, <:Opaque{<:Any, 2}}) = copy_all!(similar(a), a)
+end
+
 Base.reverse(a::AnyOneArray; dims = :) = reverse_into!(similar(a, size(a)), a, dims)
 Base.reverse(a::AnyOneVector; dims = :) = reverse_into!(similar(a, size(a)), a, dims)
 Base.reverse!(a::AnyOneArray; dims = :) = reverse_into!(a, a, dims)

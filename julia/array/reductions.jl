@@ -5,6 +5,9 @@ const NoInit = Internals._InitialValue
 const Reducible = Union{AnyOneArray, Broadcasted{<:oneArrayStyle}}
 
 function Base.mapreduce(f, op, a::Reducible; dims = :, init = NoInit())
+    a isa AbstractArray &&
+        is_offset(a) &&
+        return with_kept_axes(reduce_sources(f, op, (one_based(a),), dims, init), a, dims)
     return reduce_sources(f, op, (instantiate(a),), dims, init)
 end
 

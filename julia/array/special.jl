@@ -4,16 +4,36 @@
 # any wrapper. What is left for this file is the loops that LinearAlgebra has of its own.
 
 # LinearAlgebra does these by the matrices' parts, which is right on a device too.
-const BY_PARTS = (==, dot, fill!, Internals.Generator, norm, similar)
+const BY_PARTS = (==, dot, fill!, norm, similar)
 # These are for vectors, for wrappers that `similar` keeps, and for those that serve as indices.
 const NEEDLESS = (Internals.show_vector, Internals._unsafe_getindex!, Internals.to_index)
 
-for method in ADOPTING
-    method.f in (BY_PARTS..., NEEDLESS...) && !(method.definition in MIXED_METHODS.args) && continue
-    eval(Expr(:let, :(W = Special), method.definition))
+"Define `method` for the special matrices, which are known before any package is loaded."
+function adopt_special(method::Adopting)::Nothing
+    Core.eval(method.owner, Expr(:let, :(W = $Special), method.definition))
+    return
 end
 
-Base.:(==)(A::oneStructured, B::oneStructured) = Opaque(A) == Opaque(B)
+for method in ADOPTING
+    method.f in (BY_PARTS..., NEEDLESS...) && !(method.definition in MIXED_METHODS.args) && continue
+    adopt_special(method)
+end
+
+for Kind in (oneStructured, oneHessenberg)
+    @eval Base.:(==)(A::$Kind, B::$Kind) = Opaque(A) == Opaque(B)
+end
+
+# The second kind lies within the first, and has a method in LinearAlgebra.
+for Kind in (Union{oneStructured, oneBanded, oneHessenberg}, Symmetric{<:Any, <:AnyOneMatrix})
+    @eval LinearAlgebra.dot(A::$Kind, B::$Kind) = sum_of_pairs(dot, A, B)
+end
+function LinearAlgebra.dot(
+    A::Hermitian{S, <:AnyOneMatrix},
+    B::Hermitian{T, <:AnyOneMatrix},
+) where {S <: Union{Real, Complex}, T <: Union{Real, Complex}}
+    return real(sum_of_pairs(dot, A, B))
+end
+
 LinearAlgebra.norm(A::Special, p::Real = 2) = norm(A isa Diagonal && p >= 0 ? A.diag : Opaque(A), p)
 
 Base.Matrix{T}(A::oneBanded) where {T} = Matrix{T}(Opaque(A))
@@ -25,6 +45,16 @@ end
 function Base.fill!(A::oneTriangular, x)
     iszero(x) || throw(ArgumentError("cannot fill a triangular matrix with the nonzero value $x"))
     return parent(fill!(Opaque(A), x))
+end
+
+Base.fill!(A::oneHessenberg, x) = parent(fill!(Opaque(A), x))
+
+# A symmetric matrix is filled through this.
+function Internals.fillband!(A::AnyOneMatrix, x, low, high)
+    require_one_based(A)
+    value = Verbatim(convert(eltype(A), x))
+    foreach_index(I -> low <= I[2] - I[1] <= high && @inbounds(A[I] = value()), size(A))
+    return A
 end
 
 const oneHermitian = Hermitian{<:Any, <:AnyOneMatrix}

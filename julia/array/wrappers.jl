@@ -82,7 +82,8 @@ const oneBanded = Union{Bidiagonal{T, V}, SymTridiagonal{T, V}, Tridiagonal{T, V
     T,
     V <: AnyOneVector,
 }
-const Special = Union{oneStructured, oneDiagonal, oneBanded, UpperHessenberg{<:Any, <:AnyOneMatrix}}
+const oneHessenberg = UpperHessenberg{<:Any, <:AnyOneMatrix}
+const Special = Union{oneStructured, oneDiagonal, oneBanded, oneHessenberg}
 
 const AnyWrapper = Union{
     Wrapper{<:Any, Any},

@@ -92,7 +92,7 @@ end
     @test agrees(a -> (wrap(a) .= wrap(a) .* 2 .+ copy(a'); a), A)
     @test agrees(a -> (wrap(a)[2:3, 1] = Float32[1, 2]; a), A)
     @test agrees(a -> (copyto!(wrap(a), A'); fill!(view(wrap(a), 1, :), 7); a), A)
-    @test agrees(a -> (copy(wrap(a)), findmax(wrap(a)), dot(wrap(a), a)), A)
+    @test agrees(a -> (copy(wrap(a)), copy(wrap(a)'), findmax(wrap(a)), dot(wrap(a), a)), A)
 end
 
 @testset "statistics and other reductions of a wrapper" begin
@@ -286,6 +286,24 @@ end
     @test nearly_agrees(a -> norm(wrap(a)), Z)
     @test agrees(a -> copyto!(zero(a), wrap(a)), Z; equal = ==)
     @test collect(wrap(oneArray(Z))) == wrap(Z)
+end
+
+@testset "special matrices in reductions: $name" for (name, wrap) in (
+        "Symmetric" => Symmetric,
+        "UpperHessenberg" => UpperHessenberg,
+        "Bidiagonal" => a -> Bidiagonal(a[:, 1], a[1:3, 2], :L),
+    )
+    @test nearly_agrees(a -> mean(wrap(a); dims = 1), A) && nearly_agrees(a -> std(wrap(a)), A)
+    @test nearly_agrees(a -> dot(wrap(a), wrap(copy(a'))), A)
+    @test nearly_agrees(a -> mapreduce(*, +, wrap(a), a), A)
+    @test agrees(a -> (wrap(a) == wrap(copy(a)), wrap(a) == wrap(a .+ 1)), A)
+    @test agrees(a -> (fill!(wrap(a), 0) .+ a, zero(wrap(a)) .+ 1), A; equal = ==)
+end
+
+@testset "two Hermitian matrices have a real dot product" begin
+    Z = sample(ComplexF32, 4, 4)
+    product = dot(Hermitian(oneArray(Z)), Hermitian(oneArray(Z), :L))
+    @test product isa Float32 && product ≈ dot(Hermitian(Z), Hermitian(Z, :L))
 end
 
 @testset "special matrices in products and triangles" begin

@@ -1,5 +1,5 @@
 using OffsetArrays: OffsetArray
-using Statistics: median
+using Statistics: median, var
 
 let A = sample(Float32, 4, 3)
     shift(a) = OffsetArray(a, -2, 5)
@@ -21,6 +21,8 @@ let A = sample(Float32, 4, 3)
             o -> count(>(0), o),
             norm,
             copy,
+            o -> copy(o'),
+            o -> sum(o'; dims = 1),
             o -> o[0:1, 6:7],
             o -> o[:, 7],
             o -> (o[0:1, 6] = Float32[1, 2]; o),
@@ -29,6 +31,7 @@ let A = sample(Float32, 4, 3)
         )
         @test agrees(a -> unshifted(f(shift(a))), A; equal = ==)
     end
+    @test nearly_agrees(a -> parent(var(OffsetArray(a, 0, 0); dims = 2)), A)
     @test collect(shift(oneArray(A))) == A
     @test repr(shift(oneArray(A))) == repr(shift(A))
 end
