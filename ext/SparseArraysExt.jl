@@ -3,6 +3,7 @@ module SparseArraysExt
 
 using LinearAlgebra: Adjoint, Hermitian, LowerTriangular, Symmetric, Transpose, UpperTriangular
 using oneAPIRs: oneAbstractSparseMatrix, oneMatrix, oneSparseMatrixCSC
+using oneAPIRs.oneArrays: AnyOneMatrix, copy_block!
 using oneAPIRs.Numerics.Sparse: AnySparse, ByRows, Compressed, FlippedSparse, buffers, entries
 using oneAPIRs.Numerics.Sparse: foreach_entry, indices, pointers, stored
 using SparseArrays: SparseArrays, SparseMatrixCSC, nonzeros, rowvals, sparse
@@ -31,6 +32,15 @@ oneArray{T}(A::HostSparse) where {T} = oneSparseMatrixCSC{T}(A)
 
 # A conversion must give the type that it names, so this one asks for a dense matrix.
 Base.convert(::Type{D}, A::HostSparse) where {D <: oneArray} = convert(D, oneMatrix(A))
+
+function Base.copyto!(
+    dest::AnyOneMatrix,
+    to::CartesianIndices{2},
+    A::SparseMatrixCSC,
+    from::CartesianIndices{2},
+)
+    return copy_block!(dest, to, A, from)
+end
 
 SparseArrays.sparse(A::AnySparse) = copy(A)
 SparseArrays.sparse(A::oneMatrix) = oneSparseMatrixCSC(A)

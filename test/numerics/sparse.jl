@@ -115,6 +115,11 @@ end
     @test all(k -> Array(diag(dA, k)) == diag(A, k), (-2, 0, 38))
 end
 
+@testset "a block of a host's sparse matrix is copied into a dense one" begin
+    A, to, from = uneven(Float32), CartesianIndices((2:3, 1:4)), CartesianIndices((1:2, 3:6))
+    @test agrees(dense -> copyto!(dense, to, A, from), ones(Float32, 3, 4))
+end
+
 @testset "nothing is made dense unasked" begin
     A = sparse(1.0f0I, 90_000, 90_000)
     for B in (oneArray(A), oneArray(A'), oneArray(Symmetric(A)), oneArray(oneArray(A)))
