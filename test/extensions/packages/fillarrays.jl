@@ -14,6 +14,10 @@ let A = sample(Float32, 4, 3), v = SVector(1.0f0, 2.0f0, 3.0f0, 4.0f0)
             A -> Fill(2.0f0, 2, 4) * A,
             A -> (v * v') * A,
             A -> A .= v,
+            A -> mapreduce(*, +, A, Fill(2.0f0, 4, 3); dims = 1),
+            A -> A[SVector(4, 1), 2],
+            A -> (A[SVector(4, 1), SVector(2, 3)] = Float32[1 2; 3 4]; A),
+            A -> copy(view(view(A, [2, 1, 4], :), SVector(3, 1), 2)),
         )
         @test agrees(A -> (result = f(A); A isa Array ? Array(result) : result), A; equal = ==)
     end
