@@ -233,5 +233,7 @@ end
 end
 
 @testset "no method is ambiguous with one of Base's" begin
-    @test isempty(detect_ambiguities(oneAPIRs; recursive = true))
+    # This process may have loaded other packages.
+    code = "using oneAPIRs, Test; foreach(println, detect_ambiguities(oneAPIRs; recursive = true))"
+    @test julia_output(code) == ""
 end
