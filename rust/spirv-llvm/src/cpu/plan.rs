@@ -20,8 +20,6 @@ const MOST_OPERATIONS: usize = 6000;
 const MOST_PRIVATE_BYTES: u64 = 4096;
 /// The most operations that are repeated to spare storing a value.
 const MOST_REPEATED: u32 = 12;
-/// The most operations in a trivial map.
-const TRIVIAL_OPERATIONS: usize = 24;
 /// The most loads and stores in a light region.
 const LIGHT_ACCESSES: usize = 8;
 /// How much arithmetic a loop needs for each gather, for its vector copy to be the quicker.
@@ -34,26 +32,6 @@ pub fn is_small(kernel: &Kernel) -> bool {
         .map(|block| block.body.len() + block.exit.edges().len())
         .sum::<usize>()
         <= MOST_OPERATIONS
-}
-
-/// Whether a kernel does a few operations along one dimension, as `a .+= 1` does. Its time then goes
-/// on stepping and on its guard, which longer vectors halve.
-fn is_trivial_map(kernel: &Kernel, order: &[Label]) -> bool {
-    let is_plain = |&value: &Value| match kernel[value].operation {
-        Operation::Position(position) => position == Position::Global(0),
-        operation => !matches!(
-            operation,
-            Operation::Variable(_) | Operation::Maths(_) | Operation::Select
-        ),
-    };
-    let body: Vec<_> = order
-        .iter()
-        .flat_map(|&block| &kernel.blocks[block].body)
-        .copied()
-        .collect();
-    body.len() <= TRIVIAL_OPERATIONS
-        && body.iter().chain(&kernel.floating(order)).all(is_plain)
-        && loop_blocks(kernel, order, Exit::edges).is_empty()
 }
 
 pub struct Plan<'a> {
@@ -93,8 +71,6 @@ impl<'a> Plan<'a> {
         let private_bytes: u64 = private.map(|(_, variable)| variable.bytes).sum();
         let lanes = if !is_small(&kernel) || private_bytes > MOST_PRIVATE_BYTES {
             1
-        } else if cuts.len() == 1 && is_trivial_map(&kernel, &order) {
-            2 * host.simd_width()
         } else {
             host.simd_width()
         };
@@ -171,15 +147,11 @@ fn tells_group(kernel: &Kernel, value: Value) -> bool {
 
 /// The blocks of `order` from the target to the source of any edge that leads back. Those are all
 /// the blocks of loops, and perhaps a few more.
-fn loop_blocks(
-    kernel: &Kernel,
-    order: &[Label],
-    follow: impl Fn(&Exit) -> &[Edge],
-) -> HashSet<Label> {
+fn loop_blocks(kernel: &Kernel, order: &[Label]) -> HashSet<Label> {
     let positions: HashMap<Label, usize> = order.iter().copied().zip(0..).collect();
     let (mut blocks, mut earliest) = (HashSet::new(), usize::MAX);
     for (position, &block) in order.iter().enumerate().rev() {
-        let targets = follow(&kernel.blocks[block].exit)
+        let targets = uncut(&kernel.blocks[block].exit)
             .iter()
             .map(|edge| positions[&edge.target]);
         earliest = targets.fold(earliest, usize::min);
@@ -224,7 +196,7 @@ impl<'a> Region<'a> {
         let kernel = &plan.kernel;
         let blocks = kernel.order_from(plan.cuts[number].block, uncut);
         let own = blocks.iter().map(|&block| &kernel.blocks[block]);
-        let loops = loop_blocks(kernel, &blocks, uncut);
+        let loops = loop_blocks(kernel, &blocks);
         let mut region = Self {
             plan,
             number,
