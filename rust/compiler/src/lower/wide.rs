@@ -30,7 +30,9 @@ impl Builder<'_> {
     ) -> Result<(Vec<Node>, Option<Node>), Cause> {
         let mut flag = None;
         let result = match op {
-            Integer::Divide(_) | Integer::Overflowing { op: Op::IMul, .. } => {
+            Integer::Divide(_)
+            | Integer::Arithmetic(Op::UDiv)
+            | Integer::Overflowing { op: Op::IMul, .. } => {
                 return Err(Cause::Unsupported("run this intrinsic on 128 bits"));
             }
             Integer::Compare(op) => return Ok((Vec::new(), Some(self.wide_compare(op, x, y)))),

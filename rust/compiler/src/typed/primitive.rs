@@ -131,7 +131,9 @@ fn integer(name: &str) -> Option<(Primitive, usize)> {
         "lshr_int" => (Shift(Op::ShiftRightLogical), 2),
         "ashr_int" => (Shift(Op::ShiftRightArithmetic), 2),
         "sdiv_int" | "checked_sdiv_int" => (Divide(Op::SDiv), 2),
-        "udiv_int" | "checked_udiv_int" => (Divide(Op::UDiv), 2),
+        // Its callers promise a divisor that is not zero, so a kernel that uses it cannot fail.
+        "udiv_int" => (Arithmetic(Op::UDiv), 2),
+        "checked_udiv_int" => (Divide(Op::UDiv), 2),
         "srem_int" | "checked_srem_int" => (Divide(Op::SRem), 2),
         "urem_int" | "checked_urem_int" => (Divide(Op::UMod), 2),
         "checked_sadd_int" => overflowing(Op::IAdd, true),

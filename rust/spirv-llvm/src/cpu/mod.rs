@@ -16,12 +16,14 @@
 //! | `scratch` | lays out the memory that a group needs |
 //! | `cost` | bounds the work of one item |
 //! | `plan` | says what is handed over, and where the vector copy pays |
+//! | `lift` | finds the divisions that a whole row of items shares |
 //! | `region`, `scalar`, `vector` | write a region's function and its two copies |
 //! | `run` | calls those functions |
 
 mod cost;
 mod cut;
 mod flatten;
+mod lift;
 mod maths;
 mod narrow;
 mod plan;

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! for each row of the group, along the first dimension:
+//!     do the divisions that its items share
 //!     while a whole vector of items is left:
 //!         run the vector copy; if it hands over, run the scalar copy for each of those items
 //!     run the scalar copy for each item that is left
@@ -10,11 +11,13 @@
 //! The counters are mostly hidden from LLVM. Its strength reduction would otherwise follow every
 //! address through all these loops, which takes it longer than the rest of the build together.
 
+use std::collections::HashMap;
+
 use super::plan::{Plan, Region};
 use super::run::FINISHED;
 use super::scratch::{self, Placement, STATES};
 use super::shape::Shapes;
-use super::{Loops, SCRATCH_ALIGNMENT, scalar, vector};
+use super::{Loops, SCRATCH_ALIGNMENT, lift, scalar, vector};
 use crate::SUB_GROUP_SIZE;
 use crate::error::Error;
 use crate::ir::{Cast, Compare, Exit, Operation, Passing, Position, Scalar, Value};
@@ -32,7 +35,7 @@ pub fn write(w: &mut Writer, plan: &Plan, number: usize, function: &str) -> Resu
     let region = Region::new(plan, number);
     let shapes = (plan.lanes > 1).then(|| Shapes::of(&plan.kernel, plan.lanes));
     let shapes = shapes.filter(|shapes| region.suits_vectors(shapes));
-    let frame = Environment::new(w, &region);
+    let mut frame = Environment::new(w, &region);
     let has_vector_copy = shapes.is_some();
     frame.write_loops(w, has_vector_copy);
     let points = shapes.map_or(Vec::new(), |shapes| vector::write(w, &frame, &shapes));
@@ -64,6 +67,8 @@ pub struct Environment<'a> {
     stop: Operand,
     /// The slot of the number of the point where the scalar copy takes over, or of 0 for the start.
     pub point: Operand,
+    /// What has been computed for the whole row.
+    pub lifted: HashMap<Value, Operand>,
 }
 
 /// The item that a copy is running, or the first of them.
@@ -145,6 +150,7 @@ impl<'a> Environment<'a> {
             counters: ["x", "y", "z"].map(|name| w.slot(name, "i64", 8)),
             stop: w.slot("stop", "i64", 8),
             point: w.slot("point", "i64", 8),
+            lifted: HashMap::new(),
         };
         frame.read_arguments(w);
         frame
@@ -176,8 +182,8 @@ impl<'a> Environment<'a> {
         }
     }
 
-    fn write_loops(&self, w: &mut Writer, has_vector_copy: bool) {
-        let ([x, y, z], zero) = (&self.counters, Operand::index(0));
+    fn write_loops(&mut self, w: &mut Writer, has_vector_copy: bool) {
+        let ([x, y, z], zero) = (&self.counters.clone(), Operand::index(0));
         let lanes = Operand::index(self.region.plan.lanes.into());
         let step = |w: &mut Writer, counter: &Operand, by: &Operand| {
             let old = w.load(Scalar::I64, counter, 8);
@@ -209,6 +215,7 @@ impl<'a> Environment<'a> {
             w.store(&index, counter, 8);
         }
         w.store(&zero, x, 8);
+        self.lift(w);
         w.jump("next");
         w.label("next");
         let at = w.load(Scalar::I64, x, 8);
@@ -237,11 +244,22 @@ impl<'a> Environment<'a> {
         w.line(format_args!("ret void"));
     }
 
-    /// Starts a copy at `label`, and computes its floating values.
-    pub fn start(&self, w: &mut Writer, values: &mut Values, label: &str) -> Item {
-        let (Region { plan, blocks, .. }, [across, down, _]) = (self.region, &self.items);
-        values.start(w, label);
-        let is_hot = label == VECTOR && self.region.is_light();
+    fn lift(&mut self, w: &mut Writer) {
+        let (kernel, item) = (&self.region.plan.kernel, self.item(w, true));
+        for value in lift::values(self.region) {
+            let operand = |operand: &Value| match self.lifted.get(operand) {
+                Some(known) => known.clone(),
+                None => self.floating(w, &item, *operand),
+            };
+            let operands: Vec<_> = kernel[value].operands.iter().map(operand).collect();
+            let result = w.instruction(&kernel[value], &operands);
+            self.lifted.insert(value, result);
+        }
+    }
+
+    /// The item that the counters point to. LLVM is shown its place in the row only if it `is_hot`.
+    fn item(&self, w: &mut Writer, is_hot: bool) -> Item {
+        let (plan, [across, down, _]) = (self.region.plan, &self.items);
         let local: [Operand; 3] = std::array::from_fn(|axis| {
             let index = w.load(Scalar::I64, &self.counters[axis], 8);
             if axis > 0 || is_hot {
@@ -256,11 +274,18 @@ impl<'a> Environment<'a> {
             linear = add(w, &before, index);
         }
         let lane = w.binary("and", &local[0], &Operand::index(u64::from(plan.lanes) - 1));
-        let item = Item {
+        Item {
             local,
             linear,
             lane,
-        };
+        }
+    }
+
+    /// Starts a copy at `label`, and computes its floating values.
+    pub fn start(&self, w: &mut Writer, values: &mut Values, label: &str) -> Item {
+        let Region { plan, blocks, .. } = self.region;
+        values.start(w, label);
+        let item = self.item(w, label == VECTOR && self.region.is_light());
         // A value that is computed again may need floating values that only other regions read.
         let users = if plan.has_cuts() {
             &plan.kernel.order()

@@ -94,6 +94,9 @@ impl ScalarCopy<'_> {
     }
 
     fn instruction(&mut self, value: Value) {
+        if let Some(lifted) = self.frame.lifted.get(&value) {
+            return self.values.set(self.w, value, Form::Base, lifted.clone());
+        }
         let plan = self.frame.region.plan;
         let (node, operands) = (&plan.kernel[value], self.values.operands(self.w, value));
         let is_loaded = |&value: &Value| matches!(plan.kernel[value].operation, Operation::Load(_));

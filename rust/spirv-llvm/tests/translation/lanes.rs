@@ -2,7 +2,7 @@
 //! an integer's range.
 
 use crate::sheet::Sheet;
-use crate::tools::{Program, address};
+use crate::tools::{Program, address, assemble, translate};
 
 const ITEMS: u64 = 59;
 
@@ -194,6 +194,49 @@ fn an_opening_guard_ends_a_row_only_where_no_later_item_passes() {
             let expected: Vec<_> = (0..ITEMS).map(|id| u64::from(!returns(id))).collect();
             let stored = run(&Program::new(&sheet.text()), [0, 0]);
             assert_eq!(stored, expected, "{name} {operands}");
+        }
+    }
+}
+
+/// Unless `%share` is zero, the item at `(x, y, z)` stores `(y + z) / %share + x % (%share + 4)`.
+fn dividing_sheet(width: u64, height: u64) -> String {
+    let mut sheet = Sheet::default();
+    let [y, z] = [1, 2].map(|axis| sheet.add(&format!("i64 CompositeExtract %ids {axis}")));
+    let is_zero = sheet.add("bool IEqual %share i64:0");
+    sheet.return_if(&is_zero);
+    let sum = sheet.add(&format!("i64 IAdd {y} {z}"));
+    let shared = sheet.add(&format!("i64 UDiv {sum} %share"));
+    let period = sheet.add("i64 IAdd %share i64:4");
+    let own = sheet.add(&format!("i64 UMod %id {period}"));
+    let result = sheet.add(&format!("i64 IAdd {shared} {own}"));
+    let mut index = z;
+    for (size, id) in [(height, y.as_str()), (width, "%id")] {
+        let before = sheet.add(&format!("i64 IMul {index} i64:{size}"));
+        index = sheet.add(&format!("i64 IAdd {before} {id}"));
+    }
+    sheet.add("to_i64 CopyObject *i64");
+    let words = sheet.add("to_i64 Bitcast %all");
+    let place = sheet.add(&format!("to_i64 PtrAccessChain {words} {index}"));
+    sheet.add(&format!("- Store {place} {result}"));
+    sheet.text()
+}
+
+#[test]
+fn a_division_that_a_row_shares_is_done_once_and_never_traps() {
+    let (groups, items, [width, height, depth]) = ([2, 3, 2], [11, 2, 3], [22, 6, 6]);
+    let text = dividing_sheet(width, height);
+    assert_eq!(
+        translate(&assemble(&text)).unwrap().matches("udiv").count(),
+        1
+    );
+    let program = Program::new(&text);
+    for divisor in [3, 0] {
+        let mut memory = vec![u64::MAX; (width * height * depth) as usize];
+        program.run("sheet", &[address(&mut memory), divisor], groups, items);
+        for (found, i) in memory.into_iter().zip(0..) {
+            let (x, y, z) = (i % width, i / width % height, i / width / height);
+            let expected = (y + z).checked_div(divisor).map(|shared| shared + x % 7);
+            assert_eq!(found, expected.unwrap_or(u64::MAX));
         }
     }
 }

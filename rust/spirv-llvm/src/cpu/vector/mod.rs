@@ -199,6 +199,9 @@ impl VectorCopy<'_> {
     }
 
     fn instruction(&mut self, value: Value) {
+        if let Some(lifted) = self.frame.lifted.get(&value) {
+            return self.values.set(self.w, value, Form::Base, lifted.clone());
+        }
         let (node, shape) = (&self.plan.kernel[value], self.shapes.shape(value));
         if let VectorShape::Linear(_) = shape {
             let operands = self.values.operands(self.w, value);
