@@ -104,6 +104,8 @@ function explain_call(body::Body, index::Int)::String
     f, operands = called_function(body, statement), call_operands(statement)
     f === heap_string && return explain_allocation("a String", :printing)
     f === Internals.memorynew && return explain_allocation("an array")
+    f === Internals.llvmcall &&
+        return because("This is an `llvmcall`, and a device cannot run LLVM's assembly", :foreign)
     f === intrinsic && return because("Only isbits values and constant text are printed", :isbits)
     if f === getglobal || f === setglobal!
         owner, name = known_value(body, operands[2]), known_value(body, operands[3])

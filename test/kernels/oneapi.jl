@@ -127,6 +127,7 @@ assume_directly(x::Bool) = ccall("llvm.assume", llvmcall, Cvoid, (Bool,), x)
     halve!(a, hint) = (hint(a[1] > 0); a[1] ÷= 2; nothing)
     @test result_of(halve!, [6], assume) == result_of(halve!, [6], assume_directly) == [3]
     @test_throws oneAPIRs.InvalidIRError result_of(halve!, [6], assume_and_order)
+    @test_throws "This is an `llvmcall`" result_of(halve!, [6], assume_and_order)
 end
 
 on_device() = 1
