@@ -57,6 +57,7 @@ include("scalar.jl")
 
 include("kernels/tuning.jl")
 include("kernels/map.jl")
+include("kernels/map_long.jl")
 include("kernels/groups.jl")
 include("kernels/readers.jl")
 include("results.jl")

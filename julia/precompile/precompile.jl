@@ -21,6 +21,7 @@ module Precompile
     using ..oneAPIRs.Runtime: Allocation, NativeKernel, oneEvent
     using ..oneAPIRs.Compiler: precompile_kernel
     using ..oneAPIRs.Runtime: destroy
+    using ..oneAPIRs.oneArrays: map_by_strips, map_cartesian_fours
     using ..KernelWorkload: cooperating!, indexing!, maths!
     using ..Workload: Mat, Vec, expressions, launches
 
@@ -166,8 +167,8 @@ module Precompile
                 oneAPIRs.Launch.kernel_slots,
                 1,
             ), kernel in kernels.parameters
-            # That one runs only on arrays so large that compiling it matters little.
-            kernel === typeof(oneAPIRs.oneArrays.map_by_strips) && continue
+            # These run only on arrays so large that compiling them matters little.
+            kernel.instance in (map_by_strips, map_cartesian_fours) && continue
             precompile_kernel(Tuple{kernel, Args.parameters...})
         end
         return

@@ -16,8 +16,8 @@ with_each_tuning() do
         @test agrees((a, b) -> a .-= b, sample(Int8, n), sample(Int8, n))
     end
 
-    # Columns that end in each part of a strip.
-    @testset "long arrays with $rows rows" for rows in (97, 256, 257, 351, 352, 500)
+    # Columns that are too short for a strip, and that end in each part of one.
+    @testset "long arrays with $rows rows" for rows in (3, 96, 97, 256, 257, 351, 352, 500)
         inside(a) = view(a, 2:(rows + 1), :)
         a = reshape(sample(Int8, (rows + 2) * cld(oneAPIRs.oneArrays.LONG, rows)), rows + 2, :)
         @test agrees((a, column) -> (inside(a) .-= column; a), a, sample(Int8, rows))
@@ -27,6 +27,8 @@ with_each_tuning() do
         counted.(inside(oneArray(a)))
         @test Array(calls) == [length(inside(a))]
     end
+    cube = reshape(sample(Int8, 7 * 5 * 90_001), 7, 5, :)
+    @test agrees((a, b) -> (view(a, 2:6, :, :) .-= b; a), cube, reshape(sample(Int8, 5), 1, 5))
 end
 
 @testset "shapes stretch" begin

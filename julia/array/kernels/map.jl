@@ -143,108 +143,17 @@ end
 end
 
 "The stream, kernel and shape that fill an array of size `dims`. `slots` are those of `MAP_KERNELS`."
-@noinline function plan_map(slots::NTuple{4, KernelSlot}, dims::Dims, is_flat::Bool)
-    (flat, by_fours, cartesian, by_strips), n, stream = slots, prod(dims), task_stream()
-    is_long = n >= LONG && tuning().is_gpu
-    slot, shape = if is_flat
-        is_long ? (by_fours, Extent((cld(n, 4), 1, 1), 4)) : (flat, Extent((n, 1, 1), 1))
-    elseif is_long && first(dims) > 32 * LEAST_DEPTH
-        by_strips, covering(strip_items(dims), STRIP_DEPTH)
+@noinline function plan_map(slots::NTuple{5, KernelSlot}, dims::Dims, is_flat::Bool)
+    flat, cartesian, flat_fours, cartesian_fours, strips = slots
+    n, stream = prod(dims), task_stream()
+    slot, shape = if n < LONG || !tuning().is_gpu
+        is_flat ? (flat, Extent((n, 1, 1), 1)) : (cartesian, covering(dims))
+    elseif is_flat || first(dims) <= 32 * LEAST_DEPTH
+        (is_flat ? flat_fours : cartesian_fours), Extent((cld(n, 4), 1, 1), 4)
     else
-        cartesian, covering(dims)
+        strips, covering(strip_items(dims), STRIP_DEPTH)
     end
     return stream, find_kernel(slot, stream.device, nothing), shape
-end
-
-"From this length on, a GPU has work-items to spare, and is limited by the loads in flight."
-const LONG = 1 << 21
-
-"`source` for one position, with the elements of its arrays read and none of its functions called."
-@inline function loaded(source::Broadcasted, position)
-    return Broadcasted(source.style, source.f, all_loaded(source.args, position), source.axes)
-end
-@inline function loaded(source::AbstractArray, position::Flat)
-    return (@inbounds(Internals._broadcast_getindex(source, position)),)
-end
-@inline function loaded(source::AbstractArray, position::CartesianIndex)
-    subscript(d) = ifelse(size(source, d) == 1, 1, get(Tuple(position), d, 1))
-    return (@inbounds(source[ntuple(subscript, Val(ndims(source)))...]),)
-end
-loaded(source, position) = source
-
-@inline function all_loaded(sources::Tuple, position)
-    return (loaded(first(sources), position), all_loaded(Base.tail(sources), position)...)
-end
-@inline all_loaded(sources::Tuple{Any}, position) = (loaded(first(sources), position),)
-all_loaded(::Tuple{}, position) = ()
-
-@inline element(source::Tuple{Any}, position) = source[1]
-
-# All loads come first. A device's compiler would not move one past a store, since `dest` may be an
-# operand, nor past a branch, which most functions that can throw have.
-function map_by_fours(dest, source)
-    n = length(dest)
-    quarter = cld(n, 4)
-    at(i) = element(source, Flat(i))
-    return each_index(quarter) do i
-        indices = (i, i + quarter, i + 2quarter, i + 3quarter)
-        if last(indices) <= n
-            sources = map(j -> loaded(source, Flat(j)), indices)
-            values = map((each, j) -> element(each, Flat(j)), sources, indices)
-            map((j, value) -> (@inbounds dest[j] = value), indices, values)
-        else
-            for k in 0:2
-                @inbounds dest[i + k * quarter] = at(i + k * quarter)
-            end
-        end
-    end
-end
-
-# The same for arrays that need subscripts. A *strip* is a stretch of a column that 32 neighbouring
-# work-items share, so each works out its column once for several elements.
-const STRIP_DEPTH = 8
-const STRIP = 32 * STRIP_DEPTH
-"A strip with fewer elements than this for each work-item is mapped one element at a time."
-const LEAST_DEPTH = 3
-
-strip_items(dims::Dims) = (32 * cld(get(dims, 1, 1), STRIP), Internals.safe_tail(dims)...)
-
-function map_by_strips(dest, source)
-    return each_position(strip_items(size(dest))) do I
-        above = ((I[1] - 1) & -32) * STRIP_DEPTH
-        top = CartesianIndex(above + (I[1] - 1) & 31 + 1, Base.tail(Tuple(I))...)
-        if above + STRIP <= size(dest, 1)
-            map_strip(dest, source, top, Val(STRIP_DEPTH))
-        elseif above + 32 * LEAST_DEPTH <= size(dest, 1)
-            map_strip(dest, source, top, Val(LEAST_DEPTH))
-        else
-            for k in 0:((size(dest, 1) - top[1]) >> 5)
-                @inbounds dest[below(top, k)] = element(source, below(top, k))
-            end
-        end
-    end
-end
-
-"A work-item's place in a strip, `k` places after its first."
-@inline below(top::CartesianIndex, k::Int) = CartesianIndex(top[1] + 32k, Base.tail(Tuple(top))...)
-
-# One work-item's share of a strip, of which the first `Sure` places are known to lie in the column. For
-# a place past the end it loads its first element again, since a branch would hold up the later loads.
-# A function may have effects, so it is called only for the places inside.
-@inline function map_strip(dest, source, top::CartesianIndex, ::Val{Sure}) where {Sure}
-    @inline is_inside(k) = k < Sure || below(top, k)[1] <= size(dest, 1)
-    sources = unrolled(
-        k -> loaded(source, below(top, ifelse(is_inside(k), k, 0))),
-        Val(STRIP_DEPTH),
-    )
-    values = unrolled(k -> element(sources[k + 1], below(top, k)), Val(Sure))
-    unrolled(Val(STRIP_DEPTH)) do k
-        is_inside(k) || return
-        value = k < Sure ? values[k + 1] : element(sources[k + 1], below(top, k))
-        @inbounds dest[below(top, k)] = value
-        return
-    end
-    return
 end
 
 function map_flat(dest, source)
@@ -253,8 +162,6 @@ end
 function map_cartesian(dest, source)
     return each_position(I -> (@inbounds dest[I] = element(source, I)), size(dest))
 end
-
-const MAP_KERNELS = (map_flat, map_by_fours, map_cartesian, map_by_strips)
 
 "Set `dest[I] = f(I)` for each `CartesianIndex` of `dest`."
 function tabulate!(f::F, dest::AbstractArray) where {F}

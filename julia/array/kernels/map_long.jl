@@ -1,0 +1,101 @@
+# The map kernel for long arrays on a GPU, where each work-item takes several elements.
+
+"From this length on, a GPU has work-items to spare, and is limited by the loads in flight."
+const LONG = 1 << 21
+
+"`source` for one position, with the elements of its arrays read and none of its functions called."
+@inline function loaded(source::Broadcasted, position)
+    return Broadcasted(source.style, source.f, all_loaded(source.args, position), source.axes)
+end
+@inline function loaded(source::AbstractArray, position::Flat)
+    return (@inbounds(Internals._broadcast_getindex(source, position)),)
+end
+@inline function loaded(source::AbstractArray, position::CartesianIndex)
+    along(d) = ifelse(size(source, d) == 1, 1, get(Tuple(position), d, 1))
+    return (@inbounds(source[ntuple(along, Val(ndims(source)))...]),)
+end
+loaded(source, position) = source
+
+@inline function all_loaded(sources::Tuple, position)
+    return (loaded(first(sources), position), all_loaded(Base.tail(sources), position)...)
+end
+@inline all_loaded(sources::Tuple{Any}, position) = (loaded(first(sources), position),)
+all_loaded(::Tuple{}, position) = ()
+
+@inline element(source::Tuple{Any}, position) = source[1]
+
+# All loads come first. A device's compiler would not move one past a store, since `dest` may be an
+# operand, nor past a branch, which most functions that can throw have.
+@inline function map_by_fours(position::P, dest, source) where {P}
+    n = length(dest)
+    quarter = cld(n, 4)
+    return each_index(quarter) do i
+        if i + 3quarter <= n
+            places = unrolled(k -> position(i + k * quarter), Val(4))
+            values = map(element, map(place -> loaded(source, place), places), places)
+            map((place, value) -> (@inbounds dest[subscript(place)] = value), places, values)
+        else
+            for k in 0:2
+                place = position(i + k * quarter)
+                @inbounds dest[subscript(place)] = element(source, place)
+            end
+        end
+    end
+end
+
+subscript(position::Flat) = position.i
+subscript(position::CartesianIndex) = position
+
+map_flat_fours(dest, source) = map_by_fours(Flat, dest, source)
+function map_cartesian_fours(dest, source)
+    return map_by_fours(i -> CartesianIndex(subscripts(size(dest), i)), dest, source)
+end
+
+# Long columns need fewer divisions. A *strip* is a stretch of a column that 32 neighbouring work-items
+# share, so each works out its column once for several elements.
+const STRIP_DEPTH = 8
+const STRIP = 32 * STRIP_DEPTH
+"A strip with fewer elements than this for each work-item is mapped one element at a time."
+const LEAST_DEPTH = 3
+
+strip_items(dims::Dims) = (32 * cld(get(dims, 1, 1), STRIP), Internals.safe_tail(dims)...)
+
+function map_by_strips(dest, source)
+    return each_position(strip_items(size(dest))) do I
+        above = ((I[1] - 1) & -32) * STRIP_DEPTH
+        top = CartesianIndex(above + (I[1] - 1) & 31 + 1, Base.tail(Tuple(I))...)
+        if above + STRIP <= size(dest, 1)
+            map_strip(dest, source, top, Val(STRIP_DEPTH))
+        elseif above + 32 * LEAST_DEPTH <= size(dest, 1)
+            map_strip(dest, source, top, Val(LEAST_DEPTH))
+        else
+            for k in 0:((size(dest, 1) - top[1]) >> 5)
+                @inbounds dest[below(top, k)] = element(source, below(top, k))
+            end
+        end
+    end
+end
+
+"A work-item's place in a strip, `k` places after its first."
+@inline below(top::CartesianIndex, k::Int) = CartesianIndex(top[1] + 32k, Base.tail(Tuple(top))...)
+
+# One work-item's share of a strip, of which the first `Sure` places are known to lie in the column. For
+# a place past the end it loads its first element again, since a branch would hold up the later loads.
+# A function may have effects, so it is called only for the places inside.
+@inline function map_strip(dest, source, top::CartesianIndex, ::Val{Sure}) where {Sure}
+    @inline is_inside(k) = k < Sure || below(top, k)[1] <= size(dest, 1)
+    sources = unrolled(
+        k -> loaded(source, below(top, ifelse(is_inside(k), k, 0))),
+        Val(STRIP_DEPTH),
+    )
+    values = unrolled(k -> element(sources[k + 1], below(top, k)), Val(Sure))
+    unrolled(Val(STRIP_DEPTH)) do k
+        is_inside(k) || return
+        value = k < Sure ? values[k + 1] : element(sources[k + 1], below(top, k))
+        @inbounds dest[below(top, k)] = value
+        return
+    end
+    return
+end
+
+const MAP_KERNELS = (map_flat, map_cartesian, map_flat_fours, map_cartesian_fours, map_by_strips)
