@@ -133,7 +133,7 @@ row("`rand!` of 2^$BITS"; count = CALLS) do
 end
 
 # These broadcasts read and write as much as the copy does, but for the border that the views leave out.
-for (rows, columns) in ((SIDE, SIDE), (500, LENGTH ÷ 500))
+for (rows, columns) in ((SIDE, SIDE), (500, LENGTH ÷ 500), (64, LENGTH ÷ 64))
     row("a broadcast over views of $rows × $columns"; count = CALLS) do
         a, b = oneAPIRs.rand(rows, columns), oneAPIRs.zeros(Float32, rows, columns)
         x, inside = Array(a), CartesianIndices((2:(rows - 1), 2:(columns - 1)))

@@ -2,14 +2,23 @@
 
 include("../programs/conjugate_gradients.jl")
 
-"Hand-written CUDA as a rival, where it can be built."
-function cuda_dot()::Vector{Pair{String, Any}}
+const RIGHT_SIDE = randn(Xoshiro(1), Float32, 256, 256)
+
+const CUDA_LIBRARY = OncePerProcess() do
+    source, path = joinpath(@__DIR__, "..", "programs", "scalars.cu"), tempname() * ".so"
+    run(`nvcc -O2 -arch=native -shared -Xcompiler -fPIC $source -o $path`)
+    library = Libc.Libdl.dlopen(path)
+    prepare = Libc.Libdl.dlsym(library, :prepare)
+    isnan(@ccall $prepare(RIGHT_SIDE::Ptr{Float32})::Float32) && error("CUDA did not start")
+    return library
+end
+
+"A function of the hand-written CUDA as a rival, where that can be built. It must give `expected`."
+function in_cuda(name::Symbol, argument::Int, expected::Float32)::Vector{Pair{String, Any}}
     occursin("NVIDIA", device().name) && !isnothing(Sys.which("nvcc")) || return []
-    source, library = joinpath(@__DIR__, "..", "programs", "dot.cu"), tempname() * ".so"
-    run(`nvcc -O2 -arch=native -shared -Xcompiler -fPIC $source -o $library`)
-    entry = Libc.Libdl.dlsym(Libc.Libdl.dlopen(library), :dot_of_ones)
-    call() = @ccall($entry(1000::Cint)::Float32) == 1000 || error("CUDA's dot product is wrong")
-    return ["CUDA" => call]
+    entry = Libc.Libdl.dlsym(CUDA_LIBRARY(), name)
+    is_right() = isapprox(@ccall($entry(argument::Cint)::Float32), expected; rtol = 0.01)
+    return ["CUDA" => () -> is_right() || error("CUDA's `$name` is wrong")]
 end
 
 for (name, f, statement) in (("dot", dot, "x.dot(y)"), ("sum", (x, _) -> sum(x), "x.sum()"))
@@ -20,7 +29,8 @@ for (name, f, statement) in (("dot", dot, "x.dot(y)"), ("sum", (x, _) -> sum(x),
             cupy = "x = y = cupy.ones(1000, 'float32')" => "float($statement)",
             torch = "x = y = torch.ones(1000, device='cuda')" => "float($statement)",
         )
-        return (; work = () -> f(a, b), check = ≈(f(x, y)), beside = [cuda_dot(); python])
+        cuda = in_cuda(:small_dot, 1000, sum(abs2, RIGHT_SIDE[1:1000]))
+        return (; work = () -> f(a, b), check = ≈(f(x, y)), beside = [cuda; python])
     end
 end
 
@@ -44,13 +54,14 @@ for (where, solve!) in (
         "on the device" => Solver.with_device_scalars!,
     )
     row("a CG step at 256², scalars $where"; count = 5, per = Solver.STEPS) do
-        b = randn(Xoshiro(1), Float32, 256, 256)
-        plain, ours = Solver.Problem(b), Solver.Problem(oneArray(b))
+        plain, ours = Solver.Problem(RIGHT_SIDE), Solver.Problem(oneArray(RIGHT_SIDE))
+        expected = Solver.with_host_scalars!(plain)
         return (;
             work = () -> solve!(ours),
-            check = x -> isapprox(Array(x), Solver.with_host_scalars!(plain); rtol = 0.01),
+            check = x -> isapprox(Array(x), expected; rtol = 0.01),
             beside = [
                 on_cpu("plain Julia" => () -> Solver.with_host_scalars!(plain))
+                in_cuda(:solve, Solver.STEPS, sum(abs2, plain.residual))
                 peers(; jax = JAX_SOLVER => "solve(b)")
             ],
         )
