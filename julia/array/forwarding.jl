@@ -42,6 +42,8 @@ function define_forwarder(owner::Module, @nospecialize(signature), target::Metho
         push!(declared, :($name::$type))
         push!(passed, is_open ? :($name...) : name)
     end
-    @eval owner @inline (f::$F)($(declared...)) = invoke(f, $target, $(passed...))
+    # Expanding `@inline` takes over a second once another package has invalidated that macro's code.
+    body = Expr(:block, Expr(:meta, :inline), :(invoke(f, $target, $(passed...))))
+    @eval owner (f::$F)($(declared...)) = $body
     return
 end
