@@ -38,7 +38,7 @@ using ..Device: get_sub_group_local_id, sub_group_barrier, sub_group_shuffle
 using ..Compiler: LIBRARIES, device_return_type, in_library, is_users, mentions
 using ..Launch: @oneapi, Extent, Groups, KernelSlot, Verbatim, find_kernel, kernel_slots
 using ..Launch: Envelope, field_value, launch_block, launch_configuration, launch_kernel
-using ..Launch: zefunction
+using ..Launch: hinted, zefunction
 import ..Launch: GlobalArgument, check_argument, is_global_pointer, kernel_convert
 
 export oneArray, oneMatrix, oneVecOrMat, oneVector, is_device, is_host, is_shared

@@ -42,8 +42,7 @@ function define_forwarder(owner::Module, @nospecialize(signature), target::Metho
         push!(declared, :($name::$type))
         push!(passed, is_open ? :($name...) : name)
     end
-    # Expanding `@inline` takes over a second once another package has invalidated that macro's code.
-    body = Expr(:block, Expr(:meta, :inline), :(invoke(f, $target, $(passed...))))
-    @eval owner (f::$F)($(declared...)) = $body
+    # See `hinted` for why the definition has no macro before it.
+    @eval owner (f::$F)($(declared...)) = (@inline; invoke(f, $target, $(passed...)))
     return
 end

@@ -147,11 +147,20 @@ function conversion(@nospecialize(T), value, is_adapted::Bool)
     return :(rebuild($value, $fields))
 end
 
+"""
+What `@inline call` or `@noinline call` expands to, for generated code. Those macros take a second to
+compile again once a package has invalidated them, as SIMD.jl does.
+"""
+function hinted(hint::Symbol, call::Expr)::Expr
+    result = gensym()
+    return Expr(:block, Expr(hint, true), :(local $result = $call), Expr(hint, false), result)
+end
+
 function field_conversion(@nospecialize(T), value, is_adapted::Bool)
     if !may_have_rule(T)
         has_parts(T) && return conversion(T, value, is_adapted)
         # A call is precompiled, while inlined code is compiled again for every new container.
-        T <: DenseArray && !isbitstype(T) && return :(@noinline kernel_convert($value))
+        T <: DenseArray && !isbitstype(T) && return hinted(:noinline, :(kernel_convert($value)))
         return isbitstype(T) ? value : :(kernel_convert($value))
     end
     # Adapt.jl does not look inside a struct that has no rule, so its parts are still untouched.

@@ -19,7 +19,7 @@ const RIVAL_METHODS = """
         for f in (:any, :all, :map, :filter, :findfirst)
             @eval Base.\$f(::Function, ::\$T) = nothing
         end
-        for f in (:(==), :isequal, :<, :+, :-, :&, :getindex, :push!)
+        for f in (:(==), :isequal, :<, :>=, :+, :-, :&, :getindex, :push!)
             @eval Base.\$f(::\$T, other) = nothing
         end
         for S in (Int, Bool, String, Symbol)

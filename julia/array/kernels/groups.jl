@@ -18,7 +18,7 @@ end
 
 "`(f(0), ..., f(N - 1))` with no loop, so that the results can stay in registers."
 @generated function unrolled(f, ::Val{N}) where {N}
-    calls = (:(@inline f($j)) for j in 0:(N - 1))
+    calls = (hinted(:inline, :(f($j))) for j in 0:(N - 1))
     return :(@inline; ($(calls...),))
 end
 
