@@ -106,7 +106,7 @@ end
 "The elements of `a`, read one by one from a host copy, which relies on no kernel."
 function elements(@nospecialize(a))::Vector{Any}
     a isa oneArray && return vec(collect(Any, Array(a)))
-    return oneAPIRs.@allowscalar Any[a[I] for I in vec(CartesianIndices(a))]
+    return oneAPIRs.@allowscalar foldl((found, I) -> push!(found, a[I]), keys(a); init = Any[])
 end
 
 function is_refusal(failure)::Bool

@@ -17,9 +17,21 @@ macro operation(body, options...)
     return esc(:(operation($name, (a, b) -> $body; $(options...))))
 end
 
-function operation(name, action; oracle = action, exact = false, multiplies = false)
-    return Operation(name, action, oracle, exact, multiplies)
+"Operands that fail `given` make no trial, because Base's result for them is an accident."
+function operation(
+    name,
+    action;
+    oracle = action,
+    exact = false,
+    multiplies = false,
+    given = Returns(true),
+)
+    checked(a, b) = given(a) && given(b) ? oracle(a, b) : throw(DomainError((a, b)))
+    return Operation(name, action, checked, exact, multiplies)
 end
+
+# Whether zero times infinity counts depends on which of its loops LinearAlgebra takes.
+is_finite(a) = all(isfinite, a)
 
 positive(x) = real(x) > 0
 last_dim(a) = max(ndims(a), 1)
@@ -43,7 +55,8 @@ const OPERATIONS = [
     @operation(copyto!(a, b), exact = true),
     @operation(copyto!(a, collect(b)), exact = true),
     @operation(copyto!(a, firstindex(a) + 1, b, firstindex(b), length(a) - 1), exact = true),
-    @operation(a[:] = b, exact = true),
+    # Base's own goes wrong with offset axes.
+    @operation(a[:] = b, exact = true, oracle = (a, b) -> (copyto!(a, collect(b)); b)),
     @operation(a[positive.(b)], exact = true),
     @operation(a[positive.(b)] .= zero(eltype(a)), exact = true),
     @operation(a[end:-2:begin], exact = true),
@@ -58,7 +71,7 @@ const OPERATIONS = [
     @operation(maximum(real, a), exact = true),
     @operation(extrema(a; dims = 1), exact = true),
     @operation(findmax(real, a), exact = true),
-    @operation(findmin(a; dims = last_dim(a)), exact = true),
+    @operation(findmin(a; dims = last_dim(a)), exact = true, given = !isempty),
     @operation(count(positive, a; init = 0x00)),
     @operation(any(positive, a; dims = 1)),
     @operation((a == b, isequal(a, b))),
@@ -83,12 +96,12 @@ const OPERATIONS = [
     @operation(dot(a, b)),
     @operation(norm(a)),
     @operation(norm(a, Inf)),
-    @operation(a * b'),
-    @operation(a' * b),
+    @operation(a * b', given = is_finite),
+    @operation(a' * b, given = is_finite),
     @operation(axpby!(2, b, 0, a)),
     @operation(axpy!(2, b, a)),
     @operation(rmul!(a, 0)),
-    @operation(mul!(a, b, 2, false, true)),
+    @operation(mul!(a, b, 2, false, true), given = is_finite),
     @operation(mul!(a, 2, b, 1, 0)),
     @operation(triu(a), exact = true),
     @operation(tr(a' * a)),
