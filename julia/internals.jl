@@ -24,7 +24,7 @@ using Base: generating_output, get_world_counter, has_free_typevars, invoke_in_w
 using Base: isbitsunion, isdispatchelem, isvatuple, maybeconstructor, print_array, show_backtrace
 using Base: _methods_by_ftype, has_bottom_parameter, morespecific, rewrap_unionall
 using Base: signature_type, specializations, uniontypes, unwrap_unionall, unwrapva, visit
-using Base: UUID, delete_method, infer_return_type, uncompressed_ir
+using Base: UUID, delete_method, infer_return_type, typesof, uncompressed_ir
 using Base.IRShow: IRShowConfig, LineInfoNode, append_scopes!, getdebugidx, lineinfo_disabled
 using Base.IRShow: show_ir
 using Core.Intrinsics: llvmcall
@@ -38,6 +38,7 @@ using Core.Compiler: InternalMethodTable, OptimizationParams, OverlayMethodTable
 using Core.Compiler: SOURCE_MODE_NOT_REQUIRED, cache_owner, call_get_staged, findsup, get_ci_mi
 using Core.Compiler: get_inference_cache, get_inference_world, is_nonoverlayed, isconstType
 using Core.Compiler: may_discard_trees, method_table, specialize_method, typeinf_code, typeinf_ext
+using Core.Compiler: AbsIntState, edge_matches_sv, frame_instance
 using Core.Compiler: datatype_min_ninitialized, typeinf_ext_toplevel, widenconst
 
 # The helpers inside Base that kernels replace or call.

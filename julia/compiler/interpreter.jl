@@ -41,6 +41,41 @@ Internals.OptimizationParams(::Interpreter) = Internals.OptimizationParams(;
     compilesig_invokes = false,
 )
 
+# Julia stops inferring a method that calls itself with arguments that seem to grow, as `getindex` does when
+# a wrapper gives its parent more indices. A call that has lost a layer of its deepest type cannot recur
+# for ever, so it is let through.
+function Internals.edge_matches_sv(
+    interpreter::Interpreter,
+    frame::Internals.AbsIntState,
+    method::Method,
+    @nospecialize(signature),
+    variables::Internals.SimpleVector,
+    is_strict::Bool,
+    caller::Internals.AbsIntState,
+)
+    earlier = Internals.frame_instance(frame).specTypes
+    Base.isdispatchtuple(signature) && type_depth(signature) < type_depth(earlier) && return false
+    return @invoke Internals.edge_matches_sv(
+        interpreter::Internals.AbstractInterpreter,
+        frame::Internals.AbsIntState,
+        method::Method,
+        signature::Any,
+        variables::Internals.SimpleVector,
+        is_strict::Bool,
+        caller::Internals.AbsIntState,
+    )
+end
+
+"How many levels of types within types `type` has."
+function type_depth(@nospecialize(type))::Int
+    type isa DataType || return 0
+    deepest = 0
+    for parameter in type.parameters
+        deepest = max(deepest, type_depth(parameter))
+    end
+    return deepest + 1
+end
+
 "The world in which this package was loaded."
 module LoadTime
 using ...Internals: Internals
