@@ -6,10 +6,10 @@
 module GPUArraysExt
 
 using GPUArrays: GPUArrays, AbstractGPUArray
-using LinearAlgebra: LinearAlgebra, Adjoint, Bidiagonal, Diagonal, Tridiagonal
+using LinearAlgebra: LinearAlgebra, Adjoint, Bidiagonal, Diagonal, Hermitian, Symmetric, Tridiagonal
 using oneAPIRs: Internals, oneAPIRs, oneArray, oneMatrix
 using oneAPIRs.Compiler: mentions
-using oneAPIRs.oneArrays: AnyOneArray, Special, borrow, copy_triangle!, retained
+using oneAPIRs.oneArrays: AnyOneArray, Band, Special, borrow, copy_triangle!, oneDiagonal, retained
 using oneAPIRs.oneArrays: common_signature, common_type, define_forwarder, signature_types
 using Random: Random
 
@@ -71,6 +71,19 @@ const Patterned = Union{
     Internals.UpperOrLowerTriangular{T, A},
 } where {T, A <: oneArray}
 Base.map(f, A::Patterned, others::Patterned...) = f.(A, others...)
+
+# It would set each element of a symmetric matrix, which only those on the diagonal allow.
+for Kind in (Hermitian, Symmetric)
+    @eval function Base.copyto!(dest::$Kind{<:Any, <:oneMatrix}, A::$Kind{<:Any, <:oneMatrix})
+        return @invoke copyto!(dest::$Kind, A::$Kind)
+    end
+end
+
+# Its `diagm` keeps only the last of the vectors for one diagonal, where LinearAlgebra's adds them.
+LinearAlgebra.diagm(band::Band, others::Band...) = Internals._diagm(nothing, band, others...)
+function LinearAlgebra.diagm(m::Integer, n::Integer, band::Band, others::Band...)
+    return Internals._diagm((Int(m), Int(n)), band, others...)
+end
 
 include("overlaps.jl")
 

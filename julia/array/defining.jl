@@ -94,7 +94,7 @@ function give_way(method::Adopting, rival::Method)::Nothing
     !Internals.morespecific(own.sig, rival.sig) && Base.isambiguous(own, rival) || return
     common = common_signature(own.sig, rival.sig)
     common !== Union{} && common <: rival.sig || return
-    define_forwarder(method.owner, common, rival)
+    define_forwarder(method.owner, common, Method[rival])
     return note_newest!(method)
 end
 

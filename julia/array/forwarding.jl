@@ -33,8 +33,11 @@ function common_signature(@nospecialize(a), @nospecialize(b))::Type
     return any(type -> type === Union{}, types) ? Union{} : Tuple{types...}
 end
 
-"Define a method of `owner` with this signature that calls `target`."
-function define_forwarder(owner::Module, @nospecialize(signature), target::Method)::Nothing
+"""
+Define a method of `owner` with this signature. It calls the first of `targets` that takes its arguments,
+and the last must take any.
+"""
+function define_forwarder(owner::Module, @nospecialize(signature), targets::Vector{Method})::Nothing
     F, types... = signature_types(signature)
     declared, passed = Any[], Any[]
     for type in types
@@ -42,7 +45,12 @@ function define_forwarder(owner::Module, @nospecialize(signature), target::Metho
         push!(declared, :($name::$type))
         push!(passed, is_open ? :($name...) : name)
     end
+    body = :(invoke(f, $(last(targets)), $(passed...)))
+    for i in (length(targets) - 1):-1:1
+        fits = :($(Internals.typesof)(f, $(passed...)) <: $(targets[i].sig))
+        body = :($fits ? invoke(f, $(targets[i]), $(passed...)) : $body)
+    end
     # See `hinted` for why the definition has no macro before it.
-    @eval owner (f::$F)($(declared...)) = (@inline; invoke(f, $target, $(passed...)))
+    @eval owner (f::$F)($(declared...)) = (@inline; $body)
     return
 end
