@@ -32,7 +32,6 @@ function LinearAlgebra.dot(x::AbstractVector, A::unflipped(2), y::AbstractVector
     # As in Base, a zero in `y` discards its column of `A`, whatever that holds.
     return sum_of_pairs((u, v) -> ifelse(iszero(v), zero(dot(u, v)), dot(u, v)), A' * x, y)
 end
-LinearAlgebra.dot(x::AbstractVector, D::oneDiagonal, y::AbstractVector) = dot(x, D * y)
 LinearAlgebra.BLAS.dotu(x::AnyOneVector, y::AnyOneVector) = sum_of_pairs(*, x, y)
 
 function LinearAlgebra.cross(x::AnyOneVector, y::AnyOneVector)

@@ -110,7 +110,7 @@ Base.partialsortperm(a::AnyOneVector, k::Ranks; options...) = pick_ranks(sortper
 pick_ranks(sorted::AbstractVector, k::Integer) = @allowscalar sorted[k]
 pick_ranks(sorted::AbstractVector, k::OrdinalRange) = view(sorted, k)
 
-function Base.issorted(a::AnyOneVector, order::Ordering)
+function Base.issorted(a::AnyOneArray, order::Ordering)
     input = reader(a)
     in_order(place) = !precedes(order, input(place.index + 1), input(place.index))
     return length(a) < 2 || fold_all(in_order, &, Bool, length(a) - 1)

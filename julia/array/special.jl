@@ -34,6 +34,17 @@ function LinearAlgebra.dot(
     return real(sum_of_pairs(dot, A, B))
 end
 
+# Again the second kind has a method in LinearAlgebra.
+for Kind in (
+        Union{oneStructured, oneBanded, oneDiagonal},
+        Union{HermOrSym{T, A}, Hermitian{Complex{T}, A}} where {T <: Real, A <: AnyOneMatrix},
+    )
+    @eval LinearAlgebra.dot(x::AbstractVector, A::$Kind, y::AbstractVector) = dot(x, A * y)
+end
+
+# LinearAlgebra's would pass a `Symbol` to a kernel, or make a unit diagonal on the host.
+LinearAlgebra.diag(A::oneStructured) = LinearAlgebra.diag(Opaque(A))
+
 LinearAlgebra.norm(A::Special, p::Real = 2) = norm(A isa Diagonal && p >= 0 ? A.diag : Opaque(A), p)
 
 Base.Matrix{T}(A::oneBanded) where {T} = Matrix{T}(Opaque(A))

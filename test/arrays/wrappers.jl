@@ -74,6 +74,8 @@ body(a) = last(split(repr(MIME("text/plain"), a), '\n'; limit = 2))
         "a style" => Styled,
         "a parent" => Negated,
         "a stack of Base's" => a -> reshape(view(a', 4:-1:1, :), 2, 8)',
+        "views by index arrays, and by fewer indices than their parents take" =>
+            a -> view(view(view(view(a, [1, 2, 4], :), [3, 1], :), [2, 1], [4, 2]), [3 2; 1 4]),
         "a mixed stack" => a -> Negated(Styled(view(a, :, [2, 1, 4, 3]))),
         "a stack of five" => a -> Styled(Negated(Negated(Styled(Negated(a'))))),
         "an earlier wrapper around a later one" => a -> Negated(Later(a)),
@@ -225,6 +227,7 @@ end
     @test agrees(a -> (dot(deep(a), deep(a)), allunique(deep(a)), unique(deep(a))), A)
     @test agrees(a -> (axpy!(2, deep(copy(a)), deep(a)); a), A)
     @test agrees(a -> kron(a[:, 1], transpose(a)), A)
+    @test agrees(a -> (issorted(a'), issorted(reshape(sort(vec(a)), 2, 8))), A)
     @test agrees(a -> reinterpret(Int32, PermutedDimsArray(view(a', :, 1:2), (2, 1)))[:, 2], A)
 end
 
@@ -284,6 +287,7 @@ end
     end
     @test agrees(a -> (sum(wrap(a)), wrap(a) == wrap(a), istriu(wrap(a))), Z; equal = ==)
     @test nearly_agrees(a -> norm(wrap(a)), Z)
+    @test agrees(a -> (diag(wrap(a)), dot(a[:, 1], wrap(a), a[:, 2])), Z; equal = ==)
     @test agrees(a -> copyto!(zero(a), wrap(a)), Z; equal = ==)
     @test collect(wrap(oneArray(Z))) == wrap(Z)
 end
@@ -298,6 +302,12 @@ end
     @test nearly_agrees(a -> mapreduce(*, +, wrap(a), a), A)
     @test agrees(a -> (wrap(a) == wrap(copy(a)), wrap(a) == wrap(a .+ 1)), A)
     @test agrees(a -> (fill!(wrap(a), 0) .+ a, zero(wrap(a)) .+ 1), A; equal = ==)
+end
+
+@testset "special matrices in searches, and scaled in place" begin
+    @test agrees(a -> (findmax(Symmetric(a)), findmin(UpperTriangular(a); dims = 1)...), A)
+    @test agrees(a -> mapreduce(abs, (x, y) -> max(x, y), Symmetric(a)), A)
+    @test agrees(a -> lmul!(2, rmul!(Diagonal(a[:, 1]), 3)), A; equal = ==)
 end
 
 @testset "two Hermitian matrices have a real dot product" begin
@@ -315,6 +325,8 @@ end
             (a, d) -> kron(Diagonal(d), a),
             (a, d) -> mul!(a, 2, 3I, 4, 5),
             (a, d) -> Tridiagonal(d[1:3], d, d[2:4]) * d,
+            (a, d) -> dot(d, Tridiagonal(d[1:3], d, d[2:4]), a[:, 1]),
+            (a, d) -> dot(d, Symmetric(a), d) + dot(d, Bidiagonal(d, d[1:3], :U), d),
             (a, d) -> a * Bidiagonal(d, d[1:3], :L),
             (a, d) -> copytrito!(zero(a), a, 'L'),
             (a, d) -> hermitianpart(a),

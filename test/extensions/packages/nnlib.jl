@@ -94,14 +94,15 @@ function losses(images, labels, filters, weights, bias)
 end
 
 @testset "a convolutional net learns to tell rows from columns" begin
-    images = rand(RNG, Float32, 8, 8, 1, 32) ./ 4
+    rng = Xoshiro(1)
+    images = rand(rng, Float32, 8, 8, 1, 32) ./ 4
     for n in 1:32
-        selectdim(view(images, :, :, 1, n), mod1(n, 2), rand(RNG, 2:7)) .+= 1
+        selectdim(view(images, :, :, 1, n), mod1(n, 2), rand(rng, 2:7)) .+= 1
     end
     labels = Float32[mod1(n, 2) == class for class in 1:2, n in 1:32]
     start = (
-        randn(RNG, Float32, 3, 3, 1, 4) ./ 3,
-        randn(RNG, Float32, 2, 36) ./ 6,
+        randn(rng, Float32, 3, 3, 1, 4) ./ 3,
+        randn(rng, Float32, 2, 36) ./ 6,
         zeros(Float32, 2),
     )
     actual = losses(map(oneArray, (images, labels, start...))...)
