@@ -98,6 +98,7 @@ function settle_overlaps()::Nothing
     Internals.visit(Internals.methodtable) do method::Method
         push!(is_gpuarrays(method.module) ? theirs : others_like(method), method)
     end
+    all_meant = filter(names_own_type, theirs)
     function settle(signature::Type, targets::Vector{Method})
         is_taken = any(target -> target.sig == signature, targets) ||
             any(==(signature) ∘ first, settled)
@@ -105,8 +106,8 @@ function settle_overlaps()::Nothing
         return
     end
     for rival in theirs, signature in contested(rival)
-        usual = names_own_type(rival) ? Method[] : reached(signature, others_like(rival))
-        settle(signature, [usual; rival])
+        meant = filter(it -> function_type(it) === function_type(rival), all_meant)
+        settle(signature, [reached(signature, meant); reached(signature, others_like(rival)); rival])
     end
     # The new methods can clash in turn. This loop also visits those that it adds.
     for (signature, targets) in settled

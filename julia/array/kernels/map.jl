@@ -148,8 +148,10 @@ end
     n, stream = prod(dims), task_stream()
     slot, shape = if n < LONG || !tuning().is_gpu
         is_flat ? (flat, Extent((n, 1, 1), 1)) : (cartesian, covering(dims))
-    elseif is_flat || first(dims) <= 32 * LEAST_DEPTH
-        (is_flat ? flat_fours : cartesian_fours), Extent((cld(n, 4), 1, 1), 4)
+    elseif is_flat
+        flat_fours, Extent((cld(n, 4), 1, 1), 4)
+    elseif first(dims) <= 32 * LEAST_DEPTH
+        cartesian_fours, Extent((items_of_fours(dims), 1, 1), 4)
     else
         strips, covering(strip_items(dims), STRIP_DEPTH)
     end

@@ -24,34 +24,45 @@ all_loaded(::Tuple{}, position) = ()
 
 @inline element(source::Tuple{Any}, position) = source[1]
 
+# One work-item's share of the positions `position(1)` to `position(n)`: the `i`th of each quarter.
+#
 # All loads come first. A device's compiler would not move one past a store, since `dest` may be an
 # operand, nor past a branch, which most functions that can throw have.
-@inline function map_by_fours(position::P, dest, source) where {P}
-    n = length(dest)
+@inline function map_four(position::P, dest, source, i::Int, n::Int) where {P}
     quarter = cld(n, 4)
-    return each_index(quarter) do i
-        if i + 3quarter <= n
-            places = unrolled(k -> position(i + k * quarter), Val(4))
-            values = map(element, map(place -> loaded(source, place), places), places)
-            map((place, value) -> (@inbounds dest[subscript(place)] = value), places, values)
-        else
-            for k in 0:2
-                place = position(i + k * quarter)
-                @inbounds dest[subscript(place)] = element(source, place)
-            end
+    if i + 3quarter <= n
+        places = unrolled(k -> position(i + k * quarter), Val(4))
+        values = map(element, map(place -> loaded(source, place), places), places)
+        map((place, value) -> (@inbounds dest[subscript(place)] = value), places, values)
+    else
+        for k in 0:2
+            place = position(i + k * quarter)
+            @inbounds dest[subscript(place)] = element(source, place)
         end
     end
+    return
 end
 
 subscript(position::Flat) = position.i
 subscript(position::CartesianIndex) = position
 
-map_flat_fours(dest, source) = map_by_fours(Flat, dest, source)
-function map_cartesian_fours(dest, source)
-    return map_by_fours(i -> CartesianIndex(subscripts(size(dest), i)), dest, source)
+function map_flat_fours(dest, source)
+    return each_index(i -> map_four(Flat, dest, source, i, length(dest)), cld(length(dest), 4))
 end
 
-# Long columns need fewer divisions. A *strip* is a stretch of a column that 32 neighbouring work-items
+"The work-items that take four elements of a row each."
+items_of_fours(dims::Dims)::Int = get(dims, 1, 1) * cld(prod(Internals.safe_tail(dims)), 4)
+
+function map_cartesian_fours(dest, source)
+    rest = Internals.safe_tail(size(dest))
+    return each_index(items_of_fours(size(dest))) do i
+        before, row = quotient_remainder(i - 1, size(dest, 1))
+        position(column) = CartesianIndex(row + 1, subscripts(rest, column)...)
+        map_four(position, dest, source, before + 1, prod(rest))
+    end
+end
+
+# Long columns are quicker by *strips*. A strip is a stretch of a column that 32 neighbouring work-items
 # share, so each works out its column once for several elements.
 const STRIP_DEPTH = 8
 const STRIP = 32 * STRIP_DEPTH

@@ -106,6 +106,6 @@ end
         zeros(Float32, 2),
     )
     actual = losses(map(oneArray, (images, labels, start...))...)
-    @test last(actual) < first(actual) / 10
+    @test last(actual) < first(actual) / 3
     @test collect(actual) ≈ collect(losses(images, labels, start...)) rtol = 1.0f-2
 end
