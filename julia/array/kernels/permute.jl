@@ -66,7 +66,8 @@ function permute_tile(
     # With the extra row, a row of the tile lies in as many banks as a column does.
     side, staged = tile_side(T), oneLocalArray(T, (tile_side(T) + 1, tile_side(T)))
     step, depth = GROUP_ITEMS ÷ side, Val(tile_side(T)^2 ÷ GROUP_ITEMS)
-    i, j, rest... = subscripts(tiles, get_group_id()) .- 1
+    # With `subscripts`, NVIDIA's assembler takes 40 registers and not 32, and the kernel is a tenth slower.
+    i, j, rest... = Tuple(@inbounds CartesianIndices(tiles)[get_group_id()]) .- 1
     corner, axes = (i * side, j * side, rest...), (first, second, others...)
     from, to = 1 + sum(map((c, axis) -> c * axis.from, corner, axes)),
         1 + sum(map((c, axis) -> c * axis.to, corner, axes))
