@@ -133,15 +133,16 @@ row("`rand!` of 2^$BITS"; count = CALLS) do
 end
 
 # These broadcasts read and write as much as the copy does, but for the border that the views leave out.
-for (rows, columns) in ((SIDE, SIDE), (500, LENGTH ÷ 500), (64, LENGTH ÷ 64))
-    row("a broadcast over views of $rows × $columns"; count = CALLS) do
-        a, b = oneAPIRs.rand(rows, columns), oneAPIRs.zeros(Float32, rows, columns)
-        x, inside = Array(a), CartesianIndices((2:(rows - 1), 2:(columns - 1)))
+for dims in ((SIDE, SIDE), (514, 514, LENGTH ÷ 514^2), (500, LENGTH ÷ 500), (64, LENGTH ÷ 64))
+    row("a broadcast over views of $(join(dims, " × "))"; count = CALLS) do
+        a, b = oneAPIRs.rand(dims), oneAPIRs.zeros(Float32, dims)
+        x, inside = Array(a), CartesianIndices(map(n -> 2:(n - 1), dims))
+        slices = join(fill("1:-1", length(dims)), ", ")
         rivals = with_random(
             size(a);
-            cupy = "cupy.multiply(x[1:-1, 1:-1], 2, out=y[1:-1, 1:-1])",
-            torch = "torch.mul(x[1:-1, 1:-1], 2, out=y[1:-1, 1:-1])",
-            jax = "2 * x[1:-1, 1:-1]",
+            cupy = "cupy.multiply(x[$slices], 2, out=y[$slices])",
+            torch = "torch.mul(x[$slices], 2, out=y[$slices])",
+            jax = "2 * x[$slices]",
         )
         from, to = view(a, inside.indices...), view(b, inside.indices...)
         return (;
