@@ -107,7 +107,10 @@ function settle_overlaps()::Nothing
     end
     for rival in theirs, signature in contested(rival)
         meant = filter(it -> function_type(it) === function_type(rival), all_meant)
-        settle(signature, [reached(signature, meant); reached(signature, others_like(rival)); rival])
+        settle(
+            signature,
+            [reached(signature, meant); reached(signature, others_like(rival)); rival],
+        )
     end
     # The new methods can clash in turn. This loop also visits those that it adds.
     for (signature, targets) in settled
