@@ -79,7 +79,8 @@ const OPERATIONS = [
     @operation(cumsum(a; dims = last_dim(a))),
     @operation(cumprod(a; dims = 1), multiplies = true),
     @operation(accumulate(max, a; dims = 1, init = zero(eltype(a))), exact = true),
-    @operation(findall(positive, a)),
+    # For no dimensions Base gives integers here, and `CartesianIndex`es for a mask.
+    @operation(findall(positive, a), given = a -> ndims(a) > 0),
     @operation((findfirst(positive, a), findlast(positive, a))),
     @operation(filter(positive, a), exact = true),
     @operation(unique(a), exact = true),
