@@ -13,11 +13,11 @@ const CUDA_LIBRARY = OncePerProcess() do
     return library
 end
 
-"A function of the hand-written CUDA as a rival, where that can be built. It must give `expected`."
-function in_cuda(name::Symbol, argument::Int, expected::Float32)::Vector{Pair{String, Any}}
+"A function of the hand-written CUDA as a rival, where that can be built. Its result must pass `check`."
+function in_cuda(name::Symbol, argument::Int, check::Function)::Vector{Pair{String, Any}}
     occursin("NVIDIA", device().name) && !isnothing(Sys.which("nvcc")) || return []
     entry = Libc.Libdl.dlsym(CUDA_LIBRARY(), name)
-    is_right() = isapprox(@ccall($entry(argument::Cint)::Float32), expected; rtol = 0.01)
+    is_right() = check(@ccall $entry(argument::Cint)::Float32)
     return ["CUDA" => () -> is_right() || error("CUDA's `$name` is wrong")]
 end
 
@@ -29,7 +29,7 @@ for (name, f, statement) in (("dot", dot, "x.dot(y)"), ("sum", (x, _) -> sum(x),
             cupy = "x = y = cupy.ones(1000, 'float32')" => "float($statement)",
             torch = "x = y = torch.ones(1000, device='cuda')" => "float($statement)",
         )
-        cuda = in_cuda(:small_dot, 1000, sum(abs2, RIGHT_SIDE[1:1000]))
+        cuda = in_cuda(:small_dot, 1000, ≈(sum(abs2, RIGHT_SIDE[1:1000]); rtol = 1.0e-5))
         return (; work = () -> f(a, b), check = ≈(f(x, y)), beside = [cuda; python])
     end
 end
@@ -61,7 +61,7 @@ for (where, solve!) in (
             check = x -> isapprox(Array(x), expected; rtol = 0.01),
             beside = [
                 on_cpu("plain Julia" => () -> Solver.with_host_scalars!(plain))
-                in_cuda(:solve, Solver.STEPS, sum(abs2, plain.residual))
+                in_cuda(:solve, Solver.STEPS, ≈(sum(abs2, plain.residual); rtol = 0.01))
                 peers(; jax = JAX_SOLVER => "solve(b)")
             ],
         )

@@ -85,7 +85,7 @@ function losses(images, labels, filters, weights, bias)
     model = (; filters, weights, bias)
     state = Optimisers.setup(Optimisers.Adam(0.02f0), model)
     return Tuple(
-        map(1:30) do _
+        map(1:60) do _
             loss, gradient = loss_and_gradient(model, images, labels)
             state, model = Optimisers.update!(state, model, gradient)
             return loss
@@ -106,6 +106,6 @@ end
         zeros(Float32, 2),
     )
     actual = losses(map(oneArray, (images, labels, start...))...)
-    @test last(actual) < first(actual) / 3
+    @test last(actual) < first(actual) / 10
     @test collect(actual) ≈ collect(losses(images, labels, start...)) rtol = 1.0f-2
 end
