@@ -72,7 +72,8 @@ const Patterned = Union{
 } where {T, A <: oneArray}
 Base.map(f, A::Patterned, others::Patterned...) = f.(A, others...)
 
-# It would set each element of a symmetric matrix, which only those on the diagonal allow.
+# It would set each element of a symmetric matrix, which only those on the diagonal allow. An entry in
+# `PASSED_OVER` would mend that too, but add 0.3 s to loading.
 for Kind in (Hermitian, Symmetric)
     @eval function Base.copyto!(dest::$Kind{<:Any, <:oneMatrix}, A::$Kind{<:Any, <:oneMatrix})
         return @invoke copyto!(dest::$Kind, A::$Kind)
