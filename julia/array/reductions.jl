@@ -165,6 +165,11 @@ end
 # LinearAlgebra unwraps transposes for these.
 Internals._any(f, a::Unflipped, ::Colon) = mapreduce(Internals._bool(f), |, a; init = false)
 Internals._all(f, a::Unflipped, ::Colon) = mapreduce(Internals._bool(f), &, a; init = true)
+
+# Left to `mapreduce` alone, these would combine the bits of integers.
+Internals._any(f, a::AnyOneArray, dims::Region) = mapreduce(Bool ∘ f, |, a; dims)
+Internals._all(f, a::AnyOneArray, dims::Region) = mapreduce(Bool ∘ f, &, a; dims)
+
 Base.in(x, a::AnyOneArray) = any(==(x), a)
 
 for equal in (:(==), :isequal)

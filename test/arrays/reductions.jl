@@ -67,6 +67,8 @@ end
     end
     @test agrees(a -> (any(>(8), a), all(<(10), a), count(iszero, a), 3 in a, 10 in a), x)
     @test agrees(a -> (any(>(8), a; dims = 1), count(>(8), a; dims = 2)), x)
+    @test agrees(a -> (any(a; dims = 1), all(a'; dims = 2)), [0 1 1; 0 0 1])
+    @test_throws KernelException Array(any(oneArray([2, 4]); dims = 1))
 end
 
 @testset "init is used once, and sets the type" begin
