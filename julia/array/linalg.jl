@@ -86,7 +86,7 @@ end
 Internals.opnorm1(A::AnyOneMatrix) = largest_line_sum(A, 1)
 Internals.opnormInf(A::AnyOneMatrix) = largest_line_sum(A, 2)
 
-LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a ./ norm(a, p)
+LinearAlgebra.normalize(a::AnyOneArray, p::Real = 2) = a / norm(a, p)
 
 "`α` as a factor of the elements of `y`. A `false` stays, because it gives zero even with `NaN`."
 as_factor(y::AbstractArray, α::Number) = α isa Bool ? α : in_precision(eltype(y), α)

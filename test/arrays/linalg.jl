@@ -104,6 +104,7 @@ end
     @test equals((A, x) -> axpy!(2, x, view(A, 2, :)), A, x)
     @test nearly_agrees(A -> norm(A'), A) && nearly_agrees(A -> norm(A', 1), A)
     @test nearly_agrees(normalize, x) && nearly_agrees(normalize!, x)
+    @test nearly_agrees(normalize, fill(x[1] + 10))
     @test equals(A -> (diag(A), triu(A), tril(A, -1)), A)
     @test equals(A -> (issymmetric(A), issymmetric(A + A')), A)
 end
