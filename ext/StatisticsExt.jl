@@ -7,7 +7,7 @@ module StatisticsExt
 using LinearAlgebra: diag, diagind, dot, norm
 using oneAPIRs: @allowscalar, Internals, oneArray, oneMatrix
 using oneAPIRs.oneArrays: AnyOneArray, AnyOneMatrix, AnyOneVector, at_least_single, for_device
-using oneAPIRs.oneArrays: Opaque, Region, adopt_special, adopt_with, adopting, one_based
+using oneAPIRs.oneArrays: Region, adopt_special, adopt_with, adopting, one_based, plain
 using oneAPIRs.oneArrays: with_kept_axes
 using Statistics: Statistics, clampcor, mean, median, middle, varm
 
@@ -170,8 +170,6 @@ end
 function Statistics._quantile(v::AnyOneVector, p::Real; options...)
     return @allowscalar @invoke Statistics._quantile(v::AbstractVector, p::Real; options...)
 end
-
-plain(a::AbstractArray) = Opaque(one_based(a))
 
 # For any other wrapper of a `oneArray`, Statistics' own `mean`, `var`, `std` and `median` come to these.
 const WRAPPER_METHODS = adopting(

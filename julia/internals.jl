@@ -59,7 +59,7 @@ using Base: ReshapedReinterpretArray, SCartesianIndex2, Slice, ViewIndex, _Initi
 using Base: _bool, _extrema_rf, _indicesmightoverlap, _isdisjoint, _mapreducedim!, _maybe_reindex
 using Base: _replace!, _rsearch, _search, _setindex_ra!, _show_nonempty, _to_subscript_indices
 using Base: _trimmedindex, _unique_dims, _unsafe_getindex, _unsafe_setindex!, _which
-using Base: _getindex, _setindex!
+using Base: _getindex, _reverse!, _setindex!
 using Base: accumulate_pairwise!, check_reducedims, check_writable, checkdims_perm
 using Base: copyto_unaliased!, deepcopy_internal, display_error, donotdelete, first_index
 using Base: index_ndims, index_shape, isgreater
@@ -82,7 +82,7 @@ using LinearAlgebra: _rmul_or_fill!, copytri!, diagm_size, matmul_size_check, ma
 using LinearAlgebra: LowerOrUnitLowerTriangular, UnitUpperOrUnitLowerTriangular, _isbanded_impl
 using LinearAlgebra: _hermitianpart!, _set_diag!, _trirdiv!, _triscale!, matprod_dest, opnormInf
 using LinearAlgebra: BlasReal, QRPackedQ, _factorize, _ldiv!, _zeros, generic_lufact!, opnorm2
-using LinearAlgebra: fillband!
+using LinearAlgebra: _mul!, fillband!
 using LinearAlgebra.BLAS: vec_pointer_stride
 using LinearAlgebra.LAPACK: lacpy!
 

@@ -10,7 +10,8 @@ using LinearAlgebra: LinearAlgebra, Adjoint, Bidiagonal, Diagonal, Hermitian, Sy
 using oneAPIRs: Internals, oneAPIRs, oneArray, oneMatrix
 using oneAPIRs.Compiler: mentions
 using oneAPIRs.oneArrays: AnyOneArray, Band, Special, borrow, copy_triangle!, oneDiagonal, retained
-using oneAPIRs.oneArrays: common_signature, common_type, define_forwarder, signature_types
+using oneAPIRs.oneArrays: common_signature, common_type, define_forwarder, overlapping
+using oneAPIRs.oneArrays: signature_types
 using Random: Random
 
 # The array keeps its own count of references, so this one only passes a release on.
@@ -71,6 +72,9 @@ const Patterned = Union{
     Internals.UpperOrLowerTriangular{T, A},
 } where {T, A <: oneArray}
 Base.map(f, A::Patterned, others::Patterned...) = f.(A, others...)
+
+# It takes this form for a map of no arrays.
+Base.map!(f, a::AnyOneArray) = map!(f, a, a)
 
 # It would set each element of a symmetric matrix, which only those on the diagonal allow. An entry in
 # `PASSED_OVER` would mend that too, but add 0.3 s to loading.

@@ -23,14 +23,6 @@ function is_ours(owner::Module)::Bool
     return root in (oneAPIRs, @__MODULE__) || Base.get_extension(oneAPIRs, nameof(root)) === root
 end
 
-"The methods that some call with this signature could reach."
-function overlapping(@nospecialize(signature))::Vector{Method}
-    limits = (Ref(typemin(UInt)), Ref(typemax(UInt)), Ref{Int32}(0))
-    world = Internals.get_world_counter()
-    matches = Internals._methods_by_ftype(signature, nothing, -1, world, true, limits...)
-    return Method[match.method for match in matches]
-end
-
 "The type of the function that `method` is for, whether or not it is the one that takes keywords."
 function function_type(method::Method)
     types = Internals.unwrap_unionall(method.sig).parameters

@@ -1,11 +1,16 @@
 # Running totals. Base expresses `cumsum` and `cumprod` through these.
 
-function Base.accumulate(op, a::AnyOneArray; dims::Union{Nothing, Integer} = nothing, options...)
-    init = initial_value(; options...)
+function Base.accumulate(op, a::AnyOneArray; options...)
     require_one_based(a)
+    return running_totals(op, a; options...)
+end
+
+function running_totals(op, a::AbstractArray; dims::Union{Nothing, Integer} = nothing, options...)
+    init = initial_value(; options...)
     dest = similar(a, running_type(op, a, init))
     isnothing(dims) || return accumulate!(op, dest, a; dims, options...)
-    return scan!(op, dest, eltype(dest), a, Lines(1, length(a), 1), init)
+    scan!(op, plain(dest), eltype(dest), plain(a), Lines(1, length(a), 1), init)
+    return dest
 end
 
 function Base.accumulate!(

@@ -93,54 +93,50 @@ packages have for the same function.
 """
 function adopt(wrappers::Vector{Any})::Nothing
     rivals, rival_count = IdDict{Any, Vector{Method}}(), 0
-    for (; f) in ADOPTING
-        haskey(rivals, f) && continue
-        rivals[f] = filter!(method -> !is_library(method.module), methods(f).ms)
-        rival_count += length(rivals[f])
+    for (; family) in ADOPTING
+        haskey(rivals, family) && continue
+        rivals[family] = filter!(method -> !is_library(method.module), overlapping(family))
+        rival_count += length(rivals[family])
     end
     counts = (length(wrappers), rival_count)
     counts == ADOPTED.counts && return
-    Stackable, variants = Union{wrappers...}, Variants[]
+    # Each wrapper has two *variants*: one holds a `oneArray`, and one another wrapper.
+    Stackable, variants = Union{wrappers...}, Any[]
     for W in wrappers
-        push!(variants, Variants(W, holding(W, oneArray), holding(W, Stackable)))
+        push!(variants, holding(W, oneArray), holding(W, Stackable))
     end
-    world = Internals.get_world_counter()
+    world, unions = Internals.get_world_counter(), Dict{Vector{Bool}, Any}()
     for method in ADOPTING
         meeting = filter(
             rival -> typeintersect(rival.sig, method.signature) !== Union{},
-            rivals[method.f],
+            rivals[method.family],
         )
-        W = adopted_union(variants, Stackable, meeting)
+        # A union takes a millisecond to build, and most methods have the same.
+        open = open_variants(variants, meeting)
+        W = get!(() -> adopted_union(wrappers, open), unions, open)
         W === method.union || redefine(method, W)
-        foreach(rival -> give_way(method, rival), meeting)
     end
+    # This comes last, since one of our methods may settle an ambiguity of another.
+    foreach(give_way, ADOPTING)
     ADOPTED.counts, now = counts, Internals.get_world_counter()
     now == world || Base.@atomic ADOPTED.complete = now
     return
 end
 
-"A wrapper, and its variants that hold a `oneArray` and another wrapper."
-struct Variants
-    wrapper::Any
-    plain::Any
-    stacked::Any
-end
-
-"The union of the `variants` for which none of `rivals` was written."
-function adopted_union(
-    variants::Vector{Variants},
-    @nospecialize(Stackable),
-    rivals::Vector{Method},
-)::Type
-    taken, members = Any[], Any[]
+"For each of the `variants`, whether none of `rivals` was written for it."
+function open_variants(variants::Vector{Any}, rivals::Vector{Method})::Vector{Bool}
+    taken = Any[]
     for rival in rivals
         append!(taken, special_arrays(rival))
     end
-    for (; wrapper, plain, stacked) in variants
-        Inner = Union{
-            overlaps_any(plain, taken) ? Union{} : Holdable,
-            overlaps_any(stacked, taken) ? Union{} : Stackable,
-        }
+    return Bool[!overlaps_any(variant, taken) for variant in variants]
+end
+
+"The union of those variants of the `wrappers` that are `open`."
+function adopted_union(wrappers::Vector{Any}, open::Vector{Bool})::Type
+    Stackable, members = Union{wrappers...}, Any[]
+    for (i, wrapper) in enumerate(wrappers)
+        Inner = Union{open[2i - 1] ? Holdable : Union{}, open[2i] ? Stackable : Union{}}
         Inner === Union{} || push!(members, holding(wrapper, Inner))
     end
     return Union{members...}

@@ -99,11 +99,12 @@ include("matmul.jl")
 include("random.jl")
 include("show.jl")
 include("adopting.jl")
+include("forwarding.jl")
 include("defining.jl")
 include("deferring.jl")
-include("forwarding.jl")
 include("holding.jl")
 include("adoption.jl")
 include("special.jl")
+include("boxing.jl")
 
 end

@@ -26,7 +26,11 @@ function overlaps_any(@nospecialize(T), types::Vector{Any})::Bool
     return false
 end
 
-is_library(owner::Module)::Bool = nameof(Base.moduleroot(owner)) in LIBRARIES || is_adopter(owner)
+# SparseArrays has a wrapper for its own use, which would take time to adopt and never hold our arrays.
+function is_library(owner::Module)::Bool
+    name = nameof(Base.moduleroot(owner))
+    return name in LIBRARIES || name in ARRAY_LIBRARIES || is_adopter(owner)
+end
 
 # Unlike a `@generated` function's, this code depends on the methods of a world, and says so by an edge.
 function generate_deferral(world::UInt, source::Method, self, F, Adopted, types::Tuple)

@@ -4,11 +4,13 @@
 
 """
 The `definition` of one method of `f`, and the lowered `code` of the same for another package's wrapper.
-`signature` is what the method would have if `W` were any array.
+`signature` is what the method would have if `W` were any array. `family` takes any arguments, and for a
+method with keywords names the function that has them.
 """
 mutable struct Adopting
     const owner::Module
     const f::Any
+    const family::Type
     const signature::Type
     const definition::Expr
     const code::Expr
@@ -30,12 +32,18 @@ function Adopting(owner::Module, definition::Expr)
             $body :
             invoke($f, next, $(arguments...))
     )
-    code = Expr(:let, :(W = $ADOPTEE[]), Expr(:function, head, choice))
+    code = Expr(:let, :(W = getfield($ADOPTEE, :x)), Expr(:function, head, choice))
     types = :(Tuple{$(Internals.Typeof)($f), $(map(declared_type, parameters)...)})
+    signature = Core.eval(
+        owner,
+        Expr(:let, :(W = AbstractArray), Expr(:where, types, variables...)),
+    )
+    F, others... = signature_types(signature)
     return Adopting(
         owner,
         Core.eval(owner, f),
-        Core.eval(owner, Expr(:let, :(W = AbstractArray), Expr(:where, types, variables...))),
+        Tuple{F, (F === typeof(Internals.kwcall) ? others[1:2] : ())..., Vararg{Any}},
+        signature,
         definition,
         Meta.lower(owner, code),
         Union{},
@@ -60,7 +68,39 @@ end
 
 "The definitions in `block`, whose names are those of the module `owner`."
 function adopting(owner::Module, block::Expr)::Vector{Adopting}
-    return [Adopting(owner, definition) for definition in block.args if definition isa Expr]
+    definitions = [with_body(entry) for entry in block.args if entry isa Expr]
+    return [Adopting(owner, each) for definition in definitions for each in positional(definition)]
+end
+
+"`entry` as a definition. boxing.jl says what a signature alone stands for."
+function with_body(entry::Expr)::Expr
+    entry.head === :call || return entry
+    f, parameters... = entry.args
+    made_plain(it) = Meta.isexpr(it, :parameters) ? it : :(plain($(passed_on(it))))
+    call = Expr(:call, f, map(made_plain, parameters)...)
+    return Expr(:(=), entry, :(plain(dest)) in call.args ? :($call; dest) : call)
+end
+
+"""
+The definitions without keywords that `definition` comes to. Julia makes two methods of one with
+`; options...`, and each must be replaced by itself.
+"""
+function positional(definition::Expr)::Vector{Expr}
+    head, body = definition.args
+    Meta.isexpr(head.args[2], :parameters) || return [definition]
+    f, _, parameters... = head.args
+    return [
+        :($f($(parameters...)) = (options = (;); $body)),
+        :(Internals.kwcall(options::NamedTuple, callee::typeof($f), $(parameters...)) = $body),
+    ]
+end
+
+"The methods that some call with this signature could reach."
+function overlapping(@nospecialize(signature))::Vector{Method}
+    limits = (Ref(typemin(UInt)), Ref(typemax(UInt)), Ref{Int32}(0))
+    world = Internals.get_world_counter()
+    matches = Internals._methods_by_ftype(signature, nothing, -1, world, true, limits...)
+    return Method[match.method for match in matches]
 end
 
 "An extension adds to these with [`adopt_with`](@ref)."
@@ -85,22 +125,31 @@ function redefine(method::Adopting, @nospecialize(W))::Nothing
 end
 
 """
-Where `rival` is ambiguous with `method`, let it have the call. It was written for any array, as
+Let each method that is ambiguous with `method` have the call. It was written for other arrays, as
 StaticArrays' `SubArray` is, and must go on working for a stack of wrappers on the host.
 """
-function give_way(method::Adopting, rival::Method)::Nothing
+function give_way(method::Adopting)::Nothing
     isempty(method.defined) && return
     own = method.defined[1]
-    !Internals.morespecific(own.sig, rival.sig) && Base.isambiguous(own, rival) || return
-    common = common_signature(own.sig, rival.sig)
-    common !== Union{} && common <: rival.sig || return
-    define_forwarder(method.owner, common, Method[rival])
-    return note_newest!(method)
+    # Julia lists here the methods that overlap this one and are not less specific.
+    rivals = own.interferences
+    for i in eachindex(rivals)
+        isassigned(rivals, i) || continue
+        rival = rivals[i]::Method
+        (is_adopter(rival.module) || Internals.morespecific(rival.sig, own.sig)) && continue
+        common = common_signature(own.sig, rival.sig)
+        !Internals.has_bottom_parameter(common) && common <: rival.sig || continue
+        # A third method may have settled it.
+        own in overlapping(common) || continue
+        define_forwarder(method.owner, common, Method[rival])
+        note_newest!(method)
+    end
+    return
 end
 
 "Add the method that has just been evaluated to `method.defined`."
 function note_newest!(method::Adopting)::Nothing
-    own = filter!(candidate -> candidate.module === method.owner, methods(method.f).ms)
+    own = filter!(candidate -> candidate.module === method.owner, overlapping(method.family))
     push!(method.defined, argmax(candidate -> candidate.primary_world, own))
     return
 end

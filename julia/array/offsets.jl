@@ -15,6 +15,9 @@ function one_based(bc::Broadcasted)
     return Broadcasted(bc.style, bc.f, map(one_based, bc.args), shape)
 end
 
+"`a` as an `AnyOneArray` with axes that start at 1, if it is on the device."
+plain(a) = is_on_device(a) ? boxed(one_based(a)) : a
+
 require_one_based(a::AbstractArray)::Nothing = is_offset(a) ? throw_offset(axes(a)) : nothing
 
 const PlainShape = Tuple{Vararg{Union{Integer, Base.OneTo}}}

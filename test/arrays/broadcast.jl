@@ -129,6 +129,7 @@ end
     @test agrees((a, b) -> map(+, a, b), x, v)
     @test agrees(a -> map(*, 1:12, a, a), v)
     @test agrees((a, b) -> map!(-, a, b), x, v)
+    @test agrees(a -> map!(abs2, a), x)
     @test agrees((a, b) -> map!(+, a, a, b), v, v[1:5])
     @test agrees((a, b) -> map!(+, a, a, b, view(b, 12:-1:1)), v, v)
     @test fails_alike((a, b) -> map(+, a, b), x, permutedims(x))

@@ -5,7 +5,7 @@ using Test
 include("../support/child.jl")
 include("../support/optional.jl")
 
-const AREAS = "broadcast construction differential linalg random reductions scans shapes wrappers"
+const AREAS = "boxing broadcast construction differential linalg random reductions scans shapes wrappers"
 
 if has_packages("GPUArrays")
     @testset "$name" for name in split(AREAS)

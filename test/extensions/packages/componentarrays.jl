@@ -13,6 +13,8 @@ let host = ComponentArray(a = sample(Float32, 3), b = sample(Float32, 2, 2))
             c -> getdata(zero(c)),
             c -> (sum(c), maximum(abs, c), dot(c, c), dot(c, getdata(c)), c == c),
             c -> c[2:5],
+            c -> getdata(mul!(zero(c), getdata(c) .* getdata(c)', c)),
+            c -> (getdata(cumsum(c)), getdata(sort(c)), getdata(clamp!(c, 0, 3))),
         )
         @test agrees(data -> f(named(data)), getdata(host); equal = ==)
     end

@@ -28,6 +28,12 @@ let A = sample(Float32, 4, 3)
             o -> (o[0:1, 6] = Float32[1, 2]; o),
             o -> (view(o, 1, :) .= 0; o),
             o -> o == copy(o),
+            o -> cumsum(o; dims = 2),
+            o -> reverse(o; dims = 1),
+            o -> sort(o; dims = 2),
+            o -> sortperm(o[:, 7]),
+            o -> findfirst(>(0), o),
+            o -> axpy!(2, copy(o), rmul!(o, 3)),
         )
         @test agrees(a -> unshifted(f(shift(a))), A; equal = ==)
     end
