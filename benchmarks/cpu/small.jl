@@ -40,3 +40,20 @@ let x = rand(Float32, 1000),
     dots(count) = all(_ -> dot(a, b) ≈ expected, 1:count) || error("a dot product is wrong")
     interleave("`dot` of 1,000, back on the host" => dots; rounds = ROUNDS, count = 2000)
 end
+
+let plain = (zeros(Float32, 3, 10_000), rand(Float32, 3, 10_000), rand(Float32, 1, 10_000))
+    ours, name = oneArray.(plain), "3 × 10,000 forces, each divided by its mass"
+    function divide((accelerations, forces, masses), count::Int)
+        for _ in 1:count
+            accelerations .= forces ./ masses
+        end
+        return synchronize()
+    end
+    interleave(
+        name => count -> divide(ours, count),
+        "$name, plain Julia" => count -> divide(plain, count);
+        rounds = ROUNDS,
+        count = 400,
+    )
+    Array(ours[1]) == plain[1] || error("the quotients differ from plain Julia's")
+end

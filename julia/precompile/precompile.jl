@@ -21,7 +21,7 @@ module Precompile
     using ..oneAPIRs.Runtime: Allocation, NativeKernel, oneEvent
     using ..oneAPIRs.Compiler: precompile_kernel
     using ..oneAPIRs.Runtime: destroy
-    using ..oneAPIRs.oneArrays: map_by_strips, map_cartesian_fours
+    using ..oneAPIRs.oneArrays: map_by_columns, map_by_strips, map_cartesian_fours
     using ..KernelWorkload: cooperating!, indexing!, maths!
     using ..Workload: Mat, Vec, expressions, launches
 
@@ -167,8 +167,8 @@ module Precompile
                 oneAPIRs.Launch.kernel_slots,
                 1,
             ), kernel in kernels.parameters
-            # These run only on arrays so large that compiling them matters little.
-            kernel.instance in (map_by_strips, map_cartesian_fours) && continue
+            # These run only on large arrays, which a first result seldom has.
+            kernel.instance in (map_by_columns, map_by_strips, map_cartesian_fours) && continue
             precompile_kernel(Tuple{kernel, Args.parameters...})
         end
         return

@@ -31,6 +31,14 @@ with_each_tuning() do
     @test agrees((a, b) -> (view(a, 2:6, :, :) .-= b; a), cube, reshape(sample(Int8, 5), 1, 5))
 end
 
+@testset "many columns of $rows rows" for rows in (1, 2, 7, 8)
+    a, row, column = sample(Int32, rows, 8198), sample(Int32, 1, 8198), sample(Int32, rows)
+    shifts = ntuple(identity, rows < 3 ? rows : 1)
+    @test agrees((a, row, column) -> a .= a .* row .- column .+ shifts, a, row, column)
+    @test agrees((a, b) -> (view(a, :, 2:2:8198) .= view(b, :, 4099:-1:1); a), a, -a)
+    @test_throws KernelException Array(UInt8.(oneArray(a) .- oneArray(row) .- 1))
+end
+
 @testset "shapes stretch" begin
     for (left, right) in (
             ((5,), (1,)),

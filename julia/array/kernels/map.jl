@@ -143,10 +143,12 @@ end
 end
 
 "The stream, kernel and shape that fill an array of size `dims`. `slots` are those of `MAP_KERNELS`."
-@noinline function plan_map(slots::NTuple{5, KernelSlot}, dims::Dims, is_flat::Bool)
-    flat, cartesian, flat_fours, cartesian_fours, strips = slots
+@noinline function plan_map(slots::NTuple{6, KernelSlot}, dims::Dims, is_flat::Bool)
+    flat, cartesian, flat_fours, cartesian_fours, strips, columns = slots
     n, stream = prod(dims), task_stream()
-    slot, shape = if n < LONG || !tuning().is_gpu
+    slot, shape = if !is_flat && has_short_columns(dims) && !tuning().is_gpu
+        columns, covering(Base.tail(dims), first(dims))
+    elseif n < LONG || !tuning().is_gpu
         is_flat ? (flat, Extent((n, 1, 1), 1)) : (cartesian, covering(dims))
     elseif is_flat
         flat_fours, Extent((cld(n, 4), 1, 1), 4)

@@ -108,5 +108,3 @@ end
     end
     return
 end
-
-const MAP_KERNELS = (map_flat, map_cartesian, map_flat_fours, map_cartesian_fours, map_by_strips)
