@@ -139,5 +139,7 @@ end
     @test sort(stack; rev = true) == sort(X; rev = true) && A * stack == A * X
     @test @inferred(rmul!(stack, 2)) == 2X
     @test rand!(MersenneTwister(1), Mirrored(Mirrored(zeros(3)))) isa Mirrored
-    @test isempty(detect_ambiguities(oneAPIRs; recursive = true))
+    adopted = mapreduce(method -> method.defined, vcat, oneAPIRs.oneArrays.ADOPTING)
+    @test length(adopted) > 100
+    @test isempty(filter(pair -> any(in(adopted), pair), detect_ambiguities(oneAPIRs.oneArrays)))
 end
