@@ -95,14 +95,6 @@ function positional(definition::Expr)::Vector{Expr}
     ]
 end
 
-"The methods that some call with this signature could reach."
-function overlapping(@nospecialize(signature))::Vector{Method}
-    limits = (Ref(typemin(UInt)), Ref(typemax(UInt)), Ref{Int32}(0))
-    world = Internals.get_world_counter()
-    matches = Internals._methods_by_ftype(signature, nothing, -1, world, true, limits...)
-    return Method[match.method for match in matches]
-end
-
 "An extension adds to these with [`adopt_with`](@ref)."
 const ADOPTING = [adopting(@__MODULE__, MIXED_METHODS); adopting(@__MODULE__, ADOPTING_METHODS)]
 

@@ -9,6 +9,14 @@ function signature_types(@nospecialize(signature))::Vector{Any}
     ]
 end
 
+"The methods that some call with this signature could reach."
+function overlapping(@nospecialize(signature))::Vector{Method}
+    limits = (Ref(typemin(UInt)), Ref(typemax(UInt)), Ref{Int32}(0))
+    world = Internals.get_world_counter()
+    matches = Internals._methods_by_ftype(signature, nothing, -1, world, true, limits...)
+    return Method[match.method for match in matches]
+end
+
 "What `a` has in common with `b`. Where Julia cannot tell exactly, this errs towards `a`."
 function common_type(@nospecialize(a), @nospecialize(b))::Type
     a <: b && return a

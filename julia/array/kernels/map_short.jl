@@ -1,7 +1,7 @@
 # The map kernel for many short columns on a CPU, such as the coordinates of particles.
 #
-# A CPU runs neighbouring rows in the lanes of a vector, and columns shorter than that one element at a
-# time. Here a work-item takes a whole column, so that its neighbours in the lanes are other columns.
+# A CPU puts neighbouring rows in the lanes of a vector. A column that cannot fill one runs an element at a
+# time. Here a work-item takes a whole column, so that the lanes hold neighbouring columns instead.
 
 "Columns are *short* below this many rows."
 const SHORT = 8
