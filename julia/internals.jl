@@ -59,7 +59,7 @@ using Base: ReshapedReinterpretArray, SCartesianIndex2, Slice, ViewIndex, _Initi
 using Base: _bool, _extrema_rf, _indicesmightoverlap, _isdisjoint, _mapreducedim!, _maybe_reindex
 using Base: _replace!, _rsearch, _search, _setindex_ra!, _show_nonempty, _to_subscript_indices
 using Base: _trimmedindex, _unique_dims, _unsafe_getindex, _unsafe_setindex!, _which
-using Base: _getindex, _reverse!, _setindex!
+using Base: _getindex, _reverse!, _setindex!, copymutable
 using Base: accumulate_pairwise!, check_reducedims, check_writable, checkdims_perm
 using Base: copyto_unaliased!, deepcopy_internal, display_error, donotdelete, first_index
 using Base: index_ndims, index_shape, isgreater

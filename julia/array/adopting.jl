@@ -54,9 +54,9 @@ const ADOPTING_METHODS = quote
     Internals._findmin(f, a::W, dims::Colon) = findmin(f, Opaque(a))
     Internals._findmax(f, a::W, dims::Region) = find_in_wrapper(findmax, f, a, dims)
     Internals._findmin(f, a::W, dims::Region) = find_in_wrapper(findmin, f, a, dims)
-    Base.in(x, a::W) = x in Opaque(one_based(a))
+    Base.in(x, a::W) = x in plain(a)
     Base.findall(a::W) = findall(Opaque(a))
-    Base.allequal(a::W) = allequal(Opaque(one_based(a)))
+    Base.allequal(a::W) = allequal(plain(a))
     LinearAlgebra.norm(a::W) = norm(Opaque(a))
     LinearAlgebra.norm(a::W, p::Real) = norm(Opaque(a), p)
     LinearAlgebra.dot(a::W, b::W) = sum_of_pairs(dot, a, b)
@@ -170,11 +170,11 @@ function Base.collect(mapped::Internals.Generator{<:Internals.Zip, <:Zipped})
 end
 
 function map_into_wrapper!(f::F, dest::AbstractArray, sources::Tuple) where {F}
-    map_arrays!(f, boxed(one_based(dest)), map(one_based, sources))
+    map_arrays!(f, plain(dest), map(one_based, sources))
     return dest
 end
 
 function find_in_wrapper(find::Function, f::F, a::AbstractArray, dims) where {F}
-    values, places = find(f, Opaque(one_based(a)); dims)
+    values, places = find(f, plain(a); dims)
     return with_kept_axes(values, a, dims), with_kept_axes(as_keys!(places, a), a, dims)
 end

@@ -38,7 +38,7 @@ const BOXING_METHODS = quote
     Internals._reverse!(a::vectors(W), dims::Dims{1}) = (reverse!(plain(a); dims); a)
     Base.reverse!(a::vectors(W), from::Integer, to::Integer) = reverse_part!(a, from, to)
     Base.reverse(a::vectors(W), from::Integer, to::Integer) = reverse_part!(
-        writable_copy(a),
+        Internals.copymutable(a),
         from,
         to,
     )
@@ -68,8 +68,8 @@ const BOXING_METHODS = quote
     Base.issorted(a::W, order::Ordering)
     Base.sort!(dest::W; options...)
     Base.sort!(dest::vectors(W); options...)
-    Base.sort(a::W; options...) = sort!(writable_copy(a); options...)
-    Base.sort(a::vectors(W); options...) = sort!(writable_copy(a); options...)
+    Base.sort(a::W; options...) = sort!(Internals.copymutable(a); options...)
+    Base.sort(a::vectors(W); options...) = sort!(Internals.copymutable(a); options...)
     Base.sortperm(a::W; options...) = with_kept_axes(
         as_keys!(sortperm(plain(a); options...), a),
         a,
@@ -125,8 +125,6 @@ function multiply_boxed!(C::AbstractArray, A::AbstractArray, B::AbstractArray, �
     mul!(map(X -> X isa Special ? X : boxed(X), (C, A, B))..., α, β)
     return C
 end
-
-writable_copy(a::AbstractArray) = copy_all!(similar(a), a)
 
 function reverse_part!(a::AbstractVector, from::Integer, to::Integer)
     to > from && reverse!(view(Opaque(a), Int(from):Int(to)))

@@ -37,7 +37,7 @@ end
 
 "A copy of `a` on the host, with the same axes."
 function on_host(a::AbstractArray)
-    elements = Array(boxed(one_based(a)))
+    elements = Array(plain(a))
     return a isa AnyOneArray && !is_offset(a) ? elements : Readout(a, elements)
 end
 
